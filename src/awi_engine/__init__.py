@@ -1,0 +1,1 @@
+"""Reads agent traces and finds their faults."""

@@ -1,0 +1,25 @@
+"""Records to traces. A format is one file and one line here."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from awi_engine.formats.reader import Reader
+
+# Name -> module:class. Asked in this order, and imported only when asked.
+FORMATS = {
+    "awi": "native:NativeReader",
+}
+
+
+@cache
+def reader_class(name: str) -> type[Reader]:
+    module, _, attribute = FORMATS[name].partition(":")
+    reader: type[Reader] = getattr(import_module(f"{__name__}.{module}"), attribute)
+    return reader
+
+
+def recognise(value: Any, among: Iterable[str]) -> str | None:
+    """The format of which `value` is a telling record."""
+    return next((name for name in among if reader_class(name).recognises(value)), None)

@@ -1,0 +1,174 @@
+"""AWI's native JSON, version 1: one trace or a collection. Unlike every other format, it is read strictly."""
+
+import re
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from awi_engine.errors import AwiError
+from awi_engine.formats.reader import Reader
+from awi_engine.limits import MAX_SAFE_INTEGER
+from awi_engine.model import Cost, Deferred, Failure, Operation, OperationType, Origin, Status, Trace, Usage
+from awi_engine.profiles import Profile
+from awi_engine.sources.inputs import shown
+from awi_engine.sources.records import Record
+from awi_engine.times import parse_rfc3339
+
+Name = Annotated[str, Meta(min_length=1)]
+Time = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
+# Every JSON number is a double to AWI, so 4.0 is a whole number.
+Count = Annotated[float, Meta(ge=0, le=MAX_SAFE_INTEGER, multiple_of=1, extra_json_schema={"type": "integer"})]
+Version = Annotated[float, Meta(ge=1, le=1, extra_json_schema={"const": 1})]
+_Shape = TypeVar("_Shape")
+
+
+class NativeError(Struct, forbid_unknown_fields=True, gc=False):
+    code: str | UnsetType = UNSET
+    message: str | UnsetType = UNSET
+
+
+class NativeUsage(Struct, forbid_unknown_fields=True, rename="camel", gc=False):
+    input_tokens: Count | UnsetType = UNSET
+    output_tokens: Count | UnsetType = UNSET
+    total_tokens: Count | UnsetType = UNSET
+
+
+class NativeCost(Struct, forbid_unknown_fields=True, gc=False):
+    amount: Annotated[float, Meta(ge=0, le=1.7976931348623157e308)]
+    currency: Annotated[str, Meta(pattern="^[A-Z]{3}$", max_length=3)]
+
+
+class NativeOperation(Deferred, forbid_unknown_fields=True, rename="camel", gc=False):
+    """One step of a run."""
+
+    id: Name
+    type: OperationType
+    name: Name
+    parent_id: Name | UnsetType = UNSET
+    tool_name: str | UnsetType = UNSET
+    status: Status = "unknown"
+    start_time: Time | UnsetType = UNSET
+    end_time: Time | UnsetType = UNSET
+    error: NativeError | UnsetType = UNSET
+    arguments: Any = UNSET
+    usage: NativeUsage | UnsetType = UNSET
+    cost: NativeCost | UnsetType = UNSET
+    metadata: dict[str, Any] | UnsetType = UNSET
+    result_metadata: dict[str, Any] | UnsetType = UNSET
+
+    def load(self) -> dict[str, Any]:
+        """The fields that the model does not keep as written."""
+        fields = {
+            "startTime": self.start_time,
+            "endTime": self.end_time,
+            "metadata": self.metadata,
+            "resultMetadata": self.result_metadata,
+        }
+        return {key: value for key, value in fields.items() if value is not UNSET}
+
+
+class NativeTrace(Struct, forbid_unknown_fields=True, rename="camel"):
+    """One run."""
+
+    version: Version
+    trace_id: Name
+    operations: list[NativeOperation]
+    metadata: dict[str, Any] | UnsetType = UNSET
+
+
+class NativeCollection(Struct, forbid_unknown_fields=True):
+    """Several runs in one file."""
+
+    version: Version
+    traces: list[NativeTrace]
+
+
+class NativeReader(Reader):
+    def __init__(self, profile: Profile) -> None:
+        super().__init__(profile)
+        self._traces: list[Trace] = []
+
+    @staticmethod
+    def recognises(value: Any) -> bool:
+        if type(value) is not dict or "resourceSpans" in value or "totals" in value:  # our `stats` has `traces` too
+            return False
+        return "operations" in value or "traces" in value
+
+    def add(self, record: Record) -> None:
+        if type(record.value) is dict and "traces" in record.value:
+            for place, trace in enumerate(_checked(record, NativeCollection).traces):
+                self._traces.append(_trace(trace, record.origin, f"traces[{place}]."))
+        else:
+            self._traces.append(_trace(_checked(record, NativeTrace), record.origin, ""))
+
+    def traces(self) -> list[Trace]:
+        return self._traces
+
+
+def _checked(record: Record, shape: type[_Shape]) -> _Shape:
+    try:
+        checked = msgspec.convert(record.value, shape)
+    except msgspec.ValidationError as error:
+        expected, at, path = str(error).rpartition(" - at `$")
+        path = path.strip(".`") if at else "the top level"
+        raise _refusal(record.origin, path, _plain(expected if at else str(error), path)) from None
+    except UnicodeError:
+        raise _refusal(record.origin, "a field's name, type or status", "expected valid Unicode") from None
+    record.value = None  # free the parsed document before the operations are built
+    return checked
+
+
+def _plain(expected: str, path: str) -> str:
+    """msgspec's sentence, less any recorded text."""
+    if expected.startswith("Invalid enum value"):
+        choices = "tool, agent, model, workflow or generic" if path.endswith("type") else "ok, error or unknown"
+        return f"expected {choices}"
+    if expected.startswith("Object contains unknown field"):
+        field = re.fullmatch(r"Object contains unknown field (`[A-Za-z_]{1,24}`)", expected)
+        return f"{field[1] if field else 'a field'} is not part of the format; put your own data under `metadata`"
+    if path.endswith("version"):
+        return "expected 1"
+    if path.endswith("Tokens"):
+        return "expected a whole number from 0 to 2^53-1"
+    names = {"`str`": "a string", "`float`": "a number", "`object`": "an object", "`array`": "an array"}
+    return re.sub("`[a-z]+`", lambda found: names.get(found[0], found[0]), expected[0].lower() + expected[1:])
+
+
+def _refusal(origin: Origin, path: str, expected: str) -> AwiError:
+    line = f" line {origin.line}:" if origin.line > 1 else ""
+    return AwiError(f"{shown(origin.file)}:{line} not a valid AWI trace at {path}: {expected}.")
+
+
+def _trace(trace: NativeTrace, origin: Origin, prefix: str) -> Trace:
+    operations = []
+    for index, step in enumerate(trace.operations):
+        start = end = None
+        if (step.start_time is not UNSET and (start := parse_rfc3339(step.start_time)) is None) or (
+            step.end_time is not UNSET and (end := parse_rfc3339(step.end_time)) is None
+        ):
+            field = "startTime" if start is None and step.start_time is not UNSET else "endTime"
+            expected = "expected a time such as 2026-01-31T09:30:00.250Z"
+            raise _refusal(origin, f"{prefix}operations[{index}].{field}", expected)
+        operation = Operation(
+            step.id, step.type, step.name, origin, index, step.parent_id or None, step.status, start, end
+        )
+        operation.arguments, operation.result, operation.extra = step.arguments, step.result_metadata, step
+        if step.tool_name is not UNSET:
+            operation.tool = step.tool_name
+        if (usage := step.usage) is not UNSET:
+            operation.usage = Usage(_whole(usage.input_tokens), _whole(usage.output_tokens), _whole(usage.total_tokens))
+        if (error := step.error) is not UNSET:
+            operation.error = Failure(_given(error.code), _given(error.message))
+        if (cost := step.cost) is not UNSET:
+            operation.cost = Cost(cost.amount, cost.currency)
+        operations.append(operation)
+    return Trace(trace.trace_id, operations, metadata=trace.metadata or None)
+
+
+def _whole(number: float | UnsetType) -> int | None:
+    return None if number is UNSET else int(number)
+
+
+def _given(text: str | UnsetType) -> str | None:
+    return None if text is UNSET else text

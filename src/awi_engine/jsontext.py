@@ -1,0 +1,72 @@
+"""JSON in and out: the one parser and the one writer."""
+
+import gc
+import json
+import math
+import re
+from typing import Any
+
+import msgspec
+import orjson
+
+from awi_engine.errors import LimitError
+from awi_engine.limits import MAX_NESTING
+
+_decode = msgspec.json.Decoder().decode
+_TOO_DEEP = f"JSON is nested deeper than the limit of {MAX_NESTING} levels"
+
+
+def parse(text: bytes | str, *, strict: bool = False) -> Any:
+    """One JSON value. Raises `ValueError` if there is none, `LimitError` if it is nested too deep."""
+    try:
+        try:
+            value = _decode(text)
+        except (msgspec.DecodeError, ValueError):
+            # The standard parser also takes NaN and lone surrogates, and its errors give a line and column.
+            value = json.loads(text, parse_constant=_refuse_constant if strict else None)
+    except RecursionError:
+        raise LimitError(_TOO_DEEP) from None
+    if len(text) > 2 * MAX_NESTING and _nests_too_deep(value):
+        raise LimitError(_TOO_DEEP)
+    return value
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a JSON number")
+
+
+def _nests_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_NESTING + 1):
+        # The collector lists the members of a whole level in one C call, 20 times faster than a loop.
+        if not (level := gc.get_referents(*level)):
+            return False
+    return True
+
+
+def embedded(value: Any) -> Any:
+    """What a string of JSON holds. Any other string, and any other value, is returned as it is."""
+    if type(value) is not str:
+        return value
+    try:
+        return parse(value, strict=True)
+    except (ValueError, LimitError):
+        return value
+
+
+def dump(value: Any, *, indent: bool = False) -> str:
+    """JSON text, with NaN as null."""
+    try:
+        return orjson.dumps(value, option=orjson.OPT_INDENT_2 if indent else 0).decode()
+    except orjson.JSONEncodeError:  # a lone surrogate, or an integer past 64 bits
+        separators = None if indent else (",", ":")
+        text = json.dumps(_finite(value), ensure_ascii=False, indent=2 if indent else None, separators=separators)
+        return re.sub("[\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(member) for member in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,79 @@
+"""Files and folders that are still being written."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from threading import Event
+from typing import Generic
+
+from awi_engine.errors import AwiError
+from awi_engine.loading.run import Options, Run
+from awi_engine.loading.survey import Group, Outcome, Survey, T, collector_paused, gather, inputs_of, regroup
+from awi_engine.model import Trace
+from awi_engine.sources.inputs import STDIN, Input
+
+
+class Live(Generic[T]):
+    """`survey`, kept up to date: only new bytes are read, and `job` runs again only on the runs that changed.
+
+    A bad file is never fatal here, as it may be half written. It is listed, and tried again when it changes.
+    """
+
+    def __init__(self, paths: Iterable[str | os.PathLike[str]], job: Callable[[Trace], T], options: Options) -> None:
+        self.paths = [os.path.realpath(path) for path in paths if path != STDIN]
+        if not self.paths:
+            raise AwiError("Only files and folders can be followed, not a pipe.")
+        self._job, self._options = job, options
+        self._runs: dict[Group, tuple[Run, Outcome[T]]] = {}
+
+    def refresh(self) -> Survey[T] | None:
+        """The state of things, or None if nothing has changed since the last call."""
+        with collector_paused():
+            updates = [self._update(group, run, run.refresh) for group, (run, _) in self._runs.items()]
+            known = {file for _, outcome in self._runs.values() for file in outcome.files}
+            present = inputs_of([path for path in self.paths if os.path.exists(path)], self._options)
+            updates += [
+                self._open((Input(source.path, named=False),)) for source in present if source.path not in known
+            ]
+            if not any(updates):
+                return None
+            alone, together = regroup(outcome for _, outcome in self._runs.values())
+            self._runs = {outcome.group: self._runs[outcome.group] for outcome in alone}
+            for group in together:
+                self._open(group)
+        return gather([outcome for _, outcome in self._runs.values()], Options())
+
+    def watch(self, stop: Event) -> Iterator[Survey[T]]:
+        """Yields at once, and then after each change, until `stop` is set."""
+        import watchfiles
+
+        yield self.refresh() or Survey([], [])
+        # Watching a file's folder sees it replaced. The time-out catches the rest: a companion elsewhere, a mount
+        # that sends no events, a write just before the watch began.
+        folders = {path if os.path.isdir(path) else os.path.dirname(path) for path in self.paths}
+        for _ in watchfiles.watch(
+            *folders,
+            watch_filter=None,
+            debounce=150,
+            step=25,
+            stop_event=stop,
+            rust_timeout=500,
+            yield_on_timeout=True,
+            recursive=any(map(os.path.isdir, self.paths)),
+            ignore_permission_denied=True,
+        ):
+            if (found := self.refresh()) is not None:
+                yield found
+
+    def _open(self, group: Group) -> bool:
+        run = Run(group, self._options, growing=True)
+        return self._update(group, run, run.read)
+
+    def _update(self, group: Group, run: Run, read: Callable[[], bool | None]) -> bool:
+        try:
+            if read() is False:
+                return False
+            outcome = Outcome(group, list(run.cursors), {trace.id: self._job(trace) for trace in run.traces()})
+        except AwiError as error:
+            outcome = Outcome(group, list(run.cursors), error=error.with_traceback(None))
+        self._runs[group] = run, outcome
+        return True

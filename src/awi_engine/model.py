@@ -1,0 +1,190 @@
+"""The one operation model. Readers record facts on it; nothing later asks which format they came from.
+
+Everything here pickles. Times are integer nanoseconds since the epoch. `None` and `UNSET` mean "not recorded".
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
+
+from msgspec import UNSET as UNSET
+from msgspec import Struct
+
+OperationType = Literal["tool", "agent", "model", "workflow", "generic"]
+Status = Literal["ok", "error", "unknown"]
+Decision = Literal["allow", "deny", "require_approval"]
+Mark = Literal[
+    "turn",  # a user's prompt, in `messages`; the work that answers it hangs beneath
+    "compaction",  # the context was summarised or trimmed
+    "retry",  # one failed model attempt that the harness retried; not a model call
+    "outcome",  # an assertion about the run; `status` says whether it held
+]
+
+
+class Deferred(Struct, gc=False):
+    """A payload that is built, or read back from disk, only when somebody looks at it."""
+
+    def load(self) -> Any:
+        raise NotImplementedError
+
+
+class Later(Deferred, gc=False):
+    """`make(*inputs)`, put off. `make` is a module-level function, so that this pickles."""
+
+    make: Callable[..., Any]
+    inputs: tuple[Any, ...]
+
+    def load(self) -> Any:
+        return self.make(*map(resolve, self.inputs))
+
+
+def resolve(payload: Any) -> Any:
+    """The JSON value of a payload. Raises `AwiError` if it lay on disk and its file has changed since."""
+    return payload.load() if isinstance(payload, Deferred) else payload
+
+
+class Origin(Struct, frozen=True, gc=False):
+    """Where a record starts. A whole JSON document is line 1."""
+
+    file: str
+    line: int = 1
+
+
+class Damage(Struct, frozen=True, gc=False):
+    """Something wrong with the input that was read around."""
+
+    what: str  # our own sentence, with no recorded text and no full stop; equal sentences are counted together
+    origin: Origin
+    lossy: bool = True  # operations may be missing because of it
+
+
+class Usage(Struct, gc=False):
+    """Token counts. The cache counts are shares of `input`."""
+
+    input: int | None = None
+    output: int | None = None
+    total: int | None = None
+    cache_read: int | None = None
+    cache_write: int | None = None
+    cache_write_1h: int | None = None  # the share of `cache_write` that is kept, and priced, for an hour
+    at_least: bool = False  # a count is known to be a placeholder, so sums and prices are lower bounds
+
+
+class Cost(Struct, frozen=True, gc=False):
+    """A cost that the trace itself records."""
+
+    amount: float
+    currency: str = "USD"
+
+
+class Failure(Struct, gc=False):
+    code: str | None = None  # an exception type or error code, never an exit status
+    message: str | Deferred | None = None
+
+
+class Request(Struct, gc=False):
+    """A tool call that a model's recorded reply asks for, whether or not it ran."""
+
+    tool: str
+    arguments: Any = UNSET
+    call_id: str | None = None
+
+
+class Operation(Struct, gc=False):
+    """One span, call or event.
+
+    `arguments`, `result`, `messages` and `extra` are payloads: read them with `resolve`.
+
+    `messages` is what a model was given, or a turn's prompt: a list of `{"role", "content"}`, with `tool_calls`
+    (`{"id", "name", "arguments"}` each) on an assistant's and `tool_call_id` and `is_error` on a tool's.
+    `extra` holds further fields of the native format, chiefly `metadata`.
+    """
+
+    id: str
+    type: OperationType
+    name: str
+    origin: Origin
+    index: int | None = None  # place among the file's spans or operations, where that is not its line
+    parent_id: str | None = None
+    status: Status = "unknown"
+    start: int | None = None
+    end: int | None = None
+    tool: str | None = None
+    arguments: Any = UNSET  # without the framework's envelope
+    result: Any = UNSET  # likewise, and without volatile ids or timing headers; for a model call, its reply
+    error: Failure | None = None
+    usage: Usage | None = None
+    cost: Cost | None = None
+    extra: Any = None
+    model: str | None = None
+    provider: str | None = None
+    messages: Any = None
+    requests: tuple[Request, ...] = ()  # left empty where every request is sure to have an operation of its own
+    call_id: str | None = None  # a tool call's recorded id; on an agent, the subagent's recorded id
+    issued_by: str | None = None  # id of the model operation whose response asked for this call
+    continues: str | None = None  # on a poll: id of the call whose output it reads on from
+    mark: Mark | None = None
+    cwd: str | None = None  # where it differs from the trace's
+    exit_code: int | None = None
+    decision: Decision | None = None  # what a recorded policy said of this call
+    declined: bool = False  # a user or a permission said no, or a sibling's failure cancelled it; status is "error"
+    poll: bool = False  # it only waits for, or reads on from, earlier work
+    delegates: bool = False  # it starts a subagent, which hangs beneath it if its record was found
+    garbled: bool = False  # `arguments` should have been JSON and is kept as the text that it was
+    unnamed: bool = False  # `name` is ours: none was recorded
+
+    @property
+    def identity(self) -> str:
+        """Which tool a call is of."""
+        return self.name if self.tool is None else self.tool
+
+    @property
+    def failed(self) -> bool:
+        return self.status == "error" and not self.declined
+
+    @property
+    def duration(self) -> int | None:
+        return None if self.start is None or self.end is None else self.end - self.start
+
+
+class Ending(Struct, frozen=True):
+    kind: Literal["completed", "error", "limit", "interrupted"]
+    operation_id: str | None = None  # where it shows
+
+
+class Trace(Struct):
+    """One run. Readers fill in the first block; `assemble` the second, and puts `operations` in id order."""
+
+    id: str
+    operations: list[Operation]
+    name: str | None = None
+    ordered: bool = False  # ids sort in the order in which things happened, which beats their times
+    conversational: bool = False  # a chat or coding transcript, long by nature
+    cwd: str | None = None
+    ending: Ending | None = None
+    harness: str | None = None  # the program that wrote it, with its version
+    harness_known: bool = True  # false for a version whose records we may misread
+    capture_hint: str | None = None  # our sentence on what to switch on so that arguments are recorded
+    metadata: dict[str, Any] | None = None
+    damage: list[Damage] = []
+
+    files: dict[str, str] = {}  # file -> its format
+    parents: list[int] = []  # index of each operation's parent, or -1
+    depths: list[int] = []  # 1 at the top
+
+
+def text_order(text: str) -> bytes:
+    """Sort key for AWI's order of strings: by UTF-16 code unit."""
+    return text.encode("utf-16-be", "surrogatepass")
+
+
+def in_text_order(texts: Iterable[str]) -> list[str]:
+    ordered = sorted(texts)
+    return ordered if all(map(str.isascii, ordered)) else sorted(ordered, key=text_order)
+
+
+def operation_alias(index: int) -> str:
+    return f"op-{index + 1}"
+
+
+def trace_alias(index: int) -> str:
+    return f"trace-{index + 1}"

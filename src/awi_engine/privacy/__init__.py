@@ -1,0 +1,1 @@
+"""What may be shown of recorded text: the one redactor and the one sanitizer."""

@@ -1,0 +1,1 @@
+"""Paths, folders, pipes and growing files, as JSON records."""

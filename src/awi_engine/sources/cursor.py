@@ -1,0 +1,188 @@
+"""Reads a file as JSON records, and later whatever was appended to it."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import BinaryIO, Literal
+
+from awi_engine.errors import AwiError, LimitError, NotATraceError
+from awi_engine.jsontext import parse
+from awi_engine.limits import MAX_DOCUMENT_BYTES
+from awi_engine.model import Damage, Origin
+from awi_engine.sources.inputs import Input, shown
+from awi_engine.sources.records import LARGE_LINE, Line, Record, checksum
+from awi_engine.sources.streams import opened
+
+_TOO_LARGE = f"one JSON document or line is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MiB"
+_RECORD_START = re.compile(rb'(?<![:,\[ ])\{"')  # an object that is no member of another
+_SAMPLE = 64
+
+
+class _MaybeDocumentError(Exception):
+    """The first line opens a value and does not close it."""
+
+
+class Cursor:
+    """A file may be one document, JSON Lines, or indented objects one after another."""
+
+    def __init__(self, source: Input) -> None:
+        self.source = source
+        self.damage: list[Damage] = []
+        self.failure: AwiError | None = None  # why the file is not one document, should it not be lines either
+        self.offset = 0
+        self.line = 0
+        self._stamp: tuple[int, int, int] | None = None
+        self._last_bytes: bytes | None = None  # those before `offset`; None if reading cannot go on from there
+
+    def change(self) -> Literal["none", "grew", "replaced"]:
+        """What has happened to the file since it was last read. A file that is gone keeps what it gave."""
+        try:
+            stamp = self._stat()
+            if stamp is None or stamp == self._stamp:
+                return "none"
+            if self._last_bytes is None or self._stamp is None or stamp[0] != self._stamp[0]:
+                return "replaced"
+            with open(self.source.path, "rb") as file:
+                return "grew" if self._bytes_before_offset(file) == self._last_bytes else "replaced"
+        except OSError:
+            return "none"
+
+    def document(self, *, strict: bool) -> Record:
+        """The file as one JSON document."""
+        with opened(self.source) as (stream, _):
+            self._stamp = self._stat()
+            text = self._whole(stream)
+        try:
+            record = Record(parse(text, strict=strict), Origin(self.source.path))
+        except LimitError as error:
+            raise self._past(str(error)) from None
+        except ValueError as error:
+            raise NotATraceError(f"{shown(self.source.path)}: {_describe(error)}.") from None
+        self.offset = len(text)
+        return record
+
+    def binary(self) -> Record:
+        self.damage.clear()
+        self._last_bytes = None
+        with opened(self.source, text=False) as (stream, _):
+            return Record(self._whole(stream), Origin(self.source.path))
+
+    def head(self) -> bytes:
+        with opened(self.source, text=False) as (stream, _):
+            return stream.read(_SAMPLE)
+
+    def records(self, *, growing: bool = False) -> Iterator[Record | None]:
+        """The records not yet read, with None for a bad line. While `growing`, an unfinished one is waited for."""
+        try:
+            yield from self._lines(growing, first=self._last_bytes is None)
+        except _MaybeDocumentError:
+            self.offset = self.line = 0
+            try:
+                record = self.document(strict=False)
+            except AwiError as error:
+                self.failure = error
+                yield from self._lines(growing, first=False)
+            else:
+                yield record
+
+    def _lines(self, growing: bool, *, first: bool) -> Iterator[Record | None]:
+        path = self.source.path
+        with opened(self.source) as (stream, on_disk):
+            self._stamp, self._last_bytes = self._stat(), None
+            self.offset = stream.seek(self.offset) if self.offset else stream.tell() if on_disk else 0
+            text = stream.readline(MAX_DOCUMENT_BYTES + 1)
+            while size := len(text):
+                if size > MAX_DOCUMENT_BYTES:
+                    raise self._past(_TOO_LARGE)
+                lines, ahead, finished = int(text[-1] == 10), b"", True
+                if size < 4 and not first and text.rstrip() == b"{":
+                    text, ahead, finished = self._indented(text, stream)
+                    size, lines = len(text), text.count(b"\n")
+                origin = Origin(path, self.line + 1)
+                try:
+                    line = Line(path, self.offset, size, checksum(text)) if size > LARGE_LINE and on_disk else None
+                    found: list[Record | None] = [Record(parse(text), origin, line)]
+                    first = False
+                except LimitError as error:
+                    raise self._past(f"line {origin.line}: {error}") from None
+                except ValueError as error:
+                    if first and text.lstrip().startswith((b"{", b"[")):
+                        raise _MaybeDocumentError from None
+                    if growing and not (finished and text.endswith(b"\n")):
+                        break
+                    found = self._salvage(text, origin, error)
+                    first = first and not found
+                self.offset += size
+                self.line += lines
+                text = ahead or stream.readline(MAX_DOCUMENT_BYTES + 1)  # first, so that the old one is freed
+                yield from found
+            if on_disk and not first:
+                self._last_bytes = self._bytes_before_offset(stream)
+
+    def _indented(self, opening: bytes, stream: BinaryIO) -> tuple[bytes, bytes, bool]:
+        """An object printed over several lines, the line read past it if any, and whether more of it may come."""
+        text = bytearray(opening)
+        while line := stream.readline(MAX_DOCUMENT_BYTES + 1):
+            if line.startswith(b"{"):
+                return bytes(text), line, True
+            text += line
+            if len(text) > MAX_DOCUMENT_BYTES:
+                raise self._past(_TOO_LARGE)
+            if line.startswith(b"}"):
+                return bytes(text), b"", True
+        return bytes(text), b"", False
+
+    def _salvage(self, text: bytes, origin: Origin, error: ValueError) -> list[Record | None]:
+        """Whole records in a bad line: those that bare carriage returns part, or one written after half of another."""
+        if not text.strip():
+            return []
+        if b"\r" in text.strip() and b"\n" not in text.strip():
+            pieces = [piece for piece in text.splitlines() if piece.strip()]
+            found = [_record(piece, origin) for piece in pieces]
+        else:
+            starts = islice(_RECORD_START.finditer(text, 1), _SAMPLE)
+            found = [None, *islice(filter(None, (_record(text[at.start() :], origin) for at in starts)), 1)]
+        if None in found:
+            what = "not UTF-8" if isinstance(error, UnicodeDecodeError) else "not valid JSON"
+            self.damage.append(Damage(f"a line that is {what} was skipped", origin))
+        return found
+
+    def _whole(self, stream: BinaryIO) -> bytes:
+        text = bytearray()
+        while chunk := stream.read(2**24):
+            text += chunk
+            if len(text) > MAX_DOCUMENT_BYTES:
+                raise self._past(_TOO_LARGE)
+        return bytes(text)
+
+    def _past(self, limit: str) -> LimitError:
+        return LimitError(f"{shown(self.source.path)}: {limit}.")
+
+    def _stat(self) -> tuple[int, int, int] | None:
+        if self.source.data is not None:
+            return None
+        status = os.stat(self.source.path)
+        return status.st_ino, status.st_size, status.st_mtime_ns
+
+    def _bytes_before_offset(self, file: BinaryIO) -> bytes:
+        start = file.seek(max(0, self.offset - LARGE_LINE))
+        return file.read(self.offset - start)
+
+
+def _record(text: bytes, origin: Origin) -> Record | None:
+    try:
+        return Record(parse(text), origin)
+    except (ValueError, LimitError):
+        return None
+
+
+def _describe(error: ValueError) -> str:
+    if isinstance(error, UnicodeDecodeError):
+        return f"is not UTF-8 text at byte {error.start}; save it as UTF-8"
+    if not isinstance(error, json.JSONDecodeError):
+        return f"is not valid JSON: {str(error).partition(':')[0]}"
+    cut = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+    what = "it ends in mid-value, so it was cut short or is still being written" if cut else error.msg.lower()
+    return f"is not valid JSON at line {error.lineno}, column {error.colno}: {what}"

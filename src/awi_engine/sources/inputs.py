@@ -1,0 +1,77 @@
+"""From the paths that a user names to the files to read."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from awi_engine.errors import AwiError
+
+STDIN = "-"
+
+
+class Input(Struct, frozen=True):
+    path: str  # absolute with links followed, or a label where `data` is set
+    named: bool = True  # false for a file found in a folder
+    data: bytes | None = None  # what a pipe held: it cannot be read twice
+
+
+def shown(path: str) -> str:
+    """A path as its user would type it."""
+    here = os.getcwd()
+    return path.removeprefix(here + os.sep)
+
+
+def unreadable(path: str, error: OSError) -> AwiError:
+    return AwiError(f"{shown(path)}: cannot be read: {error.strerror or error}.")
+
+
+def find_inputs(paths: Iterable[str | os.PathLike[str]], *, suffix: str = "") -> list[Input]:
+    """Each file once, in an order that does not depend on the order of `paths`."""
+    found: dict[str, Input] = {}
+    for path in [os.fspath(path) for path in paths]:
+        try:
+            for entry in _expand(path, suffix):
+                if entry.named or entry.path not in found:
+                    found[entry.path] = entry
+        except OSError as error:
+            raise unreadable(path, error) from None
+    return [found[path] for path in sorted(found)]
+
+
+def _expand(path: str, suffix: str) -> Iterator[Input]:
+    if path == STDIN:
+        yield Input("<stdin>", data=sys.stdin.buffer.read())
+        return
+    mode = os.stat(path).st_mode
+    if stat.S_ISDIR(mode):
+        yield from (Input(file, named=False) for file in _walk(path, suffix))
+    elif not path.lower().endswith(suffix):
+        raise AwiError(f"{path}: expected a {suffix} file or a folder.")
+    elif stat.S_ISREG(mode):
+        yield Input(os.path.realpath(path))
+    else:
+        with open(path, "rb") as pipe:
+            yield Input(path, data=pipe.read())
+
+
+def _walk(top: str, suffix: str) -> Iterator[str]:
+    waiting = [os.path.realpath(top)]
+    seen = set(waiting)
+    while waiting:
+        folder = waiting.pop()
+        try:
+            entries = list(os.scandir(folder))
+        except OSError:
+            yield folder  # opening it fails in turn, so it is reported like any unreadable file
+            continue
+        for entry in entries:
+            path = os.path.realpath(entry) if entry.is_symlink() else entry.path
+            if not os.path.isdir(path):
+                if entry.name.lower().endswith(suffix):
+                    yield path
+            elif path not in seen:
+                seen.add(path)
+                waiting.append(path)

@@ -1,0 +1,65 @@
+"""A JSON record, and payloads that stay on disk until they are looked at."""
+
+import zlib
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from msgspec import Struct
+
+from awi_engine.errors import AwiError
+from awi_engine.jsontext import parse
+from awi_engine.model import Deferred, Origin
+from awi_engine.sources.inputs import shown, unreadable
+
+LARGE_LINE = 4096
+
+
+class Line(Struct, frozen=True, gc=False):
+    """Where a large line lies in a plain file."""
+
+    path: str
+    offset: int
+    size: int
+    check: int
+
+
+def checksum(line: bytes) -> int:
+    """Of both ends, where records keep their ids and times: summing every byte would cost a third of parsing."""
+    return zlib.crc32(line[-256:], zlib.crc32(line[:256]))
+
+
+class Stored(Deferred, gc=False):
+    line: Line
+    pick: Callable[..., Any]
+    inputs: tuple[Any, ...]
+
+    def load(self) -> Any:
+        return self.pick(_read_back(self.line), *self.inputs)
+
+
+@lru_cache(maxsize=16)
+def _read_back(line: Line) -> Any:
+    try:
+        with open(line.path, "rb", buffering=0) as file:
+            file.seek(line.offset)
+            text = file.read(line.size)
+        if checksum(text) == line.check:
+            return parse(text)
+    except OSError as error:
+        raise unreadable(line.path, error) from None
+    except ValueError:
+        pass
+    raise AwiError(f"{shown(line.path)}: has changed since it was read. Open it again.")
+
+
+class Record(Struct, gc=False):
+    """One JSON document or line. The value is `bytes` for a file that holds no JSON."""
+
+    value: Any
+    origin: Origin
+    line: Line | None = None
+
+    def keep(self, pick: Callable[..., Any], *inputs: Any) -> Any:
+        """The payload `pick(value, *inputs)`, left on disk if the line is large. `pick` is module-level."""
+        return pick(self.value, *inputs) if self.line is None else Stored(self.line, pick, inputs)
