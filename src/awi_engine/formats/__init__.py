@@ -10,6 +10,7 @@ from awi_engine.formats.reader import Reader
 # Name -> module:class. Asked in this order, and imported only when asked.
 FORMATS = {
     "awi": "native:NativeReader",
+    "otel": "spans.otlp:OtlpReader",
 }
 
 

@@ -1,0 +1,181 @@
+"""OTLP, as the specification has it and as exporters really write it."""
+
+import re
+from typing import Any
+
+from awi_engine.formats.fields import items, mapping, objects, text
+from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
+from awi_engine.formats.spans.span import Event, Span, hex_id, status_of
+from awi_engine.limits import MAX_SAFE_INTEGER
+from awi_engine.times import from_epoch
+
+_TOP_KEYS = ("resourceSpans", "resource_spans", "batches")
+_INTEGER = re.compile(r"-?[0-9]{1,19}")
+_SNAKE = re.compile(r"_([a-z])")
+_NO_ID = "0" * 16
+
+
+class OtlpReader(SpanReader):
+    @staticmethod
+    def recognises(value: Any) -> bool:
+        if type(value) is bytes:
+            from awi_engine.formats.spans import protobuf
+
+            return protobuf.holds_spans(value)
+        return any(map(_is_request, value[:100])) if type(value) is list else _is_request(value)
+
+    def spans(self, value: Any) -> Found:
+        literal = self.profile.dialects == ("awi",)
+        requests: Any = value if type(value) is list else [value]
+        if type(value) is bytes:
+            from awi_engine.formats.spans import protobuf
+
+            requests = protobuf.requests(value)
+        for request in requests:
+            if type(request) is str and type(value) is bytes:
+                yield request
+            elif type(request) is not dict:
+                yield NOT_A_SPAN
+            else:
+                yield from _request(request if literal else _respelled(request), literal)
+
+
+def _is_request(value: Any) -> bool:
+    if type(value) is not dict or "operations" in value or "traces" in value:
+        return False
+    value = _unwrapped(value)
+    if "resourceSpans" in value or "resource_spans" in value:
+        return True
+    return any("scopeSpans" in one or "instrumentationLibrarySpans" in one for one in objects(value.get("batches")))
+
+
+def _unwrapped(request: dict[str, Any]) -> dict[str, Any]:
+    """Tempo's second API answers with `{"trace": ...}`, Jaeger's third with `{"result": ...}`."""
+    if any(key in request for key in _TOP_KEYS):
+        return request
+    return mapping(request.get("trace") or request.get("result"))
+
+
+def _respelled(request: dict[str, Any]) -> dict[str, Any]:
+    request = _unwrapped(request)
+    if "resource_spans" in request:
+        request = _camel(request)
+    return request if "resourceSpans" in request else {"resourceSpans": request.get("batches")}
+
+
+def _camel(value: Any) -> Any:
+    """Every key in OTLP is a field's name, never recorded text, so all can be respelled."""
+    if type(value) is dict:
+        return {_SNAKE.sub(_capital, key) if "_" in key else key: _camel(member) for key, member in value.items()}
+    return [_camel(member) for member in value] if type(value) is list else value
+
+
+def _capital(found: re.Match[str]) -> str:
+    return found[1].upper()
+
+
+def _request(request: dict[str, Any], literal: bool) -> Found:
+    """`literal` admits only the specification's own field names, and keeps each span's object."""
+    batches = request.get("resourceSpans")
+    if _is_no_list(batches):
+        yield NOT_A_SPAN
+    for batch in map(mapping, items(batches)):
+        if not literal and "scope_spans" in batch:
+            batch = _camel(batch)
+        resource = attributes_of(mapping(batch.get("resource")).get("attributes"))
+        groups = batch.get("scopeSpans")
+        if not groups and not literal:
+            groups = batch.get("instrumentationLibrarySpans", groups)
+        if _is_no_list(groups):
+            yield NOT_A_SPAN
+        for group in map(mapping, items(groups)):
+            scope = mapping(group.get("scope"))
+            if not literal:
+                scope = scope or mapping(group.get("instrumentationLibrary"))
+                if "attributes" in scope:
+                    scope = scope | {"attributes": attributes_of(scope["attributes"])}
+            if _is_no_list(group.get("spans")):
+                yield NOT_A_SPAN
+            yield from _spans(items(group.get("spans")), resource, scope, literal)
+
+
+def _is_no_list(value: Any) -> bool:
+    return value is not None and type(value) is not list
+
+
+def _spans(entries: list[Any], resource: dict[str, Any], scope: dict[str, Any], literal: bool) -> Found:
+    # Neighbours mostly share their trace and their parent, so each is decoded only when it changes.
+    last_trace = last_parent = trace_id = parent_id = None
+    for raw in entries:
+        if type(raw) is not dict or not raw:
+            yield NOT_A_SPAN
+            continue
+        if "spanId" not in raw:
+            raw = _camel(raw)
+        get = raw.get
+        if (written := get("traceId")) != last_trace:
+            last_trace, trace_id = written, hex_id(written, 32)
+        if (written := get("parentSpanId")) != last_parent:
+            last_parent, parent_id = written, _span_id(written)
+        name, status, events = get("name"), get("status"), get("events")
+        code = message = None
+        if type(status) is dict:
+            code, message = status.get("code"), status.get("message")
+        yield Span(
+            trace_id,
+            _span_id(get("spanId")),
+            parent_id,
+            name if type(name) is str and name else None,
+            from_epoch(get("startTimeUnixNano"), 1),
+            from_epoch(get("endTimeUnixNano"), 1),
+            "unknown" if code is None else status_of(code),
+            message if type(message) is str else None,
+            attributes_of(get("attributes")),
+            [_event(event) for event in objects(events)] if events else (),
+            resource,
+            scope,
+            raw if literal else None,
+        )
+
+
+def _span_id(value: Any) -> str | None:
+    if type(value) is str and len(value) == 16 and value != _NO_ID:
+        return value.lower()
+    return hex_id(value, 16)
+
+
+def _event(event: dict[str, Any]) -> Event:
+    time = from_epoch(event.get("timeUnixNano"), 1)
+    return Event(text(event.get("name")) or "", time, attributes_of(event.get("attributes")))
+
+
+def attributes_of(entries: Any) -> dict[str, Any]:
+    """A list of keys and values as a map. A value that is empty or ill-formed is null."""
+    if type(entries) is not list:
+        return mapping(entries)
+    found = {}
+    for entry in entries:
+        if type(entry) is dict and type(key := entry.get("key")) is str:
+            value = entry.get("value")
+            if type(value) is dict:
+                string = value.get("stringValue")
+                found[key] = string if type(string) is str else _decoded(value)
+            else:
+                found[key] = None
+    return found
+
+
+def _decoded(value: dict[str, Any]) -> Any:
+    if (number := value.get("intValue")) is not None:
+        if type(number) is str and _INTEGER.fullmatch(number):
+            whole = int(number)
+            return whole if -MAX_SAFE_INTEGER <= whole <= MAX_SAFE_INTEGER else number
+        return number
+    if "arrayValue" in value:
+        return [_decoded(mapping(member)) for member in items(mapping(value["arrayValue"]).get("values"))]
+    if "kvlistValue" in value:
+        return attributes_of(mapping(value["kvlistValue"]).get("values"))
+    for key in ("stringValue", "doubleValue", "boolValue", "bytesValue"):
+        if key in value:
+            return value[key]
+    return None

@@ -1,0 +1,96 @@
+"""OTLP protobuf, as a request's body or as the collector's file exporter writes it."""
+
+import base64
+from collections.abc import Iterator
+from typing import Any
+
+from awi_engine.errors import AwiError, LimitError
+from awi_engine.limits import MAX_DOCUMENT_BYTES
+
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_IDS = ("traceId", "spanId", "parentSpanId")
+
+
+def request_json(data: bytes) -> dict[str, Any]:
+    """An `ExportTraceServiceRequest` as OTLP JSON, with hex ids. Raises `AwiError` if it is not one."""
+    from google.protobuf.json_format import Error, MessageToDict
+    from google.protobuf.message import DecodeError
+    from opentelemetry.proto.trace.v1.trace_pb2 import TracesData  # the same on the wire, without gRPC
+
+    try:
+        request: dict[str, Any] = MessageToDict(TracesData.FromString(data), use_integers_for_enums=True)
+    except (DecodeError, Error, UnicodeDecodeError):
+        raise AwiError("The data is not an OTLP trace request in protobuf, or is cut short.") from None
+    for batch in request.get("resourceSpans", ()):
+        for group in batch.get("scopeSpans", ()):
+            for span in group.get("spans", ()):
+                for holder in (span, *span.get("links", ())):
+                    holder.update({key: base64.b64decode(holder[key]).hex() for key in _IDS if key in holder})
+    return request
+
+
+def requests(data: bytes) -> Iterator[dict[str, Any] | str]:
+    """The requests in a file, and a sentence for each that cannot be read."""
+    for message in _messages(data):
+        try:
+            yield request_json(message)
+        except AwiError:
+            yield "a protobuf message that is damaged or cut short was skipped"
+
+
+def holds_spans(data: bytes) -> bool:
+    """Logs and metrics can parse as traces too, but not with ids of the right sizes."""
+    return any(
+        len(span.get("traceId", "")) == 32 and len(span.get("spanId", "")) == 16
+        for request in requests(data)
+        if isinstance(request, dict)
+        for batch in request.get("resourceSpans", ())
+        for group in batch.get("scopeSpans", ())
+        for span in group.get("spans", ())
+    )
+
+
+def _messages(data: bytes) -> Iterator[bytes]:
+    at = inflated = 0
+    framed = not data.startswith(b"\n")
+    while at < len(data):
+        if not framed:
+            end = _end_of_batch(data, at)
+            yield data[at:end]
+        else:
+            end = at + 4 + int.from_bytes(data[at : at + 4])
+            message = data[at + 4 : end]
+            if message.startswith(_ZSTD):
+                message = _inflate(message, MAX_DOCUMENT_BYTES - inflated)
+                inflated += len(message)
+            if end > len(data) or not message:  # the collector writes no empty message: this is not its file
+                yield b"\n"
+                return
+            yield message
+        at = end
+
+
+def _end_of_batch(data: bytes, at: int) -> int:
+    """A request is a row of batches, each a request by itself. Reading them apart saves those before a torn one."""
+    size = 0
+    if data[at] == 10:
+        for place, byte in enumerate(data[at + 1 : at + 6]):
+            size |= (byte & 127) << 7 * place
+            if byte < 128:
+                return at + place + 2 + size
+    return len(data)
+
+
+def _inflate(message: bytes, room: int) -> bytes:
+    import zstandard
+
+    inflated = bytearray()
+    try:
+        with zstandard.ZstdDecompressor().stream_reader(message) as stream:
+            while chunk := stream.read(2**20):
+                inflated += chunk
+                if len(inflated) > room:
+                    raise LimitError(f"Protobuf messages are larger than the limit of {MAX_DOCUMENT_BYTES >> 20} MiB.")
+    except zstandard.ZstdError:
+        return message
+    return bytes(inflated)

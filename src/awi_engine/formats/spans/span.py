@@ -1,0 +1,84 @@
+"""The flat span, and the spellings of ids and status that containers share."""
+
+import binascii
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from awi_engine.model import Status
+from awi_engine.times import format_time
+
+_HEX = re.compile(r"(?:0x)?([0-9a-f]+)", re.IGNORECASE)
+_STATUSES: dict[Any, Status] = {1: "ok", 2: "error", "1": "ok", "2": "error", "OK": "ok", "ERROR": "error"}
+
+
+class Event(Struct, gc=False):
+    name: str
+    time: int | None
+    attributes: dict[str, Any]
+
+
+class Span(Struct, gc=False):
+    """Attributes hold any JSON. Every other field has been checked."""
+
+    trace_id: str | None
+    id: str | None
+    parent_id: str | None
+    name: str | None
+    start: int | None
+    end: int | None
+    status: Status
+    message: str | None  # of the status
+    attributes: dict[str, Any]
+    events: Sequence[Event] = ()
+    resource: dict[str, Any] = {}
+    scope: dict[str, Any] = {}
+    raw: dict[str, Any] | None = None  # the OTLP object, kept only for a dialect that depends on its encoding
+
+    def event(self, name: str) -> dict[str, Any] | None:
+        """The attributes of the first event of that name."""
+        for event in self.events:
+            if event.name == name:
+                return event.attributes
+        return None
+
+
+def describe(span: Span) -> dict[str, Any]:
+    """An operation's `extra`."""
+    events = [
+        {"name": event.name, "time": event.time and format_time(event.time), "attributes": event.attributes}
+        for event in span.events
+    ]
+    parts = {"attributes": span.attributes, "events": events, "resource": span.resource, "scope": span.scope}
+    return {"metadata": {"span": span.name} | {key: part for key, part in parts.items() if part}}
+
+
+def hex_id(value: Any, digits: int) -> str | None:
+    """An id as lower-case hex, from hex, base64 or a number. Other text is an id as it stands; zero is none."""
+    if type(value) is int:
+        return f"{value % 16**digits:0{digits}x}" if value else None
+    if type(value) is not str or not value:
+        return None
+    if found := _HEX.fullmatch(value):
+        value = found[1].lower().zfill(digits)
+    elif value.endswith("=") and value.isascii():
+        try:
+            data = binascii.a2b_base64(value.replace("-", "+").replace("_", "/"), strict_mode=True)
+        except binascii.Error:
+            return value
+        if len(data) * 2 == digits:
+            value = data.hex()
+        elif _HEX.fullmatch(spelled := data.decode("latin-1")):  # some exporters encode the hex text
+            value = spelled.lower()
+    return value if value.strip("0") else None
+
+
+def status_of(code: Any) -> Status:
+    """From a status code's number, or its name in any SDK's spelling."""
+    if type(code) is str:
+        code = code.upper().removeprefix("STATUS_CODE_").removeprefix("STATUSCODE.")
+    elif type(code) is not int and type(code) is not float:
+        return "unknown"
+    return _STATUSES.get(code, "unknown")
