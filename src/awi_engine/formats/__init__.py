@@ -11,6 +11,7 @@ from awi_engine.formats.reader import Reader
 FORMATS = {
     "awi": "native:NativeReader",
     "otel": "spans.otlp:OtlpReader",
+    "claude-code": "claude_code:ClaudeCodeReader",
 }
 
 
