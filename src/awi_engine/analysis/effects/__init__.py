@@ -1,0 +1,39 @@
+"""What a tool call does, from its name and arguments. Commands are parsed, never run."""
+
+from awi_engine.analysis.effects.calls import (
+    changes_state,
+    comparable_arguments,
+    edited_files,
+    footprint_of,
+    gist,
+    git_operations,
+    is_edit,
+    is_poll,
+    patch_text,
+    shell_command,
+)
+from awi_engine.analysis.effects.footprint import CHANNELS, Channel, Footprint, Touch
+from awi_engine.analysis.effects.git import GitOperation
+from awi_engine.analysis.effects.runners import TestRun, output_text, runs_tests, test_run
+
+__all__ = [
+    "CHANNELS",
+    "Channel",
+    "Footprint",
+    "GitOperation",
+    "TestRun",
+    "Touch",
+    "changes_state",
+    "comparable_arguments",
+    "edited_files",
+    "footprint_of",
+    "gist",
+    "git_operations",
+    "is_edit",
+    "is_poll",
+    "output_text",
+    "patch_text",
+    "runs_tests",
+    "shell_command",
+    "test_run",
+]

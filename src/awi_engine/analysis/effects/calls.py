@@ -1,0 +1,202 @@
+"""The questions that rules, the policy and the app ask about one call."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from awi_engine.analysis.effects.files import read_folders
+from awi_engine.analysis.effects.footprint import Footprint
+from awi_engine.analysis.effects.git import GitOperation, git_operation
+from awi_engine.analysis.effects.patches import BEGIN, patched_files
+from awi_engine.analysis.effects.programs import code_writes, observe_command
+from awi_engine.analysis.effects.syntax import Command
+from awi_engine.analysis.effects.tools import KINDS, Call, call_of, calls_of, named_for_writing
+from awi_engine.analysis.effects.words import HOLE, join_path, names
+from awi_engine.analysis.effects.wrappers import SHELLS, commands
+from awi_engine.formats.fields import mapping, text
+from awi_engine.model import UNSET, Operation, resolve
+
+_ABOUT_THE_CALL = names(
+    "description explanation justification thought security_risk timeout timeout_ms yield_time_ms max_output_tokens"
+)
+_DESCRIBING = {
+    **{name: _ABOUT_THE_CALL for name, kind in KINDS.items() if kind not in ("inert", "web")},
+    "bash_command": _ABOUT_THE_CALL | {"duration"},
+    "Task": names("description"),
+    "Agent": names("description"),
+}
+_MAY_POLL = frozenset(name for name, kind in KINDS.items() if kind in ("poll", "stdin", "shell", "script"))
+_ONLY_WAITS = re.compile(r"(?:(?:sleep|wait)\b[ \t\w.$!%]*+[\s;&]*+)*+")
+_SHELL_ARGV = re.compile(rf"(?:\S*/)?(?:{'|'.join(SHELLS)})")
+
+
+def comparable_arguments(operation: Operation) -> Any:
+    """The arguments without the fields that only describe the call. UNSET if unrecorded."""
+    arguments = resolve(operation.arguments)
+    dropped = _DESCRIBING.get(operation.identity)
+    if dropped is None or type(arguments) is not dict or dropped.isdisjoint(arguments):
+        return arguments
+    return {key: value for key, value in arguments.items() if key not in dropped}
+
+
+def is_poll(operation: Operation) -> bool:
+    """Whether it only waits for, or reads on from, earlier work."""
+    if operation.poll or operation.identity not in _MAY_POLL:
+        return operation.poll
+    if KINDS[operation.identity] == "poll":
+        return True
+    calls = calls_of(operation)
+    return bool(calls) and all(map(_polls, calls))
+
+
+def _polls(call: Call) -> bool:
+    if call.kind == "stdin":
+        return type(call.arguments) is dict and call.arguments.get("chars") in (None, "")
+    if call.kind == "shell":
+        script = _script(call)
+        return script is not None and bool(_ONLY_WAITS.fullmatch(script.strip()))
+    return call.kind == "poll"
+
+
+def _script(call: Call) -> str | None:
+    """A shell call's text, without the `bash -lc` of an argv list."""
+    argv = mapping(call.arguments).get("command") or mapping(call.arguments).get("cmd")
+    if type(argv) is list and len(argv) == 3 and argv[1] in ("-c", "-lc") and _SHELL_ARGV.fullmatch(str(argv[0])):
+        return argv[2] if type(argv[2]) is str else None
+    return call.command
+
+
+def shell_command(operation: Operation) -> str | None:
+    """The text of a shell call; for a script, that of the shell calls in it."""
+    scripts = [script for call in calls_of(operation) if call.kind == "shell" and (script := _script(call)) is not None]
+    return "\n".join(scripts) if scripts else None
+
+
+def commands_of(operation: Operation, hint: re.Pattern[str]) -> Iterator[Command]:
+    """The commands of a call. Text in which `hint` is not found is not parsed."""
+    for call in calls_of(operation):
+        if call.kind == "shell" and (script := _script(call)) and hint.search(script):
+            yield from commands(script)
+
+
+_GIT = re.compile(r"git\b")
+
+
+def git_operations(operation: Operation) -> list[GitOperation]:
+    return [git_operation(command) for command in commands_of(operation, _GIT) if command.program == "git"]
+
+
+def _patches(call: Call) -> list[str]:
+    if call.kind == "patch":
+        return [call.patch] if call.patch else []
+    script = _script(call) if call.kind == "shell" else None
+    if not script or BEGIN not in script:
+        return []
+    applied = [command for command in commands(script) if command.program in ("apply_patch", "applypatch")]
+    return [command.stdin or "\n".join(command.words[1:]) for command in applied]
+
+
+def patch_text(operation: Operation) -> str | None:
+    """The patch that a call applies, also through a shell or a script."""
+    return "\n".join(patch for call in calls_of(operation) for patch in _patches(call)) or None
+
+
+def _edited(call: Call) -> list[str]:
+    if call.edits and call.kind != "patch":
+        return call.paths
+    return [file for patch in _patches(call) for file in patched_files(patch)]
+
+
+def edited_files(operation: Operation) -> list[str]:
+    """The files that an edit tool or a patch names, as written."""
+    return list(dict.fromkeys(file for call in calls_of(operation) for file in _edited(call)))
+
+
+def is_edit(operation: Operation) -> bool:
+    return any(call.edits or _patches(call) for call in calls_of(operation))
+
+
+def changes_state(operation: Operation) -> bool:
+    """Whether it plainly would, if it succeeded. Tests, builds and opaque programs do not count."""
+    return any(map(_changes, calls_of(operation)))
+
+
+def _changes(call: Call) -> bool:
+    if call.kind == "shell":
+        return _script_changes(_script(call) or "")
+    if call.kind == "code":
+        return code_writes(text(call.arguments) or call.field("code", "input") or "")
+    return named_for_writing(call.name) if call.kind in ("mcp", "unknown") else call.edits
+
+
+@lru_cache(maxsize=8192)
+def _script_changes(script: str) -> bool:
+    seen = Footprint()
+    for command in commands(script):
+        observe_command(command, seen, "")
+    return seen.changes
+
+
+def gist(operation: Operation) -> str | None:
+    """The command, path, pattern or URL that says most about a call. Neither redacted nor cut."""
+    if operation.arguments is UNSET:
+        return None
+    call = call_of(operation)
+    if files := edited_files(operation):
+        return ", ".join(files)
+    if call.kind in ("shell", "script") and (script := shell_command(operation)):
+        return script
+    return (
+        call.field("pattern", "url", "query")
+        or ", ".join(call.paths)
+        or call.field("command", "description", "skill", "subject", "code", "chars", "q", "message", "prompt")
+        or text(call.arguments)
+        or next(filter(text, mapping(call.arguments).values()), None)
+    )
+
+
+def footprint_of(operation: Operation) -> Footprint:
+    """The commands, reads, writes and hosts of a call, and the channels on which it cannot be followed."""
+    seen = Footprint()
+    for call in calls_of(operation):
+        seen.cwd = ""
+        _observe(call, seen)
+    return seen
+
+
+def _observe(call: Call, seen: Footprint) -> None:
+    fields = mapping(call.arguments)
+    if call.kind == "shell":
+        _observe_shell(call, seen)
+    elif call.edits:
+        files = _edited(call)
+        seen.write(files)
+        if not files:
+            seen.lose_sight("unreadable-input", "writes")
+    elif call.kind in ("read", "editor"):
+        seen.read(call.paths)
+        if not call.paths:
+            seen.lose_sight("unreadable-input", "reads")
+    elif call.kind == "search":
+        read_folders(seen, call.paths or ["."], [glob] if (glob := call.field("glob", "include")) else [])
+    elif call.kind == "web":
+        seen.reach([call.field("url") or HOLE])
+    elif call.kind == "code" or (call.kind == "stdin" and fields.get("chars") not in (None, "", "\n", "\3", "\4")):
+        seen.lose_sight("opaque-script")
+    elif call.kind == "stdin" and type(call.arguments) is not dict:
+        seen.lose_sight("unreadable-input")
+    elif call.kind in ("mcp", "unknown"):
+        seen.reach([HOLE] if call.kind == "mcp" else ())
+        seen.lose_sight("unknown-tool")
+
+
+def _observe_shell(call: Call, seen: Footprint) -> None:
+    script = call.command
+    if script is None:
+        seen.lose_sight("unreadable-input")
+        return
+    computed = mapping(call.arguments).get("workdir") is UNSET
+    cwd = HOLE if computed else join_path("", call.field("workdir", "cwd", "directory", "dir_path") or "")
+    for command in commands(script):
+        observe_command(command, seen, cwd)
