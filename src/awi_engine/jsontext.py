@@ -3,7 +3,6 @@
 import gc
 import json
 import math
-import re
 from typing import Any
 
 import msgspec
@@ -61,7 +60,12 @@ def dump(value: Any, *, indent: bool = False) -> str:
     except orjson.JSONEncodeError:  # a lone surrogate, or an integer past 64 bits
         separators = None if indent else (",", ":")
         text = json.dumps(_finite(value), ensure_ascii=False, indent=2 if indent else None, separators=separators)
-        return re.sub("[\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):04x}", text)
+        return escape_surrogates(text)
+
+
+def escape_surrogates(text: str) -> str:
+    """JSON text that can be encoded as UTF-8."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def _finite(value: Any) -> Any:

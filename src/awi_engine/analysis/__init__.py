@@ -1,0 +1,1 @@
+"""What can be worked out from a trace: its shape, its sequences of calls, its totals."""

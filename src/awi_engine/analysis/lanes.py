@@ -1,0 +1,145 @@
+"""The default profile's sequences: each agent's calls, with progress, polls and declined calls understood."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from awi_engine.analysis import effects
+from awi_engine.analysis.blind_spots import Blind
+from awi_engine.analysis.calls import Call, Segment, Sequence, equal_calls
+from awi_engine.analysis.fingerprint import canonical, rough_hash, without
+from awi_engine.analysis.requests import unanswered
+from awi_engine.analysis.shape import Shape
+from awi_engine.analysis.siblings import has_identity
+from awi_engine.config import Config, is_listed
+from awi_engine.model import UNSET, Operation
+
+# Our exports number their masks, as in [REDACTED:3], and those do tell values apart.
+_REDACTED = re.compile(r"(?<![A-Z])REDACTED(?!:\d)|[\[<](?:[Rr]edacted|[Mm]asked|MASKED|Scrubbed due to [^\]]*)[\]>]")
+
+
+class Lane:
+    """`members` are all its operations, in order; `calls` the tool calls among them, other than `polls`."""
+
+    def __init__(self, shape: Shape, members: list[int], config: Config, blind: set[Blind]) -> None:
+        self.shape, self.members, self._config, self._blind = shape, members, config, blind
+        self.calls: list[Call] = []
+        self.polls: list[Call] = []
+        self.marked: list[Call] = []  # turns, compactions and retries
+        self.attempts: list[int] = []  # model calls and retries
+        self._stand_ins = unanswered(shape, members)
+        self._unchanged_until: dict[int, int] = {}
+        self._changes: set[int] = set()
+        self._sort_members()
+
+    def _sort_members(self) -> None:
+        operations, polling, is_poll = self.shape.operations, self._config.polling_tools, effects.is_poll
+        model_calls = self.shape.model_calls
+        calls = []
+        for place, index in enumerate(self.members):
+            operation = operations[index]
+            if operation.type == "tool":
+                calls.append(Call(index, operation, place))
+            elif operation.mark:
+                self.marked.append(Call(index, operation, place))
+                if operation.mark == "retry":
+                    self.attempts.append(index)
+            elif index in model_calls:
+                self.attempts.append(index)
+                if index in self._stand_ins:
+                    calls += [Call(index, stand_in, place) for stand_in in self._stand_ins[index]]
+        for call in calls:
+            polls = is_poll(call.operation) or (polling and is_listed(call.operation.identity, polling))
+            (self.polls if polls else self.calls).append(call)
+
+    def exempt(self, call: Call) -> bool:
+        return is_listed(call.operation.identity, self._config.exempt_tools)
+
+    def responses(self, calls: list[Call]) -> int:
+        """How many model responses the calls came from. A call whose response is unknown counts as its own."""
+        issuers = [(self.shape.issuer(call.index), call.index) for call in calls]
+        return len({index if issuer is None else issuer for issuer, index in issuers})
+
+    def sequence(self) -> Sequence:
+        alike = self._set_keys()
+        stops = [mark.place for mark in self.marked if mark.operation.mark in ("turn", "compaction")]
+        segments = []
+        for calls in cut_at(self.calls, stops) if alike else ():
+            groups = equal_calls([call for call in calls if type(call.key) is tuple])
+            segments.append(Segment(calls, [repeat for group in groups for repeat in self._without_progress(group)]))
+        return Sequence(self.calls, segments)
+
+    def arguments(self, call: Call) -> Any:
+        return without(effects.comparable_arguments(call.operation), self._config.ignore_paths)
+
+    def _set_keys(self) -> bool:
+        """A call's key is a rough hash until another shares it, and then exact. Returns whether any did."""
+        exempt, paths, comparable = self._config.exempt_tools, self._config.ignore_paths, effects.comparable_arguments
+        for call in self.calls:
+            operation = call.operation
+            if exempt and self.exempt(call):
+                continue
+            if operation.arguments is UNSET:
+                self._blind.add(Blind.NO_ARGUMENTS)
+            elif operation.unnamed and not has_identity(operation):
+                self._blind.add(Blind.NO_IDENTITY)
+            else:
+                arguments = self.arguments(call) if paths else comparable(operation)
+                if arguments is not UNSET:
+                    call.key = rough_hash(arguments) ^ hash(operation.identity)
+        groups = equal_calls(self.calls)
+        for call in (call for group in groups for call in group):
+            text = canonical(self.arguments(call))
+            if _REDACTED.search(text):
+                call.key = None
+                self._blind.add(Blind.REDACTED_ARGUMENTS)
+            else:
+                call.key = call.operation.identity, hash(text)
+        return bool(groups)
+
+    def _without_progress(self, group: list[Call]) -> Iterator[list[Call]]:
+        repeat, result = [group[0]], group[0].result()
+        for before, call in pairwise(group):
+            differs = result is not None and call.result() not in (None, result)
+            if differs or self.changed_between(before.place, call.place):
+                if len(repeat) > 1:
+                    yield repeat
+                repeat, result = [], None
+            repeat.append(call)
+            result = call.result() if result is None else result
+        if len(repeat) > 1:
+            yield repeat
+
+    def changed_between(self, after: int, before: int) -> bool:
+        """Whether something that lies strictly between two places changed state.
+
+        Each operation is looked at once, and only when it is asked about: the answer may take parsing a command.
+        """
+        place, passed = after + 1, []
+        while place < before and place not in self._changes:
+            if place not in self._unchanged_until and self._changed_state(self.members[place]):
+                self._changes.add(place)
+            else:
+                passed.append(place)
+                place = self._unchanged_until.get(place, place + 1)
+        self._unchanged_until.update(dict.fromkeys(passed, place))
+        return place < before
+
+    def _changed_state(self, index: int) -> bool:
+        operations = self.shape.operations
+        if index in self.shape.lanes and any(self._writes(operations[each]) for each in self.shape.beneath(index)):
+            return True
+        return any(map(self._writes, self._stand_ins.get(index, [operations[index]])))
+
+    def _writes(self, operation: Operation) -> bool:
+        if operation.type != "tool" or operation.status == "error":
+            return False
+        return is_listed(operation.identity, self._config.state_changing_tools) or effects.changes_state(operation)
+
+
+def cut_at(calls: list[Call], stops: list[int]) -> Iterator[list[Call]]:
+    """The stretches of two or more calls between the given places."""
+    edges = [bisect_left(calls, stop, key=lambda call: call.place) for stop in stops]
+    return (calls[start:end] for start, end in pairwise([0, *edges, len(calls)]) if end - start > 1)

@@ -1,0 +1,150 @@
+"""A trace's tree, order and lanes. Operations are named by their index, and each view is worked out once."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+
+from awi_engine.model import Ending, Operation, Trace
+
+TOP = -1  # stands for the trace itself, as a parent and as the owner of a lane
+_OWNERS = ("agent", "tool")
+
+
+class Shape:
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.operations = trace.operations
+        self.parents = trace.parents
+
+    @cached_property
+    def order(self) -> list[int]:
+        """Every operation as it happened: by start, and where times tie or are missing, as recorded."""
+        indices = range(len(self.operations))
+        if self.trace.ordered:
+            return list(indices)
+        starts = [operation.start or 0 for operation in self.operations]
+        if len({0, *starts}) <= len(starts):
+            places = [(each.origin.file, each.origin.line, each.index or 0) for each in self.operations]
+            recorded = sorted(indices, key=places.__getitem__)
+            latest = next(filter(None, map(starts.__getitem__, recorded)), 0)
+            for index in recorded:
+                latest = starts[index] = starts[index] or self.operations[index].end or latest
+            return sorted(recorded, key=starts.__getitem__)
+        return sorted(indices, key=starts.__getitem__)
+
+    @cached_property
+    def children(self) -> dict[int, list[int]]:
+        """In order. Leaves have no entry; `TOP` has the roots."""
+        return self._grouped(self.parents)
+
+    @cached_property
+    def owners(self) -> list[int]:
+        """Each operation's nearest agent or tool ancestor, or `TOP`."""
+        parents = self.parents
+        owner_under = {TOP: TOP}
+        for parent in sorted(set(parents) - {TOP}, key=self.trace.depths.__getitem__):
+            owner_under[parent] = parent if self.operations[parent].type in _OWNERS else owner_under[parents[parent]]
+        return list(map(owner_under.__getitem__, parents))
+
+    @cached_property
+    def lanes(self) -> dict[int, list[int]]:
+        """One agent's operations, in order, by their owner."""
+        return self._grouped(self.owners)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Index by recorded id."""
+        return {operation.id: index for index, operation in enumerate(self.operations)}
+
+    @cached_property
+    def metered(self) -> set[int]:
+        """The operations whose usage counts: the innermost that carry any, so that a roll-up is not added again."""
+        return self._innermost([index for index, each in enumerate(self.operations) if each.usage is not None])
+
+    @cached_property
+    def billed(self) -> set[int]:
+        """Likewise for recorded costs."""
+        return self._innermost([index for index, each in enumerate(self.operations) if each.cost is not None])
+
+    @cached_property
+    def model_calls(self) -> set[int]:
+        """Model operations, less those that only wrap another."""
+        return self._innermost([index for index, each in enumerate(self.operations) if each.type == "model"])
+
+    @cached_property
+    def span(self) -> tuple[int, int] | None:
+        """The earliest and latest time recorded."""
+        times = [each.start for each in self.operations if each.start is not None]
+        times += [each.end for each in self.operations if each.end is not None]
+        return (min(times), max(times)) if times else None
+
+    @cached_property
+    def ending(self) -> Ending | None:
+        """How the run ended: as its reader found, or else as its last root says."""
+        if self.trace.ending is not None or self.trace.conversational:
+            return self.trace.ending
+        last = next((self.operations[index] for index in reversed(self.order) if self.parents[index] == TOP), None)
+        if last is None or last.type == "tool" or last.parent_id is not None or last.status == "unknown":
+            return None
+        return Ending("error" if last.failed else "completed", last.id)
+
+    def beneath(self, index: int) -> Iterator[int]:
+        """Every descendant, each before its own."""
+        waiting = self.children.get(index, [])[::-1]
+        while waiting:
+            yield (index := waiting.pop())
+            waiting += self.children.get(index, [])[::-1]
+
+    def ancestors(self, index: int) -> Iterator[int]:
+        while (index := self.parents[index]) != TOP:
+            yield index
+
+    def issuer(self, index: int) -> int | None:
+        """The model call whose response asked for a tool call: as recorded, else the last one before it in its lane."""
+        owner = self.owners[index]
+        if owner not in self._issuers:
+            self._issuers[owner] = dict(self._issued(self.lanes[owner]))
+        return self._issuers[owner].get(index)
+
+    @cached_property
+    def _issuers(self) -> dict[int, dict[int, int]]:
+        return {}
+
+    def _issued(self, lane: list[int]) -> Iterator[tuple[int, int]]:
+        latest = None
+        asked: dict[str | None, int] = {}
+        by_id: dict[str | None, int] = {}
+        for index in lane:
+            operation = self.operations[index]
+            if operation.type == "model" and index in self.model_calls:
+                latest = by_id[operation.id] = index
+                for request in operation.requests:
+                    asked[request.call_id or ""] = index
+            elif operation.type == "tool":
+                issuer = by_id.get(operation.issued_by, asked.get(operation.call_id, latest))
+                if issuer is not None:
+                    yield index, issuer
+
+    def where(self, wanted: Callable[[Operation], object], among: Iterable[int] | None = None) -> list[int]:
+        return [index for index in (self.order if among is None else among) if wanted(self.operations[index])]
+
+    def _grouped(self, keys: list[int]) -> dict[int, list[int]]:
+        groups: dict[int, list[int]] = {key: [] for key in dict.fromkeys(map(keys.__getitem__, self.order))}
+        for index in self.order:
+            groups[keys[index]].append(index)
+        return groups
+
+    def _innermost(self, carriers: list[int]) -> set[int]:
+        # A model call is no roll-up of what its tools went on to do, though some producers hang them beneath it.
+        outer: set[int] = set()
+        waiting = [(parent, False) for parent in set(map(self.parents.__getitem__, carriers))]
+        seen = set(waiting)
+        while waiting:
+            index, past_tool = waiting.pop()
+            if index != TOP:
+                kind = self.operations[index].type
+                if not (past_tool and kind == "model"):
+                    outer.add(index)
+                if (step := (self.parents[index], past_tool or kind == "tool")) not in seen:
+                    seen.add(step)
+                    waiting.append(step)
+        return set(carriers) - outer

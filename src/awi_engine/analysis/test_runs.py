@@ -1,0 +1,22 @@
+"""The calls of a trace that ran tests, and how those came out."""
+
+from collections.abc import Iterator
+
+from awi_engine.analysis import effects
+from awi_engine.analysis.shape import Shape
+from awi_engine.model import Operation
+
+
+def latest_test_runs(shape: Shape) -> Iterator[tuple[int, "effects.TestRun"]]:
+    """Latest first, so that a caller who wants the last one parses no other."""
+    polls: dict[str, list[Operation]] = {}
+    for index in reversed(shape.order):
+        call = shape.operations[index]
+        if call.type != "tool" or call.declined:
+            continue
+        if call.continues is not None:
+            polls.setdefault(call.continues, []).append(call)
+        elif effects.runs_tests(call):
+            output = "\n".join(map(effects.output_text, [call, *reversed(polls.get(call.id, ()))]))
+            if run := effects.test_run(call, output):
+                yield index, run

@@ -1,0 +1,24 @@
+"""The settings of an analysis. `config_file.py` reads them from a file."""
+
+import fnmatch
+import re
+from functools import lru_cache
+
+from msgspec import Struct
+
+
+class Config(Struct, frozen=True):
+    rules: dict[str, dict[str, int]] = {}  # by rule id, only what the user set
+    ignore_paths: tuple[str, ...] = ()
+    exempt_tools: tuple[str, ...] = ()
+    polling_tools: tuple[str, ...] = ()
+    state_changing_tools: tuple[str, ...] = ()
+
+
+DEFAULTS = Config()
+
+
+@lru_cache(maxsize=4096)
+def is_listed(tool: str, patterns: tuple[str, ...]) -> bool:
+    """Whether a tool's name is, or matches as a shell pattern, one of `patterns`."""
+    return tool in patterns or any(re.match(fnmatch.translate(pattern), tool) for pattern in patterns)

@@ -1,0 +1,104 @@
+"""The config file. Its model, and so its schema, is built from the settings that each rule declares."""
+
+import os
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
+
+from awi_engine.config import Config
+from awi_engine.errors import AwiError
+from awi_engine.profiles import DEFAULT, Profile
+from awi_engine.rules import rules_of
+from awi_engine.rules.rule import Rule
+from awi_engine.sources.cursor import Cursor
+from awi_engine.sources.inputs import Input
+
+_STRICT = ConfigDict(extra="forbid", strict=True)
+_PART = "[A-Za-z_][A-Za-z0-9_]*"
+
+
+def _whole(value: Any) -> Any:
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
+def _no_reserved_part(path: str) -> str:
+    if {"__proto__", "constructor", "prototype"} & set(path.split(".")):
+        raise ValueError("AWI allows no part named __proto__, constructor or prototype")
+    return path
+
+
+def _number(low: int, high: int, description: str) -> Any:
+    return Annotated[int, Field(ge=low, le=high, description=description), BeforeValidator(_whole)]
+
+
+IgnorePath = Annotated[str, Field(pattern=rf"^{_PART}(\.{_PART}){{0,63}}$"), AfterValidator(_no_reserved_part)]
+ToolPattern = Annotated[str, Field(min_length=1)]
+
+
+class Fingerprint(BaseModel):
+    model_config = _STRICT
+    ignorePaths: list[IgnorePath] = Field([], max_length=100, description="Arguments left out when calls are compared.")
+
+
+class Tools(BaseModel):
+    """Tool names, or shell patterns such as mcp__docs__*."""
+
+    model_config = _STRICT
+    exempt: list[ToolPattern] = Field([], description="Their calls are never part of a finding.")
+    polling: list[ToolPattern] = Field([], description="They only wait, so their repeats belong to AWI102.")
+    stateChanging: list[ToolPattern] = Field([], description="A success of one is progress, and ends a repeat.")
+
+
+def _rule_model(rule: Rule) -> type[BaseModel]:
+    fields: dict[str, Any] = {
+        name: (_number(setting.low, setting.high, setting.meaning), setting.default)
+        for name, setting in rule.settings.items()
+    }
+    return create_model(rule.id, __config__=_STRICT, __doc__=rule.title, enabled=(bool, rule.enabled), **fields)
+
+
+@cache
+def config_model(profile: Profile = DEFAULT) -> type[BaseModel]:
+    def optional(model: type[BaseModel]) -> Any:
+        return model, Field(default_factory=model)
+
+    rules = {rule.id: optional(_rule_model(rule)) for rule in rules_of(profile)}
+    fields: dict[str, Any] = {
+        "version": (_number(1, 1, "The version of this format."), 1),
+        "rules": optional(create_model("Rules", __config__=_STRICT, **rules)),
+        "fingerprint": optional(Fingerprint),
+    }
+    if profile.lanes:
+        fields |= {"tools": optional(Tools), "schema_url": (str, Field("", alias="$schema"))}
+    return create_model("Config", __config__=_STRICT, **fields)
+
+
+def parse_config(value: Any, profile: Profile = DEFAULT, *, name: str = "config") -> Config:
+    try:
+        given = config_model(profile).model_validate(value).model_dump(exclude_unset=True)
+    except ValidationError as error:
+        faults = [f"  {_describe(fault)}" for fault in error.errors()[:4]]
+        raise AwiError(
+            "\n".join([f"{name}: not a valid config (`awi-tui schema config` has the keys):", *faults])
+        ) from None
+    tools = given.get("tools", {})
+    return Config(
+        given.get("rules", {}),
+        tuple(given.get("fingerprint", {}).get("ignorePaths", ())),
+        *(tuple(tools.get(kind, ())) for kind in ("exempt", "polling", "stateChanging")),
+    )
+
+
+def _describe(fault: Any) -> str:
+    reasons = {
+        "extra_forbidden": "unknown key (letter case matters)",
+        "model_type": "expected an object",
+        "string_pattern_mismatch": "expected names joined by dots, such as meta.requestId",
+    }
+    return f"{'.'.join(map(str, fault['loc'])) or 'the top level'}: {reasons.get(fault['type'], fault['msg'])}"
+
+
+def read_config(path: str | os.PathLike[str], profile: Profile = DEFAULT) -> Config:
+    name = os.fspath(path)
+    return parse_config(Cursor(Input(name)).document(strict=True).value, profile, name=name)

@@ -1,0 +1,31 @@
+"""Run ended badly.
+
+Finds: a run that ended on an error or a limit (medium), or whose last test run failed (low). A user's interrupt is
+neither. A test run's outcome comes from the runner's own summary line, so `| tail` does not hide it.
+
+Why it matters: an agent can stop, and even report success, with its work unfinished.
+
+What to try: read the last operations before the end. If the run hit a limit, look for a loop before raising it.
+"""
+
+from collections.abc import Iterator
+
+from awi_engine.analysis.shape import Shape
+from awi_engine.analysis.test_runs import latest_test_runs
+from awi_engine.rules.rule import Context, Hit, Rule
+
+
+def find(shape: Shape, context: Context) -> Iterator[Hit]:
+    if (ending := shape.ending) and ending.kind in ("error", "limit"):
+        cause = "an error" if ending.kind == "error" else "a limit"
+        at = shape.places.get(ending.operation_id or "", shape.order[-1] if shape.order else None)
+        operations = [] if at is None else [at]
+        yield Hit(f"Run ended on {cause}", f"The run was stopped by {cause}.", operations, {"ending": ending.kind})
+        return
+    index, run = next(latest_test_runs(shape), (0, None))
+    if run and run.outcome == "fail":
+        description = "The last time that tests were run, the runner reported failures."
+        yield Hit("Last test run failed", description, [index], {"ending": "tests-failed"}, severity="low")
+
+
+RULE = Rule("AWI106", __doc__, "medium", "high", "trace", find)

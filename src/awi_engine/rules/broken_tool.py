@@ -1,0 +1,89 @@
+"""Tool keeps failing.
+
+Finds: one tool failing with the same error over at least two model responses, with no success of it in between, while
+its arguments vary or are not recorded. The same error means the exception type, or else the text less its numbers,
+never an exit code alone. Edits are left to AWI107, and calls that AWI002 or AWI007 names to them.
+
+Why it matters: when different inputs get the same error, the fault is in the tool, its set-up or its description, and
+the agent cannot get round it.
+
+What to try: run the tool by hand. Check its credentials, its dependencies and the schema that the model is shown.
+"""
+
+import re
+from collections.abc import Iterator
+
+from awi_engine.analysis import effects
+from awi_engine.analysis.calls import Call
+from awi_engine.analysis.lanes import Lane
+from awi_engine.model import resolve
+from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls, is_blank
+
+_NUMBERS = re.compile(r"0x[0-9a-f]+|[0-9]+")
+_EXIT_CODE_ALONE = re.compile(
+    r"\W*+(?:error\W*+)?(?:(?:process|command|script) )?"
+    r"(?:failed|exit(?:ed)?)?(?: with)?(?: exit)?(?: code| status)?\W*+",
+    re.I,
+)
+
+
+def find(lane: Lane, context: Context) -> Iterator[Hit]:
+    threshold = context.settings["AWI101"]["threshold"]
+    for streak in _streaks(lane):
+        if len(streak) >= threshold:
+            by_error: dict[str | None, list[Call]] = {}
+            for call in streak:
+                by_error.setdefault(_error_kind(call), []).append(call)
+            for kind, calls in by_error.items():
+                if kind and len(calls) >= threshold and _counts(calls, lane, context):
+                    yield _hit(calls)
+
+
+def _streaks(lane: Lane) -> Iterator[list[Call]]:
+    """Each tool's failures between two of its successes."""
+    failing: dict[str, list[Call]] = {}
+    for call in lane.calls:
+        operation = call.operation
+        if operation.status != "error":
+            if failing and operation.identity in failing:
+                yield failing.pop(operation.identity)
+        elif not operation.declined and not lane.exempt(call):
+            failing.setdefault(operation.identity, []).append(call)
+    yield from failing.values()
+
+
+def _error_kind(call: Call) -> str | None:
+    error = call.operation.error
+    if error is None:
+        return None
+    if not is_blank(error.code):
+        return error.code
+    message = resolve(error.message)
+    text = _NUMBERS.sub("", message) if type(message) is str else ""
+    return None if _EXIT_CODE_ALONE.fullmatch(text) else text
+
+
+def _counts(calls: list[Call], lane: Lane, context: Context) -> bool:
+    if any(context.claimed(call, "AWI002", "AWI007") for call in calls):
+        return False
+    if calls[0].key is not None and len({call.key for call in calls}) == 1:
+        return False
+    return lane.responses(calls) > 1 and not any(effects.is_edit(call.operation) for call in calls)
+
+
+def _hit(calls: list[Call]) -> Hit:
+    keys = {call.key for call in calls}
+    evidence = {"failedCalls": len(calls), "argumentsRecorded": None not in keys}
+    changed = "Its arguments cannot be compared" if None in keys else f"It was given {len(keys)} different arguments"
+    return about_calls(
+        calls,
+        f"Tool failed {len(calls)} times with the same error",
+        f"One tool gave the same error {len(calls)} times, with no success in between. {changed}.",
+        evidence,
+        "same tool and same error",
+    )
+
+
+RULE = Rule(
+    "AWI101", __doc__, "medium", "moderate", "lane", find, {"threshold": Setting(3, 2, 100, "Failures that count.")}
+)

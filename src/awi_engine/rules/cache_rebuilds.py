@@ -1,0 +1,72 @@
+"""Prompt cache rebuilt.
+
+Finds: one agent writing its prompt to the cache again and again. A rebuild is a model call that writes many tokens to
+the cache while it reads under half of the previous prompt from it, with no compaction in between.
+
+Why it matters: writing a token to the cache costs over ten times as much as reading it.
+
+What to try: after idle gaps the cache had expired, so use a longer-lived one, or compact before a break. Otherwise
+something early in the prompt keeps changing, such as a time, the list of tools or the model.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import pairwise
+
+from awi_engine.analysis.lanes import Lane
+from awi_engine.model import Operation
+from awi_engine.rules.rule import Context, Hit, Rule, Setting
+from awi_engine.times import SECOND
+from awi_engine.wording import compact, counted
+
+
+def find(lane: Lane, context: Context) -> Iterator[Hit]:
+    settings, operations = context.settings["AWI104"], lane.shape.operations
+    prompts = [(index, usage) for index in lane.attempts if (usage := operations[index].usage) and usage.input]
+    large = [
+        (earlier, index, usage.cache_write)
+        for (earlier, before), (index, usage) in pairwise(prompts)
+        if (usage.cache_write or 0) >= settings["minRebuildTokens"]
+        and 2 * (usage.cache_read or 0) < (before.input or 0)
+    ]
+    if not large:
+        return
+    places = {index: place for place, index in enumerate(lane.members)}
+    stops = [mark.place for mark in lane.marked if mark.operation.mark == "compaction"]
+    rebuilds = [each for each in large if bisect_left(stops, places[each[0]]) == bisect_left(stops, places[each[1]])]
+    written = sum(tokens or 0 for _, _, tokens in rebuilds)
+    if written < settings["threshold"]:
+        return
+    gaps = [_gap(operations[earlier], operations[index]) for earlier, index, _ in rebuilds]
+    idle = sum(gap > settings["idleSeconds"] * SECOND for gap in gaps)
+    calls = [index for _, index, _ in rebuilds]
+    yield Hit(
+        f"Prompt cache rebuilt {counted(len(calls), 'time')}",
+        f"{compact(written)} tokens were written to the cache again, in {counted(len(calls), 'rebuild')}; "
+        f"{idle} followed an idle gap of over {settings['idleSeconds']} seconds.",
+        calls,
+        {"rebuilds": len(calls), "cacheWriteTokens": written, "afterIdleGap": idle},
+        calls,
+        "rebuilt the cache, just",
+    )
+
+
+def _gap(earlier: Operation, later: Operation) -> int:
+    # From start to start, or end to end where starts are inferred: a cache's life runs from its last use.
+    pairs = ((earlier.start, later.start), (earlier.end, later.end))
+    return max((after - before for before, after in pairs if before is not None and after is not None), default=0)
+
+
+RULE = Rule(
+    "AWI104",
+    __doc__,
+    "low",
+    "moderate",
+    "lane",
+    find,
+    {
+        "threshold": Setting(500_000, 1, 10**12, "Tokens rewritten, in all, that count."),
+        "minRebuildTokens": Setting(20_000, 1, 10**9, "Tokens that one call must write to be a rebuild."),
+        "idleSeconds": Setting(300, 1, 86_400, "A longer pause before a rebuild is an idle gap."),
+    },
+)

@@ -1,0 +1,73 @@
+"""Cycle of calls.
+
+Finds: a short series of different calls that goes round several times with equal arguments. A different result, a
+user turn or a compaction ends it.
+
+Why it matters: each step undoes or ignores the one before, and a guard that only compares a call with the last one
+never notices.
+
+What to try: find the step whose result should have ended the round. Give the agent a record of what it has tried, and
+a limit on hand-offs or steps.
+"""
+
+from collections.abc import Iterator
+
+from awi_engine.analysis.calls import Call, Segment
+from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
+
+
+def find(segment: Segment, context: Context) -> Iterator[Hit]:
+    settings = context.settings["AWI003"]
+    calls, least = segment.calls, settings["minRepetitions"]
+    keys = [call.key for call in calls]
+    start = 0
+    while start + 2 * least <= len(keys):
+        step = 1
+        if keys[start] in keys[start + 2 : start + settings["maxCycleLength"] + 1]:
+            for length in range(2, settings["maxCycleLength"] + 1):
+                lap = keys[start : start + length]
+                goes_round = lap == keys[start + length : start + 2 * length] and None not in lap and len(set(lap)) > 1
+                if goes_round and (laps := _laps(calls, start, length)) >= least:
+                    step = laps * length
+                    yield _hit(calls[start : start + step], length, laps)
+                    break
+        start += step
+
+
+def _laps(calls: list[Call], start: int, length: int) -> int:
+    results = [call.result() for call in calls[start : start + length]]
+    end = start + length
+    while end < len(calls) and calls[end].key == calls[end - length].key:
+        place, result = (end - start) % length, calls[end].result()
+        if results[place] is None:
+            results[place] = result
+        elif result not in (None, results[place]):
+            break
+        end += 1
+    return (end - start) // length
+
+
+def _hit(calls: list[Call], length: int, laps: int) -> Hit:
+    relation = "same arguments" + (" and same result" if all(call.result() is not None for call in calls) else "")
+    return about_calls(
+        calls,
+        f"Cycle of {length} calls went round {laps} times",
+        f"A series of {length} calls was made {laps} times running, each with the {relation} as in the round before.",
+        {"cycleLength": length, "repetitions": laps},
+        relation,
+        length,
+    )
+
+
+RULE = Rule(
+    "AWI003",
+    __doc__,
+    "medium",
+    "moderate",
+    "segment",
+    find,
+    {
+        "minRepetitions": Setting(3, 2, 100, "Rounds that count."),
+        "maxCycleLength": Setting(6, 2, 16, "Calls in the longest round looked for."),
+    },
+)

@@ -1,0 +1,132 @@
+"""The one analysis: runs a profile's rules over one trace."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec.structs import replace
+
+from awi_engine.analysis.blind_spots import Blind
+from awi_engine.analysis.lanes import Lane
+from awi_engine.analysis.shape import Shape
+from awi_engine.analysis.siblings import sibling_runs
+from awi_engine.analysis.summary import summarise
+from awi_engine.analysis.totals import Meter, Totals, known_sum
+from awi_engine.config import DEFAULTS, Config
+from awi_engine.formats.assemble import ORPHAN
+from awi_engine.model import Trace
+from awi_engine.profiles import DEFAULT, Profile
+from awi_engine.rules import RULES, rules_of
+from awi_engine.rules.findings import Diagnosis, Finding
+from awi_engine.rules.rule import Context, Hit, Rule, Scope
+
+_GENERAL_HINT = "Switch on content capture in the agent's instrumentation."
+
+
+def diagnose(
+    trace: Trace | Shape, config: Config = DEFAULTS, profile: Profile = DEFAULT, *, priced: bool = False
+) -> Diagnosis:
+    """Pass a `Shape` to share its views with other work. With `priced`, impacts have a cost."""
+    shape = trace if isinstance(trace, Shape) else Shape(trace)
+    context = Context(shape, profile, config, _settings(config, profile))
+    blind: set[Blind] = set()
+    _run_rules(context, blind)
+
+    meter = Meter(shape, priced=priced)
+    findings = [_finding(rule, hit, meter, with_impact=profile.lanes) for rule, hit in context.hits]
+    wasted = {index for finding in findings for index in finding.wasted}
+    return Diagnosis(
+        summarise(shape, profile),
+        findings,
+        _impact(meter, wasted) if wasted else None,
+        _warnings(context, blind),
+        # AWI has a warning of its own for orphans.
+        shape.trace.damage if profile.lanes else [each for each in shape.trace.damage if each.what != ORPHAN],
+    )
+
+
+def _settings(config: Config, profile: Profile) -> dict[str, dict[str, int]]:
+    return {
+        rule.id: {name: setting.default for name, setting in rule.settings.items()} | given
+        for rule in rules_of(profile)
+        if (given := config.rules.get(rule.id, {})).get("enabled", rule.enabled)
+    }
+
+
+def _run_rules(context: Context, blind: set[Blind]) -> None:
+    """In AWI's order of discovery, which decides what its cap on findings keeps."""
+    by_scope: dict[Scope, list[Rule]] = {}
+    for rule in RULES.values():
+        if rule.id in context.settings:
+            by_scope.setdefault(rule.scope, []).append(rule)
+
+    def run(scope: Scope, subject: Any) -> None:
+        for rule in by_scope.get(scope, ()):
+            for hit in list(rule.find(subject, context)):
+                context.hits.append((rule, hit))
+                context.named.setdefault(rule.id, set()).update(hit.operations)
+
+    shape, config = context.shape, context.config
+    if context.profile.lanes:
+        context.lanes = [Lane(shape, members, config, blind) for members in shape.lanes.values()]
+        sequences = (lane.sequence() for lane in context.lanes)
+    for sequence in sequences if context.profile.lanes else sibling_runs(shape.trace, config, blind):
+        run("sequence", sequence)
+        for segment in sequence.segments:
+            for repeat in segment.repeats:
+                run("repeat", repeat)
+            run("segment", segment)
+    for lane in context.lanes:
+        run("lane", lane)
+    run("trace", shape)
+
+
+def _finding(rule: Rule, hit: Hit, meter: Meter, *, with_impact: bool) -> Finding:
+    shape = meter.shape
+    wasted: set[int] = set()
+    for index in (hit.needless or ()) if with_impact else ():
+        wasted.add(index)
+        if index in shape.lanes:
+            wasted.update(shape.beneath(index))
+        if shape.operations[index].type == "tool" and (issuer := shape.issuer(index)) is not None:
+            wasted.add(issuer)
+    operations = [shape.operations[index] for index in hit.operations]
+    return Finding(
+        rule.id,
+        hit.severity or rule.severity,
+        hit.title,
+        hit.description,
+        hit.operations,
+        hit.evidence,
+        [
+            (shape.trace.files[each.origin.file], each.origin.line - 1 if each.index is None else each.index)
+            for each in operations
+        ],
+        sorted(wasted),
+        _impact(meter, wasted) if with_impact and hit.needless is not None else None,
+        hit.relation,
+        hit.period,
+    )
+
+
+def _impact(meter: Meter, wasted: Iterable[int]) -> Totals:
+    shape, indices = meter.shape, set(wasted)
+    outermost = [shape.operations[index].duration for index in indices if shape.owners[index] not in indices]
+    return replace(meter.totals(indices), duration=known_sum(outermost))
+
+
+def _warnings(context: Context, blind: set[Blind]) -> list[str]:
+    trace = context.shape.trace
+    hint = ""
+    if context.profile.lanes:
+        hint = " " + (trace.capture_hint or _GENERAL_HINT)
+        calls = [call.operation for lane in context.lanes for call in lane.calls + lane.polls]
+        if not calls:
+            blind.add(Blind.NO_CALLS)
+        elif len(calls) > 1:
+            if all(call.status == "unknown" for call in calls):
+                blind.add(Blind.NO_OUTCOMES)
+            if all(call.start is None for call in calls) and sum(call.failed for call in calls) > 1:
+                blind.add(Blind.NO_TIMES)
+        if not trace.harness_known:
+            blind.add(Blind.UNKNOWN_HARNESS)
+    return [spot.value + (hint if spot is Blind.NO_ARGUMENTS else "") for spot in Blind if spot in blind]

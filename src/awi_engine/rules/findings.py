@@ -1,0 +1,100 @@
+"""What the analysis of one trace comes to. It pickles, and holds no operations and no recorded text."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from awi_engine.analysis.summary import Summary
+from awi_engine.analysis.totals import Totals
+from awi_engine.model import Damage, operation_alias
+from awi_engine.rules.rule import SEVERITY_RANK, Severity
+from awi_engine.wording import compact, counted, dollars, duration
+
+
+class Finding(Struct):
+    rule_id: str
+    severity: Severity
+    title: str
+    description: str
+    operations: list[int]  # indices into the trace's operations
+    evidence: dict[str, Any]
+    sources: list[tuple[str, int]]  # each operation's format, and its place in its file
+    wasted: list[int]  # the needless operations, all beneath them, and the model calls that issued them
+    impact: Totals | None  # of `wasted`; None for a finding that is not about waste
+    relation: str
+    period: int
+
+    def why(self, index: int) -> str:
+        """Why one of its operations is part of it, as in "call 2 of 5: same arguments and same error as op-22"."""
+        if not self.relation:
+            return self.description
+        place = self.operations.index(index)
+        position = f"call {place + 1} of {len(self.operations)}"
+        if place < self.period:
+            return f"{position}: the first" + (" round" if self.period > 1 else "")
+        return f"{position}: {self.relation} as {operation_alias(self.operations[place - self.period])}"
+
+
+class Entry(Struct):
+    """Findings that name the same calls, shown to people as one. The first is the worst and names them all."""
+
+    findings: list[Finding]
+
+    @property
+    def lead(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def rule_ids(self) -> list[str]:
+        return list(dict.fromkeys(finding.rule_id for finding in self.findings))
+
+    @property
+    def rank(self) -> tuple[int, float, int]:
+        """Sorts the worst, and among equals the dearest, first."""
+        impact = self.lead.impact or Totals()
+        return -SEVERITY_RANK[self.lead.severity], -(impact.cost or 0), -(impact.tokens or 0)
+
+
+class Diagnosis(Struct):
+    summary: Summary
+    findings: list[Finding]  # in the order of discovery
+    waste: Totals | None  # of all findings together, each operation counted once
+    warnings: list[str]  # what the rules could not see
+    damage: list[Damage]
+
+
+def entries(findings: list[Finding]) -> list[Entry]:
+    """One trace's findings, grouped and worst first."""
+    grouped: list[Entry] = []
+    naming: dict[int, list[tuple[Entry, set[int]]]] = {}
+    for finding in sorted(
+        findings, key=lambda each: (-SEVERITY_RANK[each.severity], -len(each.operations), each.rule_id)
+    ):
+        candidates = naming.get(finding.operations[0], ()) if finding.operations else ()
+        if entry := next((entry for entry, named in candidates if named.issuperset(finding.operations)), None):
+            entry.findings.append(finding)
+        else:
+            grouped.append(Entry([finding]))
+            named_here = grouped[-1], set(finding.operations)
+            for index in finding.operations:
+                naming.setdefault(index, []).append(named_here)
+    return sorted(grouped, key=lambda entry: (entry.rank, entry.lead.operations[:1]))
+
+
+def describe_impact(impact: Totals) -> list[str]:
+    """Such of "9.1k tokens", "~$0.04" and "12.0s" as are known."""
+    parts = []
+    if impact.tokens is not None:
+        parts.append(f"{'≥' if impact.unmetered else ''}{compact(impact.tokens)} tokens")
+    if impact.cost is not None:
+        parts.append(dollars(impact.cost, at_least=impact.cost_is_floor))
+    if impact.duration:
+        parts.append(duration(impact.duration))
+    return parts
+
+
+def headline(finding: Finding) -> str:
+    """What it cost, as in "5 calls, 9.1k tokens, ~$0.04". Empty for a finding that is not about waste."""
+    if finding.impact is None:
+        return ""
+    return ", ".join([counted(len(finding.operations), "call"), *describe_impact(finding.impact)])

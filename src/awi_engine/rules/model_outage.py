@@ -1,0 +1,35 @@
+"""Model outage.
+
+Finds: model attempts that fail one after another. Each retry that the trace records is one attempt; most client
+libraries retry unseen.
+
+Why it matters: the run stood still on rate limits or provider errors. That is no fault in the agent's reasoning.
+
+What to try: read the provider's error. Lower the concurrency, raise the quota, or configure a fallback model.
+"""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from awi_engine.analysis.lanes import Lane
+from awi_engine.rules.rule import Context, Hit, Rule, Setting
+
+
+def find(lane: Lane, context: Context) -> Iterator[Hit]:
+    operations = lane.shape.operations
+    threshold = context.settings["AWI103"]["threshold"]
+    for failed, members in groupby(lane.attempts, key=lambda index: operations[index].status == "error"):
+        if failed and len(attempts := list(members)) >= threshold:
+            yield Hit(
+                f"{len(attempts)} model attempts failed in a row",
+                f"{len(attempts)} attempts to call a model failed, with no success in between.",
+                attempts,
+                {"attempts": len(attempts)},
+                attempts[1:],
+                "failed, just",
+            )
+
+
+RULE = Rule(
+    "AWI103", __doc__, "medium", "high", "lane", find, {"threshold": Setting(5, 2, 100, "Failed attempts that count.")}
+)
