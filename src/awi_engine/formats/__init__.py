@@ -12,6 +12,7 @@ FORMATS = {
     "awi": "native:NativeReader",
     "otel": "spans.otlp:OtlpReader",
     "claude-code": "claude_code:ClaudeCodeReader",
+    "codex": "codex:CodexReader",
 }
 
 

@@ -160,7 +160,7 @@ class ClaudeCodeReader(Reader):
         file, session, version, sidechain = header
         if session := text(session) or text(line.get("session_id")):
             sessions = self._sessions.setdefault(file, [])
-            if "uuid" in line and session not in sessions or not sessions:
+            if ("uuid" in line and session not in sessions) or not sessions:
                 sessions.append(session)
             if "uuid" in line and not sidechain:
                 self._session_files.add(file)

@@ -133,6 +133,11 @@ class Conversation:
         self._parent_id = turn.id
         return turn
 
+    def reword(self, content: Any) -> None:
+        """Replaces the prompt that was just given."""
+        self._unheard.pop()
+        self.operations[-1].messages = self.tell("user", content)
+
     def respond(self, origin: Origin, time: int | None, model: str | None) -> Operation:
         """A model call that answered at `time`. Logs do not say when it began: when its input was ready, we take it."""
         operations, clock = self.operations, self.clock

@@ -1,0 +1,16 @@
+"""The first records of a file, to learn whose it is without reading it all."""
+
+from itertools import islice
+from typing import Any
+
+from awi_engine.errors import AwiError
+from awi_engine.sources.cursor import Cursor
+from awi_engine.sources.inputs import Input
+
+
+def peek(path: str, limit: int = 1) -> list[Any]:
+    """Up to `limit` values; none from a file that cannot be read."""
+    try:
+        return [record.value for record in islice(Cursor(Input(path)).records(growing=True), limit) if record]
+    except AwiError:
+        return []
