@@ -13,6 +13,12 @@ FORMATS = {
     "otel": "spans.otlp:OtlpReader",
     "claude-code": "claude_code:ClaudeCodeReader",
     "codex": "codex:CodexReader",
+    "jaeger": "spans.jaeger:JaegerReader",
+    "trail": "spans.trail:TrailReader",
+    "mlflow": "spans.mlflow:MlflowReader",
+    "langfuse": "spans.langfuse:LangfuseReader",
+    "langsmith": "spans.langsmith:LangSmithReader",
+    "span-list": "spans.flat:SpanListReader",
 }
 
 

@@ -25,7 +25,6 @@ class OtlpReader(SpanReader):
         return any(map(_is_request, value[:100])) if type(value) is list else _is_request(value)
 
     def spans(self, value: Any) -> Found:
-        literal = self.profile.dialects == ("awi",)
         requests: Any = value if type(value) is list else [value]
         if type(value) is bytes:
             from awi_engine.formats.spans import protobuf
@@ -37,7 +36,7 @@ class OtlpReader(SpanReader):
             elif type(request) is not dict:
                 yield NOT_A_SPAN
             else:
-                yield from _request(request if literal else _respelled(request), literal)
+                yield from _request(request if self.literal else _respelled(request), self.literal)
 
 
 def _is_request(value: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from awi_engine.model import Status
-from awi_engine.times import format_time
+from awi_engine.times import MILLISECOND, SECOND, format_time, from_epoch, parse_time
 
 _HEX = re.compile(r"(?:0x)?([0-9a-f]+)", re.IGNORECASE)
 _STATUSES: dict[Any, Status] = {1: "ok", 2: "error", "1": "ok", "2": "error", "OK": "ok", "ERROR": "error"}
@@ -82,3 +82,12 @@ def status_of(code: Any) -> Status:
     elif type(code) is not int and type(code) is not float:
         return "unknown"
     return _STATUSES.get(code, "unknown")
+
+
+def instant(value: Any) -> int | None:
+    """An ISO time, or a count since the epoch in the unit that its size suggests."""
+    if type(value) is str and not value.isdigit():
+        return parse_time(value)
+    # Any two of these units are a factor of 1,000 apart, so only one gives a date between 1973 and 2554.
+    times = (from_epoch(value, unit) for unit in (1, 1000, MILLISECOND, SECOND))
+    return next((time for time in times if time and time >= 10**17), None) or from_epoch(value, 1)

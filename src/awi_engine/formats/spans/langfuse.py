@@ -1,0 +1,82 @@
+"""Langfuse's exports: the UI's download, the API's answers and the SDK's dumps."""
+
+from typing import Any
+
+from awi_engine.formats.dialects.langfuse import PREFIX
+from awi_engine.formats.fields import dig, items, mapping, objects, text
+from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
+from awi_engine.formats.spans.span import Span, instant
+from awi_engine.jsontext import embedded
+
+
+class LangfuseReader(SpanReader):
+    @staticmethod
+    def recognises(value: Any) -> bool:
+        return any(
+            "type" in one and "level" in one and ("startTime" in one or "start_time" in one) and _has_place(one, holder)
+            for holder in _holders(value)[:100]
+            for one in objects(_observations(holder)[:100])
+        )
+
+    def spans(self, value: Any) -> Found:
+        for holder in _holders(value):
+            trace = mapping(dig(holder, "trace")) or (holder if "observations" in mapping(holder) else {})
+            trace_id = text(trace.get("id"))
+            if trace_id and (name := text(trace.get("name"))):
+                self.names[trace_id] = name
+            for one in _observations(holder):
+                yield _span(one, trace_id) if "type" in mapping(one) else NOT_A_SPAN
+
+
+def _holders(value: Any) -> list[Any]:
+    """Traces with their observations, or bare observations."""
+    return items(value) or items(dig(value, "data")) or [value]
+
+
+def _observations(holder: Any) -> list[Any]:
+    for observations in (dig(holder, "observations"), dig(holder, "trace", "observations")):
+        if type(observations) is list:
+            return observations
+    return [holder]
+
+
+def _has_place(observation: dict[str, Any], holder: Any) -> bool:
+    return observation is not holder or "traceId" in observation or "trace_id" in observation
+
+
+def _span(raw: dict[str, Any], trace_id: str | None) -> Span:
+    def field(snake: str, camel: str) -> Any:
+        return raw.get(camel) or raw.get(snake)
+
+    metadata = dict(mapping(embedded(raw.get("metadata"))))
+    # What came in over OpenTelemetry keeps its span's attributes here.
+    attributes, resource, scope = (
+        mapping(embedded(metadata.pop(key, None))) for key in ("attributes", "resourceAttributes", "scope")
+    )
+    cost = field("total_cost", "totalCost") or field("calculated_total_cost", "calculatedTotalCost")
+    own = {
+        "type": raw.get("type"),
+        "level": raw.get("level"),
+        "input": raw.get("input"),
+        "output": raw.get("output"),
+        "model.name": raw.get("model") or field("provided_model_name", "providedModelName"),
+        "model.parameters": field("model_parameters", "modelParameters"),
+        "usage_details": field("usage_details", "usageDetails") or raw.get("usage"),
+        "cost_details": field("cost_details", "costDetails") or ({"total": cost} if cost else None),
+        "metadata": metadata or None,
+    }
+    start = instant(field("start_time", "startTime"))
+    return Span(
+        text(field("trace_id", "traceId")) or trace_id,
+        text(raw.get("id")),
+        text(field("parent_observation_id", "parentObservationId")),
+        text(raw.get("name")),
+        start,
+        instant(field("end_time", "endTime")) or (start if raw.get("type") == "EVENT" else None),
+        "error" if raw.get("level") == "ERROR" else "unknown",
+        text(field("status_message", "statusMessage")),
+        attributes | {PREFIX + key: value for key, value in own.items() if value is not None},
+        (),
+        resource,
+        scope,
+    )
