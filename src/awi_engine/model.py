@@ -171,6 +171,11 @@ class Trace(Struct):
     parents: list[int] = []  # index of each operation's parent, or -1
     depths: list[int] = []  # 1 at the top
 
+    def source_of(self, operation: Operation) -> tuple[str, int]:
+        """Its format, and its place in its file, counted from 0."""
+        origin = operation.origin
+        return self.files[origin.file], origin.line - 1 if operation.index is None else operation.index
+
 
 def text_order(text: str) -> bytes:
     """Sort key for AWI's order of strings: by UTF-16 code unit."""

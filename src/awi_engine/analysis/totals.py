@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from awi_engine.analysis.pricing import list_price
 from awi_engine.analysis.shape import Shape
@@ -90,6 +91,12 @@ class Meter:
             unmetered=sum(usage.at_least for usage in usages) + sum(map(self._lacks_usage, models)),
             unpriced=costs.count(None),
         )
+
+    def impact(self, wasted: Iterable[int]) -> Totals:
+        """As `totals`, with no time counted twice for an operation that ran inside another."""
+        shape, indices = self.shape, set(wasted)
+        outermost = [shape.operations[index].duration for index in indices if shape.owners[index] not in indices]
+        return replace(self.totals(indices), duration=known_sum(outermost))
 
     def _lacks_usage(self, index: int) -> bool:
         shape = self.shape

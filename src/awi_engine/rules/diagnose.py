@@ -1,16 +1,13 @@
 """The one analysis: runs a profile's rules over one trace."""
 
-from collections.abc import Iterable
 from typing import Any
-
-from msgspec.structs import replace
 
 from awi_engine.analysis.blind_spots import Blind
 from awi_engine.analysis.lanes import Lane
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.siblings import sibling_runs
 from awi_engine.analysis.summary import summarise
-from awi_engine.analysis.totals import Meter, Totals, known_sum
+from awi_engine.analysis.totals import Meter
 from awi_engine.config import DEFAULTS, Config
 from awi_engine.formats.assemble import ORPHAN
 from awi_engine.model import Trace
@@ -37,7 +34,7 @@ def diagnose(
     return Diagnosis(
         summarise(shape, profile),
         findings,
-        _impact(meter, wasted) if wasted else None,
+        meter.impact(wasted) if wasted else None,
         _warnings(context, blind),
         # AWI has a warning of its own for orphans.
         shape.trace.damage if profile.lanes else [each for each in shape.trace.damage if each.what != ORPHAN],
@@ -89,7 +86,6 @@ def _finding(rule: Rule, hit: Hit, meter: Meter, *, with_impact: bool) -> Findin
             wasted.update(shape.beneath(index))
         if shape.operations[index].type == "tool" and (issuer := shape.issuer(index)) is not None:
             wasted.add(issuer)
-    operations = [shape.operations[index] for index in hit.operations]
     return Finding(
         rule.id,
         hit.severity or rule.severity,
@@ -97,21 +93,12 @@ def _finding(rule: Rule, hit: Hit, meter: Meter, *, with_impact: bool) -> Findin
         hit.description,
         hit.operations,
         hit.evidence,
-        [
-            (shape.trace.files[each.origin.file], each.origin.line - 1 if each.index is None else each.index)
-            for each in operations
-        ],
+        [shape.trace.source_of(shape.operations[index]) for index in hit.operations],
         sorted(wasted),
-        _impact(meter, wasted) if with_impact and hit.needless is not None else None,
+        meter.impact(wasted) if with_impact and hit.needless is not None else None,
         hit.relation,
         hit.period,
     )
-
-
-def _impact(meter: Meter, wasted: Iterable[int]) -> Totals:
-    shape, indices = meter.shape, set(wasted)
-    outermost = [shape.operations[index].duration for index in indices if shape.owners[index] not in indices]
-    return replace(meter.totals(indices), duration=known_sum(outermost))
 
 
 def _warnings(context: Context, blind: set[Blind]) -> list[str]:

@@ -1,0 +1,63 @@
+"""Where a trace's time, tokens and money went. Names here are recorded text: show them through `safe_name`."""
+
+from collections.abc import Iterable, Iterator
+
+from awi_engine.analysis import effects
+from awi_engine.analysis.shape import TOP, Shape
+from awi_engine.analysis.totals import Meter, Totals
+
+UNKNOWN_MODEL = "(not recorded)"
+
+
+def _totals_by(meter: Meter, named: Iterable[tuple[str, int]]) -> dict[str, Totals]:
+    groups: dict[str, list[int]] = {}
+    for name, index in named:
+        groups.setdefault(name, []).append(index)
+    return {name: meter.totals(indices) for name, indices in groups.items()}
+
+
+def by_tool(meter: Meter) -> dict[str, Totals]:
+    operations = enumerate(meter.shape.operations)
+    return _totals_by(meter, ((each.identity, index) for index, each in operations if each.type == "tool"))
+
+
+def by_model(meter: Meter) -> dict[str, Totals]:
+    shape = meter.shape
+    spenders = sorted(shape.model_calls | shape.metered | shape.billed)
+    return _totals_by(meter, ((shape.operations[index].model or UNKNOWN_MODEL, index) for index in spenders))
+
+
+def agent_of(shape: Shape, index: int) -> int:
+    """The nearest agent above an operation, or `TOP`."""
+    while (index := shape.owners[index]) != TOP and shape.operations[index].type != "agent":
+        pass
+    return index
+
+
+def subagents(meter: Meter) -> dict[int, Totals]:
+    """Each agent that another agent or a tool started, with its own work: that of its subagents stands apart."""
+    shape = meter.shape
+    agents = {TOP: TOP}
+    work: dict[int, list[int]] = {}
+    for owner in sorted(shape.lanes.keys() - {TOP}, key=shape.trace.depths.__getitem__):
+        agent = agents[owner] = owner if shape.operations[owner].type == "agent" else agents[shape.owners[owner]]
+        work.setdefault(agent, [agent]).extend(
+            index for index in shape.lanes[owner] if shape.operations[index].type != "agent"
+        )
+    started = [index for index in shape.order if index in work and shape.owners[index] != TOP]
+    return {
+        agent: totals for agent in started if (totals := meter.totals(work[agent])).model_calls or totals.tool_calls
+    }
+
+
+def peak_context(shape: Shape) -> int | None:
+    """The largest prompt that one model call was given."""
+    prompts = (shape.operations[index].usage for index in shape.model_calls)
+    return max((usage.input for usage in prompts if usage and usage.input is not None), default=None)
+
+
+def git_timeline(shape: Shape) -> Iterator[tuple[int, "effects.GitOperation"]]:
+    """In order, with the call that ran each. A declined call ran nothing."""
+    for index in shape.where(lambda operation: operation.type == "tool" and not operation.declined):
+        for operation in effects.git_operations(shape.operations[index]):
+            yield index, operation

@@ -1,0 +1,1 @@
+"""Results as JSON, text and the formats that CI systems read."""
