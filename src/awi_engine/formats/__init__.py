@@ -19,6 +19,14 @@ FORMATS = {
     "langfuse": "spans.langfuse:LangfuseReader",
     "langsmith": "spans.langsmith:LangSmithReader",
     "span-list": "spans.flat:SpanListReader",
+    "agent-inspect": "agent_inspect:AgentInspectReader",
+    "agentrt": "agentrt:AgentrtReader",
+    "awp": "awp:AwpReader",
+    "atif": "atif:AtifReader",
+    "swe-agent": "swe_agent:SweAgentReader",
+    "openhands": "openhands:OpenHandsReader",
+    "anthropic-messages": "anthropic_messages:AnthropicMessagesReader",
+    "openai-messages": "openai_messages:OpenAiMessagesReader",
 }
 
 

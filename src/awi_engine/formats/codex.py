@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from awi_engine.formats.codex_rollout import Rollout, item_of, parent_of
-from awi_engine.formats.conversation import Conversation, family
+from awi_engine.formats.conversation import Conversation, family, missing_subagents
 from awi_engine.formats.fields import content_id, dig, mapping, text
 from awi_engine.formats.reader import Reader
 from awi_engine.model import Operation, Trace
@@ -26,7 +26,7 @@ _LAST_SECOND = 2**33
 @lru_cache(maxsize=65536)
 def _lineage(path: str, _stamp: tuple[int, int]) -> tuple[str | None, str | None]:
     """A rollout's id and its parent's."""
-    header = item_of(mapping(dig(peek(path), 0)))
+    header = item_of(mapping(next(peek(path), None)))
     return text(dig(header, "id")), parent_of(header)
 
 
@@ -105,13 +105,17 @@ def _trace(top: str, threads: dict[str, Rollout], children: dict[str | None, lis
     for own in members:
         parent = threads[own]
         calls = {child: call for call, child in parent.spawns}
+        reviews = (call for call, _ in parent.spawns if call.type != "tool")
         for name in children.get(own, ()):
             if name not in placed:
                 placed.add(name)
                 members.append(name)
                 header = threads[name].header
                 path = dig(header, "source", "subagent", "thread_spawn", "agent_path") or header.get("agent_path")
-                if call := calls.get(name) or calls.get(text(path) or name):
+                call = calls.get(name) or calls.get(text(path) or name)
+                if call is None and dig(header, "source", "subagent") == "review":
+                    call = next(reviews, None)
+                if call is not None:
                     starters[threads[name].conversation] = parent.conversation, call
     root, *subagents = rollouts = [threads[own] for own in members]
     operations = family(root.conversation, [rollout.conversation for rollout in subagents], starters)
@@ -129,4 +133,5 @@ def _trace(top: str, threads: dict[str, Rollout], children: dict[str | None, lis
         ending=root.conversation.ending,
         harness=" ".join(["Codex", *root.versions[:1]]),
         harness_known=all(version.startswith("0.") for rollout in rollouts for version in rollout.versions),
+        damage=missing_subagents(operations) if root.spawns else [],
     )

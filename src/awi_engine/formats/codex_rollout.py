@@ -99,6 +99,7 @@ class Rollout:
         self._early_usage = False  # early versions write a response's usage before its items
         self._requested = False  # a `turn_context` has come, and nothing of a response since
         self._guessed = False  # the turn was opened by a message that may be injected context
+        self._said: Any = None
         self._running: dict[str, str] = {}  # a process's or script's id -> its call's operation id
         self._script: Operation | None = None
         source = self.header.get("source")
@@ -169,6 +170,12 @@ class Rollout:
             self._prompt(record, "message", time)
         elif kind in _INNER:
             self._inner(record, item)
+        elif kind == "exited_review_mode":  # the reviewer is a subagent, with a rollout of its own
+            began = conversation.clock
+            review = conversation.event(record.origin, time, "review")
+            review.result, review.delegates = item.get("review_output") or UNSET, True
+            review.start = min(began, time) if began and time else time
+            self.spawns.append((review, None))
         elif kind == "stream_error":
             conversation.fail(conversation.event(record.origin, time, "model retry", "retry"), item.get("message"))
         elif kind == "turn_aborted":
@@ -179,16 +186,18 @@ class Rollout:
                 said = text(error) or text(dig(error, "message"))
                 info = dig(error, "codex_error_info")
                 code = text(info) or next(iter(mapping(info)), None)
-                event = conversation.event(record.origin, time, "error")
-                conversation.fail(event, said, code)
-                conversation.end("limit" if _LIMIT.search(f"{code} {(said or '')[:300]}") else "error", event)
+                limit = _LIMIT.search(f"{code} {(said or '')[:300]}")
+                conversation.stop(record.origin, time, "limit" if limit else "error", code, said)
             elif not ended_badly:
                 conversation.tick(time)
                 conversation.end("completed", self._response)
 
     def _prompt(self, record: Record, key: str, time: int | None) -> None:
         conversation = self.conversation
-        if self._guessed and conversation.operations[-1] is (conversation.turn or conversation.agent):
+        said = _field(record.value, key)
+        again = self._guessed or (said and said == self._said)
+        self._said = said
+        if again and conversation.operations[-1] is (conversation.turn or conversation.agent):
             conversation.reword(record.keep(_field, key))
         else:
             conversation.prompt(record.origin, time, record.keep(_field, key))
@@ -237,10 +246,8 @@ class Rollout:
             if not self._has_prompt_events and not _INJECTED.match(first_text(item.get("content"))):
                 self._prompt(record, "content", time)
         elif kind in _HOSTED:
-            response = self._responding(record.origin, time)
-            hosted = conversation.event(record.origin, time, kind.removesuffix("_call"))
-            hosted.tool, hosted.issued_by = hosted.name, response.id
-            hosted.arguments = item.get("action") or item.get("arguments") or UNSET
+            response, asked = self._responding(record.origin, time), item.get("action") or item.get("arguments")
+            conversation.hosted(record.origin, time, response, kind.removesuffix("_call"), asked)
         elif kind.endswith("_call") or ("call_id" in item and kind != "tool_search_output"):
             self.warn(UNREADABLE_CALL, record.origin)
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from awi_engine.formats.fields import minted_id
 from awi_engine.jsontext import embedded
-from awi_engine.model import UNSET, Deferred, Ending, Failure, Later, Mark, Operation, Origin, resolve
+from awi_engine.model import UNSET, Damage, Deferred, Ending, Failure, Later, Mark, Operation, Origin, resolve
 
 UNREADABLE_CALL = "a tool call that could not be understood was skipped"
 UNREADABLE_MESSAGE = "a message that could not be understood was skipped"
@@ -211,6 +211,33 @@ class Conversation:
         self.tick(time)
         return event
 
+    def hosted(
+        self, origin: Origin, time: int | None, response: Operation | None, tool: str | None, arguments: Any
+    ) -> Operation:
+        """An action that a policy must see, but that is not counted as a tool call: a provider's web search, say."""
+        action = self.event(origin, time, tool or "server tool")
+        action.tool, action.issued_by = action.name, response.id if response else None
+        action.arguments = UNSET if arguments is None else arguments
+        return action
+
+    def outcome(self, origin: Origin, name: str, held: bool) -> Operation:
+        outcome = self.event(origin, None, name, "outcome")
+        outcome.status, outcome.parent_id = "ok" if held else "error", None
+        return outcome
+
+    def stop(
+        self,
+        origin: Origin,
+        time: int | None,
+        kind: Literal["error", "limit"],
+        code: str | None,
+        message: str | None = None,
+    ) -> None:
+        """The harness ended the run."""
+        event = self.event(origin, time, "stopped")
+        self.fail(event, message, code)
+        self.end(kind, event)
+
     def end(self, kind: Literal["completed", "error", "limit", "interrupted"], at: Operation | None = None) -> None:
         """How things stand, unless more follows."""
         self.ending = Ending(kind, at.id if at else None)
@@ -249,6 +276,16 @@ def family(
         operations += _placed(subagent, prefix, call_id, (copied or {}).get(subagent, set()))
         waiting += reversed(children.get(subagent, ()))
     return operations
+
+
+def missing_subagents(operations: list[Operation]) -> list[Damage]:
+    """Not lossy: what the agent itself did is all there, and `delegates` tells a policy of the rest."""
+    parents = {operation.parent_id for operation in operations if operation.type == "agent"}
+    return [
+        Damage("a subagent's record was not found, so its calls and tokens are not counted", call.origin, lossy=False)
+        for call in operations
+        if call.delegates and call.status == "ok" and call.id not in parents
+    ]
 
 
 def _placed(subagent: Conversation, prefix: str, call_id: str | None, copied: set[str]) -> list[Operation]:
