@@ -106,7 +106,7 @@ def _totals(page: Page, totals: Row, only: Row | None) -> None:
     facts = {
         "Time": only and _time(only["durationMs"]) + (f", {only['ending']}" if only["ending"] else ""),
         "Operations": f"{totals['operations']:,}, of which {counted(totals['modelCalls'], 'model call')}",
-        "Tool calls": f"{totals['toolCalls']:,}: {totals['failedToolCalls']:,} failed, {totals['declinedToolCalls']:,} declined",
+        "Tool calls": "{toolCalls:,}: {failedToolCalls:,} failed, {declinedToolCalls:,} declined".format(**totals),
         "Tokens": tokens,
         "Peak context": UNKNOWN if peak is None else f"{compact(peak)} tokens",
         "Cost": _cost(totals) + floor,

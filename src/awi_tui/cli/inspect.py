@@ -1,0 +1,142 @@
+"""`awi-tui PATH...`: the app, or the same report without it."""
+
+import os
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from awi_engine.errors import AwiError
+from awi_engine.loading.run import Options
+from awi_engine.profiles import PROFILES
+from awi_engine.reports.render import Format, render
+from awi_engine.reports.report import Examination, build_report
+from awi_tui import __version__
+from awi_tui.cli import COMMANDS, FAILED, FOUND, options
+from awi_tui.cli.output import color_allowed, emit, on_terminal, wants_color
+
+EPILOG = "\n".join(
+    [
+        "\b\nOther commands (each has --help; to open a file of such a name, write ./stats):",
+        *(f"  {name:<9}{summary}" for name, summary in COMMANDS.items()),
+    ]
+)
+_HOW_TO_START = """\
+Name a trace file or folder, or pipe one to `awi-tui -`.
+  awi-tui --demo      opens an example
+  awi-tui --latest    opens this project's newest Claude Code or Codex transcript
+  awi-tui listen      receives a running agent's OpenTelemetry spans"""
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        emit(f"awi-tui {__version__}\n")
+        raise Exit
+
+
+def _commands(incomplete: str) -> list[str]:
+    return [name for name in COMMANDS if incomplete and name.startswith(incomplete)]  # else the shell offers files
+
+
+Version = Annotated[bool, Option("--version", is_eager=True, callback=_version, help="Print the version.")]
+
+
+def command(
+    paths: Annotated[
+        list[str] | None,
+        Argument(metavar="[PATH]...", autocompletion=_commands, help="Trace files, folders, or - for standard input."),
+    ] = None,
+    as_json: options.Json = False,
+    form: Annotated[
+        Format | None, Option("--format", case_sensitive=False, help="Print the report in this form.")
+    ] = None,
+    output: options.Output = None,
+    fail_on: options.FailOn = "high",
+    config_file: options.ConfigFile = None,
+    profile_name: Annotated[
+        Literal["default", "awi"], Option("--profile", help="awi gives exactly AWI 2.0's results.")
+    ] = "default",
+    input_format: options.InputFormat = "auto",
+    show_content: options.ShowContent = False,
+    redaction: options.Redaction = None,
+    cost: Annotated[bool, Option("--cost", help="Add estimated prices to the report.")] = False,
+    no_color: options.NoColor = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    latest: Annotated[bool, Option("--latest", help="This project's newest Claude Code or Codex transcript.")] = False,
+    demo: Annotated[bool, Option("--demo", help="An example run with a fault in it.")] = False,
+    at: Annotated[str | None, Option("--at", metavar="[trace-N:]op-N", help="App: start on this operation.")] = None,
+    follow: Annotated[bool, Option("--follow", help="App: keep reading as the files grow.")] = False,
+    private: Annotated[bool, Option("--private", help="App: aliases only, for sharing a screen.")] = False,
+    policy: Annotated[str | None, Option("--policy", metavar="FILE", help="App: list this policy's verdicts.")] = None,
+    version: Version = False,
+) -> int:
+    """Find the loops, retries and waste in an AI agent's trace.
+
+    On a terminal this opens the debugger. With --json, --format or --output, or when piped, it prints the report,
+    and exits 2 on a finding at or above --fail-on, 1 if it could not do the job, and otherwise 0.
+
+    \b
+    Examples:
+      awi-tui trace.json
+      awi-tui runs/ --json --fail-on medium
+    """
+    profile = PROFILES[profile_name]
+    reading = Options(profile, input_format)
+    reading.formats()
+    config = options.config_from(config_file, profile)
+    paths = [*(paths or ()), *([_latest()] if latest else ()), *([_demo()] if demo else ())]
+    if as_json and form not in (None, "json"):
+        raise AwiError(f"--json and --format {form} ask for different things.")
+    if private and show_content:
+        raise AwiError("--private and --show-content ask for different things.")
+
+    if on_terminal() and not (as_json or form or output or scheduler):
+        from awi_tui.launch import Launch, launch
+
+        rules = None
+        if policy is not None:
+            from awi_engine.policy import load_policy
+
+            rules = load_policy(policy)
+        level = redaction or "secrets"
+        return launch(
+            Launch(
+                paths=paths,
+                options=reading,
+                config=config,
+                policy=rules,
+                show_content=show_content,
+                redaction=level,
+                private=private,
+                follow=follow,
+                at=at,
+                color=color_allowed(no_color),
+                jobs=jobs,
+            )
+        )
+
+    if not paths:
+        raise AwiError(_HOW_TO_START)
+    if policy or follow:
+        instead = "check PATH --policy FILE" if policy else "events PATH --follow"
+        raise AwiError(f"{'--policy' if policy else '--follow'} is for the app. Without it, use `awi-tui {instead}`.")
+    examination = Examination(config, profile, cost, (redaction or "strict") if show_content else None)
+    report = build_report(options.surveyed(paths, examination, reading, jobs, scheduler), profile)
+    emit(render(report, "json" if as_json else form or "text", color=wants_color(no_color, output)), output)
+    if not report.complete and profile.max_findings is not None:
+        return FAILED
+    return FOUND if report.reaches(fail_on) else 0
+
+
+def _demo() -> str:
+    return os.path.join(os.path.dirname(os.path.dirname(__file__)), "demo.json")
+
+
+def _latest() -> str:
+    from pathlib import Path
+
+    from awi_engine.sources.recent import recent_transcripts
+
+    if not (recent := recent_transcripts(Path.cwd(), 1)):
+        raise AwiError("No Claude Code or Codex transcript was found for this folder. Run it where the agent ran.")
+    return str(recent[0].path)

@@ -1,0 +1,62 @@
+"""Arguments and flags that several commands share, and the work that follows from them."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from awi_engine.config import DEFAULTS, Config
+from awi_engine.formats import FORMATS
+from awi_engine.loading.run import Options
+from awi_engine.loading.survey import Survey, T, survey
+from awi_engine.loading.workers import mapper_for
+from awi_engine.model import Trace
+from awi_engine.profiles import DEFAULT, Profile
+from awi_tui.cli.output import complain, progress_line, refuse_existing
+
+Paths = Annotated[list[str], Argument(metavar="PATH...", help="Trace files, folders, or - for standard input.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Output = Annotated[
+    str | None,
+    Option("--output", metavar="FILE", callback=refuse_existing, help="Write to this new file, with mode 0600."),
+]
+NoColor = Annotated[bool, Option("--no-color", help="No colour. NO_COLOR works too.")]
+ConfigFile = Annotated[str | None, Option("--config", metavar="FILE", help="Thresholds and tool lists, in JSON.")]
+InputFormat = Annotated[
+    str,
+    Option("--input-format", metavar="NAME", show_default=False, help=f"auto (the default), {', '.join(FORMATS)}."),
+]
+FailOn = Annotated[
+    Literal["low", "medium", "high", "none"],
+    Option("--fail-on", case_sensitive=False, help="Exit 2 on a finding of this severity or above."),
+]
+ShowContent = Annotated[bool, Option("--show-content", help="Also show what was recorded, redacted.")]
+Redaction = Annotated[
+    Literal["strict", "secrets"] | None,
+    Option(
+        "--redaction",
+        case_sensitive=False,
+        help="secrets masks credentials; strict also prompts and results. Default: strict, but secrets in the app.",
+    ),
+]
+Jobs = Annotated[int | None, Option("--jobs", min=1, metavar="N", help="Most processes to use. Default: one a core.")]
+Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")]
+
+
+def config_from(path: str | None, profile: Profile = DEFAULT) -> Config:
+    if path is None:
+        return DEFAULTS
+    from awi_engine.config_file import read_config
+
+    return read_config(path, profile)
+
+
+def surveyed(
+    paths: list[str], job: Callable[[Trace], T], options: Options, jobs: int | None = 1, scheduler: str | None = None
+) -> Survey[T]:
+    """`job` done on every trace, with progress shown and a folder's bad files named on standard error."""
+    with progress_line() as progress:
+        found = survey(paths, job, options, mapper=mapper_for(jobs, scheduler), progress=progress)
+    for reason in found.failed.values():
+        complain(reason)
+    return found

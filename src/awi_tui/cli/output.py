@@ -1,0 +1,97 @@
+"""Results go to standard output or a new file; progress and errors to standard error."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from awi_engine.errors import AwiError
+from awi_engine.privacy.sanitize import sanitize
+
+
+def complain(message: str) -> None:
+    if sys.stderr is not None:
+        with suppress(OSError):
+            print(sanitize(message, multiline=True), file=sys.stderr, flush=True)
+
+
+def color_allowed(no_color: bool) -> bool:
+    return not no_color and not os.environ.get("NO_COLOR")
+
+
+def wants_color(no_color: bool, output: str | None) -> bool:
+    return color_allowed(no_color) and output is None and on_terminal()
+
+
+def on_terminal() -> bool:
+    return sys.stdout is not None and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def refuse_existing(path: str | None) -> str | None:
+    """Asked before the work is done, and again by `write_new`."""
+    if path is not None and os.path.lexists(path):
+        raise AwiError(f"{path}: already exists, and --output never overwrites.")
+    return path
+
+
+def emit(result: str | bytes, output: str | None = None) -> bool:
+    """Returns false if whoever read standard output has gone, which is no error."""
+    data = result.encode(errors="backslashreplace") if isinstance(result, str) else result
+    if output is not None:
+        write_new(output, data)
+        return True
+    if sys.stdout is None:
+        raise AwiError("Standard output is closed.")
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python flushes, and fails, again on exit
+        if isinstance(error, BrokenPipeError):
+            return False
+        raise AwiError(f"Standard output could not be written: {error.strerror}.") from None
+    return True
+
+
+def write_new(path: str, data: bytes) -> None:
+    """The file appears whole, with mode 0600, or not at all."""
+    import tempfile
+
+    draft = None
+    try:
+        descriptor, draft = tempfile.mkstemp(prefix=".awi-", dir=os.path.dirname(path) or ".")
+        with open(descriptor, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(descriptor)
+        try:
+            os.link(draft, path)  # unlike a rename, this fails if the name has been taken meanwhile
+        except OSError:
+            refuse_existing(path)
+            os.rename(draft, path)  # a file system without links
+    except OSError as error:
+        raise AwiError(f"{path}: could not be written: {error.strerror}.") from None
+    finally:
+        if draft is not None:
+            with suppress(OSError):
+                os.unlink(draft)
+
+
+@contextmanager
+def progress_line() -> Iterator[Any]:
+    """A `progress` for `survey` that shows on a terminal, once the work has taken a moment."""
+    began = shown = time.monotonic()
+
+    def progress(done: int, total: int, _: object) -> None:
+        nonlocal shown
+        if (now := time.monotonic()) - shown > 0.2:
+            shown = now
+            print(f"\r\x1b[K{done:,} of {total:,} files", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield progress if sys.stderr is not None and sys.stderr.isatty() else None
+    finally:
+        if shown != began:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)

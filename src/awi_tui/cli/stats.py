@@ -1,0 +1,35 @@
+"""`awi-tui stats`."""
+
+from functools import partial
+
+from awi_engine.loading.run import Options
+from awi_engine.reports.report import json_text
+from awi_engine.reports.stats import stats_value, trace_stats
+from awi_engine.reports.stats_text import stats_text
+from awi_tui.cli import options
+from awi_tui.cli.output import emit, wants_color
+
+
+def command(
+    paths: options.Paths,
+    as_json: options.Json = False,
+    output: options.Output = None,
+    config_file: options.ConfigFile = None,
+    input_format: options.InputFormat = "auto",
+    no_color: options.NoColor = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+) -> int:
+    """Totals, estimated cost, tools, models, git and test facts, and which file each trace-N came from.
+
+    For a folder, also which rules and tools waste most and which runs are worst.
+
+    \b
+    Examples:
+      awi-tui stats session.jsonl
+      awi-tui stats runs/ --json
+    """
+    job = partial(trace_stats, config=options.config_from(config_file))
+    stats = stats_value(options.surveyed(paths, job, Options(input_format=input_format), jobs, scheduler))
+    emit(json_text(stats) if as_json else stats_text(stats, color=wants_color(no_color, output)), output)
+    return 0
