@@ -1,7 +1,7 @@
 """The questions that rules, the policy and the app ask about one call."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -156,20 +156,24 @@ def gist(operation: Operation) -> str | None:
     )
 
 
-def footprint_of(operation: Operation) -> Footprint:
-    """The commands, reads, writes and hosts of a call, and the channels on which it cannot be followed."""
+def footprint_of(operation: Operation, trusted: Callable[[Command], bool] | None = None) -> Footprint:
+    """The commands, reads, writes and hosts of a call, and the channels on which it cannot be followed.
+
+    A `trusted` command is taken to do no more than it shows.
+    """
     seen = Footprint()
     for call in calls_of(operation):
         seen.cwd = ""
-        _observe(call, seen)
+        if call.kind == "shell":
+            _observe_shell(call, seen, trusted)
+        else:
+            _observe(call, seen)
     return seen
 
 
 def _observe(call: Call, seen: Footprint) -> None:
     fields = mapping(call.arguments)
-    if call.kind == "shell":
-        _observe_shell(call, seen)
-    elif call.edits:
+    if call.edits:
         files = _edited(call)
         seen.write(files)
         if not files:
@@ -179,7 +183,7 @@ def _observe(call: Call, seen: Footprint) -> None:
         if not call.paths:
             seen.lose_sight("unreadable-input", "reads")
     elif call.kind == "search":
-        read_folders(seen, call.paths or ["."], [glob] if (glob := call.field("glob", "include")) else [])
+        read_folders(seen, call.paths, [glob] if (glob := call.field("glob", "include")) else [])
     elif call.kind == "web":
         seen.reach([call.field("url") or HOLE])
     elif call.kind == "code" or (call.kind == "stdin" and fields.get("chars") not in (None, "", "\n", "\3", "\4")):
@@ -191,7 +195,7 @@ def _observe(call: Call, seen: Footprint) -> None:
         seen.lose_sight("unknown-tool")
 
 
-def _observe_shell(call: Call, seen: Footprint) -> None:
+def _observe_shell(call: Call, seen: Footprint, trusted: Callable[[Command], bool] | None) -> None:
     script = call.command
     if script is None:
         seen.lose_sight("unreadable-input")
@@ -199,4 +203,7 @@ def _observe_shell(call: Call, seen: Footprint) -> None:
     computed = mapping(call.arguments).get("workdir") is UNSET
     cwd = HOLE if computed else join_path("", call.field("workdir", "cwd", "directory", "dir_path") or "")
     for command in commands(script):
+        blind = dict(seen.blind)
         observe_command(command, seen, cwd)
+        if trusted and seen.blind != blind and trusted(command):
+            seen.blind = blind

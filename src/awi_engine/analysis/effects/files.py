@@ -3,11 +3,12 @@
 import posixpath
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 from awi_engine.analysis.effects.footprint import Footprint
 from awi_engine.analysis.effects.patches import patched_files
 from awi_engine.analysis.effects.syntax import Command
-from awi_engine.analysis.effects.words import HOLE, Options, as_glob, is_literal, names
+from awi_engine.analysis.effects.words import ANY_DEPTH, HOLE, Options, as_glob, is_literal, names
 from awi_engine.analysis.effects.wrappers import find_roots
 
 
@@ -103,17 +104,17 @@ def _search(command: Command, seen: Footprint) -> None:
     if not asked and "grep" in command.program:
         seen.read(paths)
     elif paths or not command.fed or "grep" in command.program:
-        read_folders(seen, paths or ["."], options.values("--include", "-g", "--glob"))
+        read_folders(seen, paths, options.values("--include", "-g", "--glob"))
 
 
 def read_folders(seen: Footprint, paths: list[str], globs: list[str]) -> None:
-    """A recursive search, which `globs` may narrow to some file names."""
-    if not globs or any(re.search(r"[!{/]", glob.removeprefix("**/")) for glob in globs):
-        seen.read(paths, tree=True)
+    """A recursive search of `paths`, else of the working directory. `globs` may narrow it to some file names."""
+    globs = [glob.removeprefix("**/") for glob in globs]
+    if not globs or any(re.search(r"[!{/]", glob) for glob in globs):
+        seen.read(paths or ["."], tree=True, sure=bool(paths))
         return
     seen.read(path for path in paths if path != ".")
-    narrowed = [f"{path}/\1\1/{as_glob(glob.removeprefix('**/'))}" for path in paths for glob in globs]
-    seen.read(narrowed, sure=False)
+    seen.read([f"{path}/{ANY_DEPTH}/{as_glob(glob)}" for path in paths or ["."] for glob in globs], sure=False)
 
 
 def _sed(command: Command, seen: Footprint) -> None:
@@ -171,7 +172,7 @@ def _find(command: Command, seen: Footprint) -> None:
     words = command.words
     if "-delete" in words:
         seen.write(f"{root}/{HOLE}" for root in find_roots(command))
-    seen.write(after for word, after in zip(words, words[1:], strict=False) if word.startswith(("-fprint", "-fls")))
+    seen.write(after for word, after in pairwise(words) if word.startswith(("-fprint", "-fls")))
 
 
 def _archive(command: Command, seen: Footprint) -> None:

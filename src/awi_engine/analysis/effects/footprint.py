@@ -16,6 +16,15 @@ Blindness = Literal["unknown-tool", "unreadable-input", "opaque-script", "opaque
 _DEVICES = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty", "/dev/zero", "/dev/random", "/dev/urandom")
 
 
+def host_of(address: str) -> str:
+    """In lower case; HOLE if it is not spelled out."""
+    try:
+        host = urlsplit(address if "://" in address else "//" + address).hostname
+    except ValueError:
+        return HOLE
+    return host.rstrip(".") if host and is_literal(host) else HOLE
+
+
 class Touch(Struct, frozen=True):
     """A path, as a word, relative to the call's working directory unless absolute."""
 
@@ -46,12 +55,8 @@ class Footprint(Struct):
         for address in addresses:
             if address.startswith("file://"):
                 self.read([address.removeprefix("file://")])
-                continue
-            try:
-                host = urlsplit(address if "://" in address else "//" + address).hostname
-            except ValueError:
-                host = None
-            self.hosts.append(host.rstrip(".") if host and is_literal(host) else HOLE)
+            else:
+                self.hosts.append(host_of(address))
 
     def lose_sight(self, why: Blindness, *channels: Channel) -> None:
         """Of every channel, if none is named."""

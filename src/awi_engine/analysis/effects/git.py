@@ -25,6 +25,7 @@ _LOOKS = names(
 _LISTS_OR_CHANGES = names("branch tag remote config worktree submodule notes reflog")
 _KNOWN = _MUTATING | _SHOWS_CONTENT | _LOOKS | _LISTS_OR_CHANGES
 _LISTING = names("-l --list --contains --merged --no-merged --points-at --show-current --get --get-all --get-regexp")
+_NAMES_ONLY = names("--stat --name-only --name-status --numstat --shortstat --quiet --no-patch")
 _VALUED = names("-m --message -F --file -b -B --branch --source --depth --author --format --sort -o --output")
 
 
@@ -89,9 +90,8 @@ def _reach(name: str, options: Options, seen: Footprint) -> None:
 
 
 def _read(name: str, options: Options, paths: list[str], seen: Footprint) -> None:
-    if options.has("--stat", "--name-only", "--name-status", "--numstat", "--shortstat", "--quiet", "--no-patch"):
-        if not options.has("-p", "--patch"):
-            return
+    if options.has(*_NAMES_ONLY) and not options.has("-p", "--patch"):
+        return
     operands = options.operands[1:] if name == "grep" else options.operands
     blobs = [word.partition(":")[2] for word in operands if ":" in word]
     if paths or blobs or name in ("blame", "annotate"):

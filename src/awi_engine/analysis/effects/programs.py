@@ -60,6 +60,11 @@ def is_described(program: str) -> bool:
     return program in _INERT or program in _DESCRIBED
 
 
+def runs_scripts(program: str) -> bool:
+    """Whether its first operand is a file to run."""
+    return program in SHELLS or program in _INTERPRETERS or program in ("source", ".")
+
+
 def observe_command(command: Command, seen: Footprint, cwd: str) -> None:
     """Add one command of a script that started in `cwd`."""
     seen.commands.append(command)

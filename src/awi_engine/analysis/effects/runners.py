@@ -56,7 +56,7 @@ def runs_tests(operation: Operation) -> bool:
     return any(map(_runner, commands_of(operation, _HINT)))
 
 
-def test_run(operation: Operation, output: str | None = None) -> TestRun | None:
+def test_run(operation: Operation, output: str | None = None) -> TestRun | None:  # noqa: PT028
     """`output` stands in for the call's own, where it arrived through later polls."""
     runners = list(filter(None, map(_runner, commands_of(operation, _HINT))))
     if not runners:
@@ -150,7 +150,7 @@ def output_text(operation: Operation) -> str:
 def _plain(value: Any) -> str:
     if value is UNSET or value is None:
         return ""
-    texts = []
+    texts: list[str] = []
     for part in value if type(value) is list else [value]:
         fields = mapping(part)
         found = [

@@ -223,7 +223,8 @@ def _ansi_character(found: re.Match[str]) -> str:
 
 def _expand_braces(word: str) -> list[str]:
     """`a{b,c}` as `ab ac`. Unquoted `{`, `}` and `[` arrive as \\3, \\4 and \\5, since the grammar splits at them."""
-    done, pending = [], [word]
+    done: list[str] = []
+    pending = [word]
     while pending:
         if len(done) + len(pending) > _MOST_EXPANSIONS:
             return [LOOSE]

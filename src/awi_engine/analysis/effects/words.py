@@ -6,10 +6,12 @@ A word is a string in which control characters stand for what only the running s
 import posixpath
 import re
 from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
 
 HOLE = "\0"  # an expansion: any text
 LOOSE = HOLE * 2  # an expansion outside quotes: any number of words
 STAR = "\1"  # an unquoted *
+ANY_DEPTH = STAR * 2  # as a part of a path: any number of folders
 ONE = "\2"  # an unquoted ? or [...]
 
 _UNKNOWN = re.compile("[\0\1\2]")
@@ -23,6 +25,11 @@ def is_literal(word: str) -> bool:
 def as_glob(text: str) -> str:
     """The word that a glob pattern stands for."""
     return _GLOB.sub(lambda found: STAR if found[0] == "*" else ONE, text)
+
+
+def may_be(word: str, text: str) -> bool:
+    """Whether a word can expand to `text`."""
+    return fnmatchcase(text, re.sub("[*?[]", r"[\g<0>]", word).translate({0: "*", 1: "*", 2: "?"}))
 
 
 def as_script(words: Sequence[str]) -> str:
