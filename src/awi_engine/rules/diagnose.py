@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from awi_engine.analysis.blind_spots import Blind
 from awi_engine.analysis.lanes import Lane
 from awi_engine.analysis.shape import Shape
@@ -39,6 +41,16 @@ def diagnose(
         # AWI has a warning of its own for orphans.
         shape.trace.damage if profile.lanes else [each for each in shape.trace.damage if each.what != ORPHAN],
     )
+
+
+def with_prices(diagnosis: Diagnosis, meter: Meter) -> Diagnosis:
+    """The same diagnosis measured by a priced `meter`, without running the rules again."""
+    findings = [
+        finding if finding.impact is None else replace(finding, impact=meter.impact(finding.wasted))
+        for finding in diagnosis.findings
+    ]
+    wasted = {index for finding in findings for index in finding.wasted}
+    return replace(diagnosis, findings=findings, waste=meter.impact(wasted) if wasted else None)
 
 
 def _settings(config: Config, profile: Profile) -> dict[str, dict[str, int]]:

@@ -10,6 +10,15 @@ from typing import NoReturn
 # Each module here has a function `command` that returns the exit code, or a Typer `app` of subcommands.
 COMMANDS = {
     "stats": "Totals, cost, tools, models, git and test facts",
+    "events": "One line for each event of a run",
+    "check": "A verdict for each rule of a policy",
+    "recheck": "Which recorded calls a policy would decide differently",
+    "diff": "Where two runs part",
+    "export": "Write a redacted trace, page or evidence bundle",
+    "verify": "Check that a bundle is intact",
+    "listen": "Receive OTLP/HTTP and debug it live",
+    "mcp": "Serve traces, read-only, to a coding agent",
+    "awp": "Verify an AWP audit log",
     "rules": "Explain the rules",
     "schema": "Print a JSON Schema",
 }
