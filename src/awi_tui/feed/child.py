@@ -1,0 +1,118 @@
+"""Does a reading in a child process: parsing one large document would hold the interpreter's lock for seconds."""
+
+import gc
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import suppress
+from threading import Thread
+from typing import IO
+
+from awi_engine.errors import AwiError
+from awi_engine.loading.survey import collector_paused
+from awi_tui.feed.reading import Reading
+from awi_tui.feed.source import Update
+
+_BATCH = 2000  # operations that unpickle in a few milliseconds
+
+
+class Child:
+    def __init__(self) -> None:
+        # -P keeps the working directory, which may be anybody's, off the child's import path.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+    def updates(self, reading: Reading) -> Iterator[Update]:
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests is not None
+        assert replies is not None
+        try:
+            _send(reading, requests)
+            while update := _receive(replies):
+                yield update
+        except (EOFError, OSError, pickle.UnpicklingError):
+            raise AwiError("The process that was reading the files ended early. It may have run out of memory.") from None
+        finally:
+            self.close()
+            with suppress(OSError), replies, requests:
+                self._process.wait()
+
+    def close(self) -> None:
+        if self._process.poll() is None:
+            with suppress(OSError):
+                _end(self._process.pid)
+
+
+def _end(pid: int) -> None:
+    """With its own workers, where the platform has process groups."""
+    if sys.platform == "win32":
+        os.kill(pid, signal.SIGTERM)
+    else:
+        os.killpg(pid, signal.SIGTERM)
+
+
+def _send(value: object, pipe: IO[bytes]) -> None:
+    pickle.dump(value, pipe, pickle.HIGHEST_PROTOCOL)
+    pipe.flush()
+
+
+def _send_update(update: Update, pipe: IO[bytes]) -> None:
+    """Operations follow in batches, as even tidying up after one huge pickle would stall the app."""
+    lists = [study.shape.operations for study in update.studies]
+    held = [operations.copy() for operations in lists]
+    for study in update.studies:
+        study.shape.operations.clear()
+        vars(study.shape).pop("places", None)
+    _send(update, pipe)
+    for operations, kept in zip(lists, held, strict=True):
+        operations += kept
+        for start in range(0, len(kept), _BATCH):
+            _send(kept[start : start + _BATCH], pipe)
+
+
+def _receive(pipe: IO[bytes]) -> Update | None:
+    pipe.peek(1)  # type: ignore[attr-defined]  # wait here, with the collector on
+    with collector_paused():
+        news: Update | Exception | None = pickle.load(pipe)
+        if isinstance(news, Exception):
+            raise news
+        for study in news.studies if news else ():
+            while len(study.shape.operations) < len(study.shape.parents):
+                study.shape.operations.extend(pickle.load(pipe))
+        if news and news.studies:
+            gc.freeze()  # else its next pass would walk every payload
+    return news
+
+
+def _leave_with_parent() -> None:
+    os.read(0, 1)
+    _end(os.getpid())
+
+
+def _main() -> None:
+    gc.disable()
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # nothing else may write to the pipe
+    reading: Reading = pickle.load(sys.stdin.buffer)
+    Thread(target=_leave_with_parent, daemon=True).start()
+    try:
+        for update in reading.updates():
+            _send_update(update, replies)
+        _send(None, replies)
+    except AwiError as error:
+        _send(error, replies)
+    except Exception as error:  # a bug: its place travels, and its message, which may quote the trace, does not
+        _send(RuntimeError("".join([type(error).__name__, "\n", *traceback.format_tb(error.__traceback__)])), replies)
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,100 @@
+"""Files, folders and pipes as a source: read once, or followed."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from threading import Event
+
+from awi_engine.errors import AwiError
+from awi_engine.loading.live import Live
+from awi_engine.loading.run import Options
+from awi_engine.loading.survey import inputs_of
+from awi_engine.model import Trace
+from awi_engine.sources.inputs import STDIN, Input, shown
+from awi_tui.feed.child import Child
+from awi_tui.feed.reading import Reading, notes_on
+from awi_tui.feed.source import Source, Update
+from awi_tui.feed.study import Appraisal, Examiner, Study
+
+_LIGHT_BYTES = 2**20  # parsed in a few milliseconds
+_SWELLING = 20  # what compression usually hides
+_FEW_FILES = 8
+
+
+class Files(Source):
+    def __init__(
+        self, paths: list[str], options: Options, examiner: Examiner, *, jobs: int | None = None, pipe: int = 0
+    ) -> None:
+        """`pipe` is the descriptor that "-" stands for."""
+        self.paths, self.options, self.examiner = paths, options, examiner
+        self._jobs, self._pipe = jobs, pipe
+        self._children: list[Child] = []
+
+    def updates(self, stop: Event) -> Iterator[Update]:
+        inputs = inputs_of([path for path in self.paths if path != STDIN], self.options)
+        if STDIN in self.paths:
+            inputs.append(Input("<stdin>", data=b"".join(iter(lambda: os.read(self._pipe, 2**20), b""))))
+        many = len(inputs) > _FEW_FILES and all(source.data is None for source in inputs)
+        yield from self._read(Reading(inputs, self.options, self.examiner, many, self._jobs))
+
+    def fetch(self, appraisal: Appraisal) -> Study:
+        first, priced = self._read(Reading([Input(file) for file in appraisal.files], self.options, self.examiner))
+        for study, completed in zip(first.studies, priced.appraisals, strict=True):
+            if completed.trace_id == appraisal.trace_id:
+                study.appraisal = completed
+                return study
+        raise AwiError(f"{shown(appraisal.files[0])}: has changed, and no longer holds this trace.")
+
+    def followed(self) -> Source:
+        return Followed(self.paths, self.options, self.examiner)
+
+    def close(self) -> None:
+        for child in self._children:
+            child.close()
+
+    def _read(self, reading: Reading) -> Iterator[Update]:
+        if not reading.list_only and sum(map(_weight, reading.inputs)) <= _LIGHT_BYTES:
+            return reading.updates()
+        self._children.append(child := Child())
+        return child.updates(reading)
+
+
+def _weight(source: Input) -> int:
+    head, size = (source.data or b"")[:2], len(source.data or b"")
+    if source.data is None and os.path.isfile(source.path):
+        with suppress(OSError), open(source.path, "rb") as file:
+            head, size = file.read(2), file.seek(0, os.SEEK_END)
+    return size * _SWELLING if head in (b"\x1f\x8b", b"\x28\xb5") else size
+
+
+class Followed(Source):
+    """Stays in the app's process: what grows is read a line at a time, which never stalls it."""
+
+    live = True
+
+    def __init__(self, paths: list[str], options: Options, examiner: Examiner) -> None:
+        for path in paths:
+            if path == STDIN or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)):
+                raise AwiError("Only files and folders can be followed, not a pipe.")
+            if not os.path.exists(path):
+                raise AwiError(f"{path}: cannot be followed: there is no such file or folder.")
+        self._examiner = examiner
+        self._live = Live(paths, self._study, options)
+        self._priced = False
+
+    def updates(self, stop: Event) -> Iterator[Update]:
+        sent: dict[str, Study] = {}
+        for found in self._live.watch(stop):
+            changed = [study for study in found.results if sent.get(study.appraisal.trace_id) is not study]
+            sent = {study.appraisal.trace_id: study for study in found.results}
+            status = "" if sent else "waiting for a trace"
+            yield Update(studies=changed, present=list(sent), notes=notes_on(found), status=status, settled=True)
+            if not self._priced:
+                self._priced = True
+                yield Update(appraisals=[self._examiner.appraise(study) for study in changed])
+
+    def followed(self) -> Source:
+        return self
+
+    def _study(self, trace: Trace) -> Study:
+        return self._examiner.full_study(trace) if self._priced else self._examiner.study(trace)

@@ -1,0 +1,52 @@
+"""A trace's tree, flattened once, so that folding and drawing never walk it."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from awi_engine.analysis.shape import TOP, Shape
+
+
+class Outline(Struct):
+    """An operation's *place* is its row with everything unfolded; its *index* is its rank by id, as in `op-N`."""
+
+    indices: Sequence[int]  # by place
+    places: Sequence[int]  # by index
+    ends: Sequence[int]  # by place: the place after its last descendant
+    previous: Sequence[int]  # by index: the last call of the same tool, or model call of the same lane; else -1
+    failed: Sequence[int]  # places, in order
+
+
+def outline_of(shape: Shape) -> Outline:
+    operations, parents, children = shape.operations, shape.parents, shape.children
+    indices = []
+    waiting = children.get(TOP, [])[::-1]
+    while waiting:
+        indices.append(index := waiting.pop())
+        if index in children:
+            waiting += children[index][::-1]
+    places = [0] * len(indices)
+    for place, index in enumerate(indices):
+        places[index] = place
+    ends = list(range(1, len(indices) + 1))
+    for parent in sorted(children.keys() - {TOP}, key=places.__getitem__, reverse=True):
+        ends[places[parent]] = ends[places[children[parent][-1]]]
+
+    previous = [-1] * len(parents)
+    latest: dict[str | int, int] = {}
+    owners, model_calls = shape.owners, shape.model_calls
+    for index in shape.order:
+        operation = operations[index]
+        if operation.type == "tool" or index in model_calls:
+            series = operation.identity if operation.type == "tool" else owners[index]
+            previous[index] = latest.get(series, -1)
+            latest[series] = index
+    failed = sorted(places[index] for index, each in enumerate(operations) if each.status == "error" and each.failed)
+    return Outline(*(array("i", numbers) for numbers in (indices, places, ends, previous, failed)))
+
+
+def count_between(places: Sequence[int], start: int, end: int) -> int:
+    """How many of the sorted `places` are in `range(start, end)`."""
+    return bisect_left(places, end) - bisect_left(places, start)

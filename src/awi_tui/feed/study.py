@@ -1,0 +1,90 @@
+"""A trace with everything that the screens need to know of it. All of it pickles."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from awi_engine.analysis.shape import Shape
+from awi_engine.analysis.totals import Meter, Totals
+from awi_engine.config import DEFAULTS, Config
+from awi_engine.model import Trace
+from awi_engine.profiles import DEFAULT, Profile
+from awi_engine.rules.diagnose import diagnose, with_prices
+from awi_engine.rules.findings import Diagnosis
+from awi_tui.feed.outline import Outline, outline_of
+from awi_tui.feed.timeline import Timeline, timeline_of
+
+if TYPE_CHECKING:
+    from awi_engine.policy import Policy
+
+
+class Ruling(Struct):
+    """A policy's verdict on one of its rules."""
+
+    rule_id: str
+    verdict: str
+    reason: str
+    operations: list[int]
+
+
+class Appraisal(Struct):
+    """What is known of a trace as a whole. Prices and verdicts are slow to import, and come in a second one."""
+
+    trace_id: str
+    name: str | None
+    files: list[str]
+    start: int | None
+    diagnosis: Diagnosis
+    totals: Totals
+    costs: dict[int, float | None] | None = None  # dollars by operation; None until prices have come
+    rulings: list[Ruling] = []
+
+
+class Study(Struct):
+    shape: Shape
+    outline: Outline
+    timeline: Timeline | None
+    appraisal: Appraisal
+
+
+class Examiner(Struct, frozen=True):
+    """Turns a trace into what a source delivers."""
+
+    config: Config = DEFAULTS
+    profile: Profile = DEFAULT
+    policy: Policy | None = None
+
+    def study(self, trace: Trace) -> Study:
+        """Without prices and verdicts."""
+        shape = Shape(trace)
+        return Study(shape, outline_of(shape), timeline_of(shape), self._first_appraisal(shape))
+
+    def appraise(self, study: Study) -> Appraisal:
+        """With prices and verdicts."""
+        return self._completed(study.shape, study.appraisal)
+
+    def full_study(self, trace: Trace) -> Study:
+        study = self.study(trace)
+        return replace(study, appraisal=self.appraise(study))
+
+    def listing(self, trace: Trace) -> Appraisal:
+        """Enough for a line in the list of traces, and no operations."""
+        shape = Shape(trace)
+        return replace(self._completed(shape, self._first_appraisal(shape)), costs={})
+
+    def _first_appraisal(self, shape: Shape) -> Appraisal:
+        trace, start = shape.trace, shape.span[0] if shape.span else None
+        diagnosis = diagnose(shape, self.config, self.profile)
+        return Appraisal(trace.id, trace.name, list(trace.files), start, diagnosis, Meter(shape, priced=False).totals())
+
+    def _completed(self, shape: Shape, first: Appraisal) -> Appraisal:
+        meter = Meter(shape, priced=True)
+        diagnosis = with_prices(first.diagnosis, meter)
+        rulings = self._rulings(shape)
+        return replace(first, diagnosis=diagnosis, totals=meter.totals(), costs=meter.costs, rulings=rulings)
+
+    def _rulings(self, shape: Shape) -> list[Ruling]:
+        return []

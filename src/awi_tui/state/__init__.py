@@ -1,0 +1,1 @@
+"""What the screens show and how keys change it: plain Python, with no terminal."""

@@ -1,0 +1,156 @@
+"""Lines of styled text. A role, such as "muted bold", says what a span is; the palette says how that looks."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+from rich.cells import cell_len, chop_cells, set_cell_size
+
+from awi_engine.privacy.sanitize import sanitize
+
+LONGEST_LINE = 4000  # longer ones are held in pieces, so that wrapping one never takes long
+
+
+class Span(Struct, frozen=True, gc=False):
+    text: str
+    role: str = ""
+    target: int | None = None  # the operation that a click on it selects
+
+
+class Line(Struct, frozen=True, gc=False):
+    spans: tuple[Span, ...] = ()
+    indent: int = 0
+    role: str = ""  # of the whole row, out to its edge
+    target: int | None = None
+    continued: bool = False  # a further piece of the line before
+
+    @property
+    def text(self) -> str:
+        return "".join(span.text for span in self.spans)
+
+
+BLANK = Line()
+
+
+def line(*spans: Span | str, indent: int = 0, role: str = "", target: int | None = None) -> Line:
+    return Line(tuple(Span(span) if isinstance(span, str) else span for span in spans), indent, role, target)
+
+
+def muted(text: str) -> Span:
+    return Span(text, "muted")
+
+
+def heading(text: str, note: str = "") -> Line:
+    return line(Span(text, "heading"), muted(f"  {note}" if note else ""))
+
+
+def joined(spans: Iterable[Span | str | None], separator: str = " · ") -> list[Span]:
+    """Leaves out the empty ones."""
+    kept = [Span(span) if isinstance(span, str) else span for span in spans if span]
+    return [part for span in kept if span.text for part in (Span(separator, "faint"), span)][1:]
+
+
+def block(text: str, role: str = "", indent: int = 0, lead: Sequence[Span] = ()) -> list[Line]:
+    """Recorded text as its lines, the first after `lead`. It is sanitized when it is wrapped."""
+    lines = []
+    for row in text.removesuffix("\n").split("\n"):
+        for start in range(0, len(row) or 1, LONGEST_LINE):
+            lines.append(Line((*lead, Span(row[start : start + LONGEST_LINE], role)), indent, continued=start > 0))
+            lead = ()
+    return lines
+
+
+def cells(text: str) -> int:
+    return len(text) if text.isascii() else cell_len(text)
+
+
+def width_of(spans: Iterable[Span]) -> int:
+    return sum(cells(span.text) for span in spans)
+
+
+def cut(text: str, width: int) -> str:
+    return text if cells(text) <= width else set_cell_size(text, width - 1) + "…" if width > 0 else ""
+
+
+def cut_start(text: str, width: int) -> str:
+    """Keeps the end, which is the telling part of a path."""
+    return text if cells(text) <= width else cut(text[::-1], width)[::-1]
+
+
+def padded(text: str, width: int) -> str:
+    text = cut(text, width)
+    return text + " " * (width - cells(text))
+
+
+def fitted(spans: Iterable[Span], width: int) -> list[Span]:
+    """Cut or padded to exactly `width` cells."""
+    kept = []
+    for span in spans:
+        size = cells(span.text)
+        if size > width:
+            return [*kept, Span(padded(span.text, max(width, 0)), span.role, span.target)]
+        kept.append(span)
+        width -= size
+    return [*kept, Span(" " * width)]
+
+
+def spread(left: Sequence[Span], right: Sequence[Span], width: int) -> list[Span]:
+    """`right` at the right edge, and as much of `left` as there is room for."""
+    return [*fitted(left, width - width_of(right) - bool(right)), Span(" " * bool(right)), *right]
+
+
+def _safe(span: Span) -> Span:
+    text = sanitize(span.text, multiline=True)
+    return span if text == span.text else Span(text, span.role, span.target)
+
+
+def _part(spans: Iterable[Span], start: int, end: int) -> list[Span]:
+    kept = []
+    for span in spans:
+        if text := span.text[max(start, 0) : max(end, 0)]:
+            kept.append(Span(text, span.role, span.target))
+        start, end = start - len(span.text), end - len(span.text)
+    return kept
+
+
+def highlighted(spans: Sequence[Span], pattern: re.Pattern[str] | None) -> Sequence[Span]:
+    if pattern is None:
+        return spans
+    text = "".join(span.text for span in spans)
+    marked: list[Span] = []
+    at = 0
+    for found in pattern.finditer(text):
+        marked += _part(spans, at, found.start())
+        marked += [Span(span.text, "match", span.target) for span in _part(spans, *found.span())]
+        at = found.end()
+    return marked + _part(spans, at, len(text)) if at else spans
+
+
+def wrapped(source: Line, width: int, pattern: re.Pattern[str] | None = None) -> list[Line]:
+    """Sanitized, and broken into rows of `width` cells: at a blank where one is near."""
+    spans = highlighted([_safe(span) for span in source.spans], pattern)
+    text = "".join(span.text for span in spans)
+    indent = min(source.indent, width // 2)
+    room = max(width - indent, 2)
+    rows, at = [], 0
+    while cells(rest := text[at : at + 4 * room]) > room or at + len(rest) < len(text):
+        size = room if rest.isascii() else max(len(chop_cells(rest, room)[0]), 1)
+        blank = rest.rfind(" ", size // 2, size + 1)
+        rows.append((at, at + (size if blank < 0 else blank)))
+        at += size if blank < 0 else blank + 1
+    if at < len(text) or not rows:
+        rows.append((at, len(text)))
+    return [Line(tuple(_part(spans, *row)), indent, source.role, source.target) for row in rows]
+
+
+def plain(lines: Iterable[Line]) -> str:
+    """As text for the clipboard."""
+    pieces = [
+        ("" if each.continued else "\n" + " " * each.indent) + sanitize(each.text, multiline=True) for each in lines
+    ]
+    return "".join(pieces)[1:]
+
+
+def smart_case(text: str) -> re.Pattern[str]:
+    """Finds `text` as it stands, in any letter case unless it has a capital."""
+    return re.compile(re.escape(text), re.IGNORECASE if text == text.lower() else re.NOFLAG)

@@ -1,0 +1,154 @@
+"""The rows of the tree: what is folded or hidden, and where the cursor is."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from awi_tui.feed.study import Study
+from awi_tui.state.scrolling import Window
+
+
+class Subset(Struct):
+    """The operations that a filter leaves."""
+
+    places: Sequence[int]  # in order
+    levels: Sequence[int]  # by place: how far it is indented, now that some ancestors may be gone
+
+
+class Tree:
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.outline = study.outline
+        self.subset: Subset | None = None
+        self.folded = bytearray(len(self.outline.indices))  # by place
+        self.rows: Sequence[int] = self._kept  # the place on each row
+        self.window = Window(len(self.rows))
+
+    @property
+    def place(self) -> int | None:
+        return self.rows[self.window.cursor] if self.rows else None
+
+    @property
+    def index(self) -> int | None:
+        """The cursor's operation."""
+        return None if self.place is None else self.outline.indices[self.place]
+
+    @property
+    def hidden(self) -> int:
+        return len(self.folded) - len(self._kept)
+
+    @property
+    def _kept(self) -> Sequence[int]:
+        return range(len(self.folded)) if self.subset is None else self.subset.places
+
+    def level(self, place: int) -> int:
+        if self.subset is not None:
+            return self.subset.levels[place]
+        return self.study.shape.trace.depths[self.outline.indices[place]] - 1
+
+    def keeps(self, place: int) -> bool:
+        return _holds(self._kept, place)
+
+    def is_parent(self, place: int) -> bool:
+        after = bisect_right(self._kept, place)
+        return after < len(self._kept) and self._kept[after] < self.outline.ends[place]
+
+    def reveal(self, place: int) -> None:
+        """Unfolds whatever hides a place, and puts the cursor on it in the middle of the view."""
+        closed = [above for above in self._ancestors(place) if self.folded[above]]
+        for above in closed:
+            self.folded[above] = False
+        if closed:
+            self._redo(closed[-1], self.outline.ends[closed[-1]])
+        self.window.jump_to(bisect_left(self.rows, place))
+
+    def fold(self) -> None:
+        """Folds the cursor's operation or, if there is nothing to fold, goes to its parent."""
+        if (place := self.place) is None:
+            return
+        if self.is_parent(place) and not self.folded[place]:
+            self.toggle()
+        elif (parent := next(filter(self.keeps, self._ancestors(place)), None)) is not None:
+            self.window.move_to(bisect_left(self.rows, parent))
+
+    def unfold(self) -> None:
+        """Unfolds the cursor's operation or, if it is open, goes to its first child."""
+        if (place := self.place) is not None and self.is_parent(place):
+            self.toggle() if self.folded[place] else self.window.move(1)
+
+    def toggle(self) -> None:
+        if (place := self.place) is not None and self.is_parent(place):
+            self.folded[place] ^= 1
+            self._redo(place, self.outline.ends[place])
+
+    def fold_all(self) -> None:
+        """Wrappers around the whole run stay open: one row would say nothing."""
+        ends, total = self.outline.ends, len(self.folded)
+        wrappers = 0
+        while wrappers < total and ends[wrappers] == total:
+            wrappers += 1
+        self.folded = bytearray(wrappers) + b"\1" * (total - wrappers)
+        self._redo(0, total)
+
+    def unfold_all(self) -> None:
+        self.folded = bytearray(len(self.folded))
+        self._redo(0, len(self.folded))
+
+    def restrict(self, subset: Subset | None) -> None:
+        self.subset = subset
+        self._redo(0, len(self.folded))
+
+    def inherit(self, old: "Tree", moved: Sequence[int]) -> None:
+        """Takes over the folds and cursor of an earlier version. `moved` has each old place's new one, or -1."""
+        ends, at = old.outline.ends, -1
+        while (at := old.folded.find(1, at + 1)) >= 0:
+            if moved[at] >= 0 and ends[at] > at + 1:
+                self.folded[moved[at]] = True
+        self._redo(0, len(self.folded))
+        self.window = old.window
+        cursor = -1 if old.place is None else moved[old.place]
+        row = old.window.cursor if cursor < 0 else bisect_right(self.rows, cursor) - 1
+        self.window.refill(len(self.rows), row)
+
+    def _ancestors(self, place: int) -> Iterable[int]:
+        return map(self.outline.places.__getitem__, self.study.shape.ancestors(self.outline.indices[place]))
+
+    def _redo(self, start: int, end: int) -> None:
+        """Works out the rows for the places of one subtree, or of all, in time that goes with the folds in view."""
+        cursor, kept = self.place or 0, self._kept
+        if 1 not in self.folded:
+            self.rows = kept
+        else:
+            kept, rows = self._listed(kept), self._listed(self.rows)
+            shown, at, ends = rows[: bisect_left(rows, start)], start, self.outline.ends
+            whole = self.subset is None
+            while at < end:
+                fold = self.folded.find(1, at, end)
+                stop = end if fold < 0 else fold + 1
+                shown += kept[at:stop] if whole else kept[bisect_left(kept, at) : bisect_left(kept, stop)]
+                at = ends[fold] if fold >= 0 and (whole or _holds(kept, fold)) else stop
+            self.rows = shown + rows[bisect_left(rows, end) :]
+        self.window.refill(len(self.rows), bisect_right(self.rows, cursor) - 1)
+
+    @staticmethod
+    def _listed(places: Sequence[int]) -> "array[int]":
+        return places if isinstance(places, array) else array("i", places)
+
+
+def _holds(places: Sequence[int], place: int) -> bool:
+    at = bisect_left(places, place)
+    return at < len(places) and places[at] == place
+
+
+def next_of(places: Sequence[int], place: int, step: int) -> int:
+    """The rank in the sorted `places` of the one after or before `place`, going round at the ends."""
+    return (bisect_right(places, place) if step > 0 else bisect_left(places, place) - 1) % len(places)
+
+
+def moves(old: Study, new: Study) -> list[int]:
+    """Each old place's new one, or -1: by recorded id, because aliases and places shift as spans arrive."""
+    now = {operation.id: place for operation, place in zip(new.shape.operations, new.outline.places, strict=True)}
+    before = old.shape.operations
+    return [now.get(before[index].id, -1) for index in old.outline.indices]

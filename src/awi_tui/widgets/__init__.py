@@ -1,0 +1,1 @@
+"""Widgets only draw: each asks the state for the lines in view."""
