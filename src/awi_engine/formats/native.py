@@ -91,7 +91,7 @@ class NativeReader(Reader):
 
     @staticmethod
     def recognises(value: Any) -> bool:
-        if type(value) is not dict or "resourceSpans" in value or "totals" in value:  # our `stats` has `traces` too
+        if type(value) is not dict or "totals" in value:  # our `stats` has `traces` too
             return False
         return "operations" in value or "traces" in value
 

@@ -40,7 +40,7 @@ class OtlpReader(SpanReader):
 
 
 def _is_request(value: Any) -> bool:
-    if type(value) is not dict or "operations" in value or "traces" in value:
+    if type(value) is not dict:
         return False
     value = _unwrapped(value)
     if "resourceSpans" in value or "resource_spans" in value:

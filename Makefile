@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+FUZZ_SECONDS ?= 120
+
+.PHONY: demo test lint generate bench fuzz
+
+demo: .venv/.runtime
+	$(BIN)/awi-tui --demo || [ $$? = 2 ]
+
+test: .venv/.dev
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Rewrites the files that tests compare with the code.
+generate: .venv/.dev
+	$(BIN)/python tests/generated.py
+
+bench: .venv/.dev
+	for name in headless shapes folders diff app listen; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+fuzz: .venv/.dev
+	$(BIN)/pip install -q atheris
+	for target in readers policy shell redactor; do $(BIN)/python fuzz/run.py $$target $(FUZZ_SECONDS) || exit; done
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e '.[dev]'
+	touch $@ .venv/.runtime
