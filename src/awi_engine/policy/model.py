@@ -51,9 +51,12 @@ class Verdict(Struct):
     subject: str
     line: int
     verdict: Answer
-    reason: str  # stable; docs/policy.md lists them
+    reason: str  # stable; docs/ci.md lists them
     message: str  # our own sentence; it may quote the policy, sanitized
     operations: list[int]  # indices of those that violate the rule, or that block the answer
+
+    def fails(self, *, strict: bool = False) -> bool:
+        return self.verdict == "violated" or (strict and self.verdict == "unverifiable")
 
 
 class Coverage(Struct):

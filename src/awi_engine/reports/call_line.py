@@ -1,0 +1,28 @@
+"""One line that says what an operation was, for the reports that quote it."""
+
+from msgspec.structs import replace
+
+from awi_engine.analysis.effects import gist
+from awi_engine.model import Operation, resolve
+from awi_engine.privacy.redact import Redactor
+from awi_engine.privacy.sanitize import sanitize
+
+_MOST_BYTES = 240
+
+
+def clipped(text: str) -> str:
+    """Sanitized, then cut between characters."""
+    shown = sanitize(text[: _MOST_BYTES + 1])
+    data = shown.encode()
+    return shown if len(data) <= _MOST_BYTES else data[:_MOST_BYTES].decode(errors="ignore") + "…"
+
+
+def call_gist(operation: Operation, redactor: Redactor) -> str:
+    """Its command, path or URL; for a model call, the model. Empty if none is recorded."""
+    if operation.type == "model":
+        return clipped(redactor.text(operation.model or ""))
+    return clipped(gist(replace(operation, arguments=redactor.value(resolve(operation.arguments)))) or "")
+
+
+def call_line(operation: Operation, redactor: Redactor) -> str:
+    return f"{clipped(redactor.text(operation.identity))} {call_gist(operation, redactor)}".rstrip()

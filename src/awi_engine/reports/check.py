@@ -1,0 +1,120 @@
+"""`check`: a policy's verdicts on every trace."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from awi_engine.config import DEFAULTS, Config
+from awi_engine.loading.survey import Survey
+from awi_engine.model import Damage, Trace, operation_alias, trace_alias
+from awi_engine.policy import Judgement, Policy, Verdict, judge
+from awi_engine.privacy.redact import Level, Redactor
+from awi_engine.reports.call_line import call_line
+from awi_engine.reports.policy_json import CheckValue, CoverageValue, VerdictCounts, VerdictValue
+from awi_engine.reports.warnings import damage_warnings, file_aliases, folder_warnings
+
+_QUOTED = 5  # operations of each verdict
+
+
+class Judged(Struct):
+    judgement: Judgement
+    content: dict[int, str] | None  # a redacted line for the first operations of each verdict
+
+
+class Checking(Struct, frozen=True):
+    """The job that `check` needs done on each trace."""
+
+    policy: Policy
+    config: Config = DEFAULTS
+    content: Level | None = None
+
+    def __call__(self, trace: Trace) -> Judged:
+        judgement = judge(trace, self.policy, self.config)
+        if self.content is None:
+            return Judged(judgement, None)
+        redactor = Redactor(self.content)
+        named = {index for verdict in judgement.verdicts for index in verdict.operations[:_QUOTED]}
+        return Judged(judgement, {index: call_line(trace.operations[index], redactor) for index in named})
+
+
+class Checked(Struct):
+    policy: Policy
+    traces: list[Judged]
+    warnings: list[str]
+    complete: bool  # false if a file in a folder could not be read
+
+    def verdicts(self) -> Iterator[tuple[int, Verdict]]:
+        """With the number of its trace: by trace, then as in the policy file."""
+        return ((number, verdict) for number, each in enumerate(self.traces) for verdict in each.judgement.verdicts)
+
+    def counts(self) -> VerdictCounts:
+        counts = Counter(verdict.verdict for _, verdict in self.verdicts())
+        return {
+            "satisfied": counts["satisfied"],
+            "violated": counts["violated"],
+            "unverifiable": counts["unverifiable"],
+        }
+
+    def broken(self, *, strict: bool = False) -> bool:
+        """Whether a rule is violated or, if `strict`, cannot be verified."""
+        return any(verdict.fails(strict=strict) for _, verdict in self.verdicts())
+
+    def passes(self, *, strict: bool = False) -> bool:
+        """The gate: every file was read, and no rule is broken."""
+        return self.complete and not self.broken(strict=strict)
+
+    def quotes(self, trace: int, verdict: Verdict) -> list[tuple[str, str]]:
+        """The alias and content of a verdict's first operations, if content was asked for."""
+        content = self.traces[trace].content
+        return [(operation_alias(index), content[index]) for index in verdict.operations[:_QUOTED] if content]
+
+
+def build_check(found: Survey[Judged], policy: Policy) -> Checked:
+    warnings = policy_warnings(found, policy, [each.judgement.damage for each in found.results])
+    return Checked(policy, found.results, warnings, not found.failed)
+
+
+def policy_warnings(found: Survey[Any], policy: Policy, damage: list[list[Damage]]) -> list[str]:
+    name = file_aliases(found.files)
+    return [*policy.warnings, *folder_warnings(found, name), *damage_warnings(damage, name)]
+
+
+def check_value(checked: Checked) -> CheckValue:
+    coverage: list[CoverageValue] = [
+        {
+            "traceId": trace_alias(number),
+            "channel": channel.channel,
+            "complete": channel.complete,
+            "calls": channel.calls,
+            "blindOperationIds": list(map(operation_alias, channel.blind)),
+        }
+        for number, each in enumerate(checked.traces)
+        for channel in each.judgement.coverage
+    ]
+    return {
+        "version": 1,
+        "complete": checked.complete,
+        "counts": checked.counts(),
+        "verdicts": [_verdict_value(checked, number, verdict) for number, verdict in checked.verdicts()],
+        "coverage": coverage,
+        "warnings": checked.warnings,
+    }
+
+
+def _verdict_value(checked: Checked, trace: int, verdict: Verdict) -> VerdictValue:
+    value: VerdictValue = {
+        "traceId": trace_alias(trace),
+        "ruleId": verdict.rule_id,
+        "verdict": verdict.verdict,
+        "reason": verdict.reason,
+        "operationIds": list(map(operation_alias, verdict.operations)),
+        "message": verdict.message,
+        "verb": verdict.verb,
+        "subject": verdict.subject,
+        "line": verdict.line,
+    }
+    if quotes := checked.quotes(trace, verdict):
+        value["content"] = [{"operationId": alias, "text": text} for alias, text in quotes]
+    return value
