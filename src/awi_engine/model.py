@@ -79,6 +79,17 @@ class Cost(Struct, frozen=True, gc=False):
 class Failure(Struct, gc=False):
     code: str | None = None  # an exception type or error code, never an exit status
     message: str | Deferred | None = None
+    kind: str | None = None  # from an export, which masks the text: equal for the same error, empty if it told nothing
+
+
+class TestRun(Struct, frozen=True):
+    __test__ = False  # not for pytest to collect
+
+    runner: str  # pytest, unittest, jest, vitest, go, cargo; "unknown" behind a task whose output does not tell
+    outcome: Literal["pass", "fail", "unknown"]
+    passed: int | None = None
+    failed: int | None = None
+    skipped: int | None = None
 
 
 class Request(Struct, gc=False):
@@ -131,6 +142,7 @@ class Operation(Struct, gc=False):
     delegates: bool = False  # it starts a subagent, which hangs beneath it if its record was found
     garbled: bool = False  # `arguments` should have been JSON and is kept as the text that it was
     unnamed: bool = False  # `name` is ours: none was recorded
+    tests: TestRun | None = None  # from an export, which masks the output that told how the tests came out
 
     @property
     def identity(self) -> str:

@@ -39,8 +39,8 @@ def _stand_in(shape: Shape, index: int, request: Request, following: Operation |
     step = shape.operations[parent] if (parent := shape.parents[index]) != TOP else None
     if step and step.failed and step.type != "agent" and len(shape.children[parent]) == 1:
         call.status, call.error, call.result = "error", step.error, UNSET  # the refusal is on the step around it
-    elif following is not None and _answer(request.call_id, resolve(following.messages)).get("is_error"):
-        call.status, call.error = "error", Failure(message=call.result)
+    elif following is not None and (answer := _answer(request.call_id, resolve(following.messages))).get("is_error"):
+        call.status, call.error = "error", Failure(None, call.result, answer.get("error_kind"))
     return call
 
 

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from awi_engine.analysis import effects
 from awi_engine.analysis.calls import Call
 from awi_engine.analysis.lanes import Lane
-from awi_engine.model import resolve
+from awi_engine.model import Failure, resolve
 from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls, is_blank
 
 _NUMBERS = re.compile(r"0x[0-9a-f]+|[0-9]+")
@@ -33,7 +33,7 @@ def find(lane: Lane, context: Context) -> Iterator[Hit]:
         if len(streak) >= threshold:
             by_error: dict[str | None, list[Call]] = {}
             for call in streak:
-                by_error.setdefault(_error_kind(call), []).append(call)
+                by_error.setdefault(error_kind(call.operation.error), []).append(call)
             for kind, calls in by_error.items():
                 if kind and len(calls) >= threshold and _counts(calls, lane, context):
                     yield _hit(calls)
@@ -52,10 +52,11 @@ def _streaks(lane: Lane) -> Iterator[list[Call]]:
     yield from failing.values()
 
 
-def _error_kind(call: Call) -> str | None:
-    error = call.operation.error
+def error_kind(error: Failure | None) -> str | None:
     if error is None:
         return None
+    if error.kind is not None:
+        return error.kind
     if not is_blank(error.code):
         return error.code
     message = resolve(error.message)

@@ -14,7 +14,8 @@ from awi_engine.analysis.effects.calls import (
 )
 from awi_engine.analysis.effects.footprint import CHANNELS, Channel, Footprint, Touch
 from awi_engine.analysis.effects.git import GitOperation
-from awi_engine.analysis.effects.runners import TestRun, output_text, runs_tests, test_run
+from awi_engine.analysis.effects.runners import output_text, runs_tests, test_run
+from awi_engine.model import TestRun
 
 __all__ = [
     "CHANNELS",

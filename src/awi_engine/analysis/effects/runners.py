@@ -5,27 +5,14 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, Literal
 
-from msgspec import Struct
-
 from awi_engine.analysis.effects.calls import commands_of
 from awi_engine.analysis.effects.syntax import Command
 from awi_engine.analysis.effects.words import Options, names
 from awi_engine.formats.fields import mapping
 from awi_engine.jsontext import dump
-from awi_engine.model import UNSET, Operation, resolve
+from awi_engine.model import UNSET, Operation, TestRun, resolve
 
 Outcome = Literal["pass", "fail", "unknown"]
-
-
-class TestRun(Struct, frozen=True):
-    __test__ = False  # not for pytest to collect
-
-    runner: str  # pytest, unittest, jest, vitest, go, cargo; "unknown" behind a task whose output does not tell
-    outcome: Outcome
-    passed: int | None = None
-    failed: int | None = None
-    skipped: int | None = None
-
 
 _HINT = re.compile(r"test|jest")
 _DIRECT = {"pytest": "pytest", "py.test": "pytest", "unittest": "unittest", "jest": "jest", "vitest": "vitest"}
@@ -53,14 +40,14 @@ def _runner(command: Command) -> str | None:
 
 
 def runs_tests(operation: Operation) -> bool:
-    return any(map(_runner, commands_of(operation, _HINT)))
+    return operation.tests is not None or any(map(_runner, commands_of(operation, _HINT)))
 
 
 def test_run(operation: Operation, output: str | None = None) -> TestRun | None:  # noqa: PT028
     """`output` stands in for the call's own, where it arrived through later polls."""
     runners = list(filter(None, map(_runner, commands_of(operation, _HINT))))
-    if not runners:
-        return None
+    if operation.tests or not runners:
+        return operation.tests
     shown = _COLOUR.sub("", output_text(operation) if output is None else output).replace("\r", "\n")
     candidates = _SUMMARIES if "unknown" in runners else dict.fromkeys(runners)
     runs = [run for runner in candidates if (run := _SUMMARIES[runner](shown))]
