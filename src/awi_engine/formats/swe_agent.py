@@ -16,6 +16,7 @@ _PROGRAM = re.compile(r"\s*(?:\S*/)?([\w.+-]{1,64})(?:\s|\Z)", re.A)
 _REFUSED = re.compile(
     r"\s*(?:Your proposed edit has introduced|Your edit was not applied|No replacement was performed|No file open)"
 )
+_EDITS_OPEN_FILE = ("edit", "insert", "append")  # their commands name no file
 _LIMIT = re.compile(r"cost|context|time|limit")
 
 
@@ -72,7 +73,11 @@ class SweAgentReader(Reader):
         response = conversation.respond(origin, None, model)
         conversation.say(response, text(step.get("thought")) or text(step.get("response")))
         program = _PROGRAM.match(action[:500])
-        call = conversation.call(origin, None, response, None, program[1] if program else "bash", {"command": action})
+        tool, arguments = program[1] if program else "bash", {"command": action}
+        open_file = text(dig(embedded(step.get("state")), "open_file"))
+        if tool in _EDITS_OPEN_FILE and open_file and open_file != "n/a":
+            arguments["open_file"] = open_file
+        call = conversation.call(origin, None, response, None, tool, arguments)
         call.cwd = cwd
         if "execution_time" in step:
             call.extra = {"metadata": {"execution_time": step["execution_time"]}}

@@ -116,6 +116,8 @@ def call_of(operation: Operation) -> Call:
     name, arguments = operation.identity, resolve(operation.arguments)
     typed = arguments.get("command") if type(arguments) is dict and len(arguments) == 1 else None
     kind = _kind(name)
+    if type(arguments) is dict and arguments.keys() == {"command", "open_file"}:
+        return Call("edit", name, {"path": arguments["open_file"]})
     if type(typed) is str and kind != "shell" and typed.split(None, 1)[:1] == [name]:
         return _typed_call(name, typed)
     if kind == "script" and type(arguments) is dict:
