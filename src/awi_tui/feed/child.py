@@ -40,7 +40,9 @@ class Child:
             while update := _receive(replies):
                 yield update
         except (EOFError, OSError, pickle.UnpicklingError):
-            raise AwiError("The process that was reading the files ended early. It may have run out of memory.") from None
+            raise AwiError(
+                "The process that was reading the files ended early. It may have run out of memory."
+            ) from None
         finally:
             self.close()
             with suppress(OSError), replies, requests:

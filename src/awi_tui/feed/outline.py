@@ -17,6 +17,7 @@ class Outline(Struct):
     ends: Sequence[int]  # by place: the place after its last descendant
     previous: Sequence[int]  # by index: the last call of the same tool, or model call of the same lane; else -1
     failed: Sequence[int]  # places, in order
+    branches: bytes  # by place: 1 if it has children
 
 
 def outline_of(shape: Shape) -> Outline:
@@ -31,7 +32,9 @@ def outline_of(shape: Shape) -> Outline:
     for place, index in enumerate(indices):
         places[index] = place
     ends = list(range(1, len(indices) + 1))
+    branches = bytearray(len(indices))
     for parent in sorted(children.keys() - {TOP}, key=places.__getitem__, reverse=True):
+        branches[places[parent]] = True
         ends[places[parent]] = ends[places[children[parent][-1]]]
 
     previous = [-1] * len(parents)
@@ -44,7 +47,13 @@ def outline_of(shape: Shape) -> Outline:
             previous[index] = latest.get(series, -1)
             latest[series] = index
     failed = sorted(places[index] for index, each in enumerate(operations) if each.status == "error" and each.failed)
-    return Outline(*(array("i", numbers) for numbers in (indices, places, ends, previous, failed)))
+    return Outline(
+        _packed(indices), _packed(places), _packed(ends), _packed(previous), _packed(failed), bytes(branches)
+    )
+
+
+def _packed(numbers: list[int]) -> Sequence[int]:
+    return array("i", numbers)
 
 
 def count_between(places: Sequence[int], start: int, end: int) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,12 +22,13 @@ if TYPE_CHECKING:
 
 
 class Ruling(Struct):
-    """A policy's verdict on one of its rules."""
+    """A policy's verdict on one of its rules, in a form that needs none of the policy package's imports."""
 
     rule_id: str
-    verdict: str
+    verdict: Literal["satisfied", "violated", "unverifiable"]
     reason: str
     operations: list[int]
+    message: str = ""
 
 
 class Appraisal(Struct):
@@ -87,4 +88,9 @@ class Examiner(Struct, frozen=True):
         return replace(first, diagnosis=diagnosis, totals=meter.totals(), costs=meter.costs, rulings=rulings)
 
     def _rulings(self, shape: Shape) -> list[Ruling]:
-        return []
+        if self.policy is None:
+            return []
+        from awi_engine.policy import judge
+
+        verdicts = judge(shape, self.policy, self.config).verdicts
+        return [Ruling(each.rule_id, each.verdict, each.reason, each.operations, each.message) for each in verdicts]

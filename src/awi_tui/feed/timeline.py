@@ -47,10 +47,7 @@ def _along(given: list[int], wanted: list[int], value: int) -> int:
 
 
 def timeline_of(shape: Shape) -> Timeline | None:
-    if shape.span is None:
-        return None
-    first, last = shape.span
-    busy = [(first, first), (last, last)]
+    busy = []
     parents = shape.children
     for index, operation in enumerate(shape.operations):
         start, end = operation.start, operation.end
@@ -58,7 +55,15 @@ def timeline_of(shape: Shape) -> Timeline | None:
             busy.append((start, end))
         else:  # a parent is open through the idle time beneath it
             busy += [(time, time) for time in (start, end) if time is not None]
+    return timeline_over(busy)
+
+
+def timeline_over(busy: list[tuple[int, int]]) -> Timeline | None:
+    """`busy` has the start and end of each stretch in which something ran."""
+    if not busy:
+        return None
     busy.sort()
+    first, last = busy[0][0], max(end for _, end in busy)
     gaps, reached = [], first
     for start, end in busy:
         if start - reached >= _IDLE:

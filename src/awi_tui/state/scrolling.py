@@ -2,10 +2,28 @@
 
 import re
 from collections.abc import Sequence
+from typing import Protocol
 
 from awi_tui.state.text import Line, wrapped
 
+FAR = 10**9  # a move by this many rows reaches the end
 _MARGIN = 2  # rows kept in view beyond the cursor
+
+
+class Scrollable(Protocol):
+    height: int
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """The shares of the whole at which the view starts and ends."""
+
+    def move(self, rows: int) -> None:
+        """By key: it moves the cursor, if there is one."""
+
+    def scroll(self, rows: int) -> None:
+        """By wheel: it moves the view alone."""
+
+    def seek(self, share: float) -> None: ...
 
 
 class Window:
@@ -21,7 +39,6 @@ class Window:
 
     @property
     def extent(self) -> tuple[float, float]:
-        """The shares of the whole at which the view starts and ends."""
         return (self.top / self.count, self.shown.stop / self.count) if self.count else (0, 1)
 
     def resize(self, height: int) -> None:
@@ -89,7 +106,7 @@ class Pager:
         return rows
 
     def move(self, rows: int) -> None:
-        if abs(rows) > 10 * self.height:
+        if abs(rows) >= FAR:
             self.seek(rows > 0)
         elif rows < 0:
             self.at = self._back(self.at, -rows)
@@ -99,7 +116,8 @@ class Pager:
                 line, row = line + 1, row - size
             self.at = line, row
 
-    scroll = move
+    def scroll(self, rows: int) -> None:
+        self.move(rows)
 
     def seek(self, share: float) -> None:
         self.at = round(share * len(self.lines)), 0

@@ -94,6 +94,21 @@ def fitted(spans: Iterable[Span], width: int) -> list[Span]:
     return [*kept, Span(" " * width)]
 
 
+def clipped(spans: Sequence[Span], width: int) -> Sequence[Span]:
+    """Cut to `width` cells, and never padded."""
+    return spans if width_of(spans) <= width else fitted(spans, width)
+
+
+def target_at(source: Line, column: int) -> int | None:
+    """The operation that a click in this column selects."""
+    column -= source.indent
+    for span in source.spans:
+        if 0 <= column < cells(span.text) and span.target is not None:
+            return span.target
+        column -= cells(span.text)
+    return source.target
+
+
 def spread(left: Sequence[Span], right: Sequence[Span], width: int) -> list[Span]:
     """`right` at the right edge, and as much of `left` as there is room for."""
     return [*fitted(left, width - width_of(right) - bool(right)), Span(" " * bool(right)), *right]

@@ -18,12 +18,12 @@ class Subset(Struct):
 
 
 class Tree:
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, subset: Subset | None = None) -> None:
         self.study = study
         self.outline = study.outline
-        self.subset: Subset | None = None
+        self.subset = subset
         self.folded = bytearray(len(self.outline.indices))  # by place
-        self.rows: Sequence[int] = self._kept  # the place on each row
+        self.rows: Sequence[int] = self.kept  # the place on each row
         self.window = Window(len(self.rows))
 
     @property
@@ -37,10 +37,10 @@ class Tree:
 
     @property
     def hidden(self) -> int:
-        return len(self.folded) - len(self._kept)
+        return len(self.folded) - len(self.kept)
 
     @property
-    def _kept(self) -> Sequence[int]:
+    def kept(self) -> Sequence[int]:
         return range(len(self.folded)) if self.subset is None else self.subset.places
 
     def level(self, place: int) -> int:
@@ -49,11 +49,11 @@ class Tree:
         return self.study.shape.trace.depths[self.outline.indices[place]] - 1
 
     def keeps(self, place: int) -> bool:
-        return _holds(self._kept, place)
+        return holds(self.kept, place)
 
     def is_parent(self, place: int) -> bool:
-        after = bisect_right(self._kept, place)
-        return after < len(self._kept) and self._kept[after] < self.outline.ends[place]
+        after = bisect_right(self.kept, place)
+        return after < len(self.kept) and self.kept[after] < self.outline.ends[place]
 
     def reveal(self, place: int) -> None:
         """Unfolds whatever hides a place, and puts the cursor on it in the middle of the view."""
@@ -76,7 +76,10 @@ class Tree:
     def unfold(self) -> None:
         """Unfolds the cursor's operation or, if it is open, goes to its first child."""
         if (place := self.place) is not None and self.is_parent(place):
-            self.toggle() if self.folded[place] else self.window.move(1)
+            if self.folded[place]:
+                self.toggle()
+            else:
+                self.window.move(1)
 
     def toggle(self) -> None:
         if (place := self.place) is not None and self.is_parent(place):
@@ -89,35 +92,30 @@ class Tree:
         wrappers = 0
         while wrappers < total and ends[wrappers] == total:
             wrappers += 1
-        self.folded = bytearray(wrappers) + b"\1" * (total - wrappers)
+        self.folded = bytearray(wrappers) + self.outline.branches[wrappers:]
         self._redo(0, total)
 
     def unfold_all(self) -> None:
         self.folded = bytearray(len(self.folded))
         self._redo(0, len(self.folded))
 
-    def restrict(self, subset: Subset | None) -> None:
-        self.subset = subset
-        self._redo(0, len(self.folded))
-
-    def inherit(self, old: "Tree", moved: Sequence[int]) -> None:
-        """Takes over the folds and cursor of an earlier version. `moved` has each old place's new one, or -1."""
-        ends, at = old.outline.ends, -1
+    def inherit(self, old: "Tree") -> None:
+        """Takes over the folds, cursor and window of an earlier version of the same trace."""
+        at = -1
         while (at := old.folded.find(1, at + 1)) >= 0:
-            if moved[at] >= 0 and ends[at] > at + 1:
-                self.folded[moved[at]] = True
+            if (place := moved(old.study, self.study, at)) is not None:
+                self.folded[place] = True
         self._redo(0, len(self.folded))
+        cursor = None if old.place is None else moved(old.study, self.study, old.place)
         self.window = old.window
-        cursor = -1 if old.place is None else moved[old.place]
-        row = old.window.cursor if cursor < 0 else bisect_right(self.rows, cursor) - 1
-        self.window.refill(len(self.rows), row)
+        self.window.refill(len(self.rows), old.window.cursor if cursor is None else bisect_right(self.rows, cursor) - 1)
 
     def _ancestors(self, place: int) -> Iterable[int]:
         return map(self.outline.places.__getitem__, self.study.shape.ancestors(self.outline.indices[place]))
 
     def _redo(self, start: int, end: int) -> None:
         """Works out the rows for the places of one subtree, or of all, in time that goes with the folds in view."""
-        cursor, kept = self.place or 0, self._kept
+        cursor, kept = self.place or 0, self.kept
         if 1 not in self.folded:
             self.rows = kept
         else:
@@ -128,7 +126,7 @@ class Tree:
                 fold = self.folded.find(1, at, end)
                 stop = end if fold < 0 else fold + 1
                 shown += kept[at:stop] if whole else kept[bisect_left(kept, at) : bisect_left(kept, stop)]
-                at = ends[fold] if fold >= 0 and (whole or _holds(kept, fold)) else stop
+                at = ends[fold] if fold >= 0 and (whole or holds(kept, fold)) else stop
             self.rows = shown + rows[bisect_left(rows, end) :]
         self.window.refill(len(self.rows), bisect_right(self.rows, cursor) - 1)
 
@@ -137,7 +135,7 @@ class Tree:
         return places if isinstance(places, array) else array("i", places)
 
 
-def _holds(places: Sequence[int], place: int) -> bool:
+def holds(places: Sequence[int], place: int) -> bool:
     at = bisect_left(places, place)
     return at < len(places) and places[at] == place
 
@@ -147,8 +145,9 @@ def next_of(places: Sequence[int], place: int, step: int) -> int:
     return (bisect_right(places, place) if step > 0 else bisect_left(places, place) - 1) % len(places)
 
 
-def moves(old: Study, new: Study) -> list[int]:
-    """Each old place's new one, or -1: by recorded id, because aliases and places shift as spans arrive."""
-    now = {operation.id: place for operation, place in zip(new.shape.operations, new.outline.places, strict=True)}
-    before = old.shape.operations
-    return [now.get(before[index].id, -1) for index in old.outline.indices]
+def moved(old: Study, new: Study, place: int) -> int | None:
+    """An old place's new one. It goes by recorded id, because aliases and places shift as spans arrive."""
+    if old.outline is new.outline:
+        return place
+    index = new.shape.places.get(old.shape.operations[old.outline.indices[place]].id)
+    return None if index is None else new.outline.places[index]

@@ -1,0 +1,87 @@
+"""What the findings pane lists: findings, a policy's verdicts, and warnings about the trace."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from awi_engine.reports.warnings import damage_warnings
+from awi_engine.rules.findings import Entry, entries
+from awi_tui.feed.study import Appraisal, Ruling, Study
+from awi_tui.state.lens import Lens
+
+_VERDICTS = {"violated": "high", "unverifiable": "warning", "satisfied": "ok"}
+
+
+class Concern(Struct):
+    kind: Literal["finding", "violated", "unverifiable", "satisfied", "warning"]
+    role: str
+    label: str  # such as "HIGH AWI002"
+    title: str
+    operations: list[int] = []
+    entry: Entry | None = None
+    ruling: Ruling | None = None
+
+    @property
+    def is_fault(self) -> bool:
+        return self.kind in ("finding", "violated")
+
+    @property
+    def is_stop(self) -> bool:
+        """Whether `]` stops at it."""
+        return self.is_fault or self.kind == "unverifiable"
+
+
+def concerns_of(appraisal: Appraisal, lens: Lens) -> list[Concern]:
+    """Broken policy rules come first: their owner asked for them."""
+    rulings = [
+        _of_ruling(ruling, number, lens)
+        for verdict in _VERDICTS
+        for number, ruling in enumerate(appraisal.rulings, 1)
+        if ruling.verdict == verdict
+    ]
+    diagnosis = appraisal.diagnosis
+    warnings = [*damage_warnings([diagnosis.damage], lambda file: lens.file([file]) or "input"), *diagnosis.warnings]
+    return [
+        *(each for each in rulings if each.is_fault),
+        *map(_of_entry, entries(diagnosis.findings)),
+        *(each for each in rulings if not each.is_fault),
+        *(Concern("warning", "warning", "WARNING", sentence) for sentence in warnings),
+    ]
+
+
+def _of_entry(entry: Entry) -> Concern:
+    lead = entry.lead
+    label = " ".join([lead.severity.upper(), *entry.rule_ids])
+    return Concern("finding", lead.severity, label, lead.title, lead.operations, entry)
+
+
+def _of_ruling(ruling: Ruling, number: int, lens: Lens) -> Concern:
+    """A policy's ids and messages name paths and commands, so they are private too."""
+    name, message = (f"rule {number}", ruling.reason) if lens.private else (lens.title(ruling.rule_id), ruling.message)
+    label = f"{ruling.verdict.upper()} {name}"
+    return Concern(ruling.verdict, _VERDICTS[ruling.verdict], label, message, ruling.operations, ruling=ruling)
+
+
+class Concerns:
+    """Those of one version of a trace."""
+
+    def __init__(self, study: Study, lens: Lens) -> None:
+        self.study = study
+        self.items = concerns_of(study.appraisal, lens)
+        places = study.outline.places
+        self.worst: dict[int, int] = {}  # by place: the first fault that names it
+        for number, concern in enumerate(self.items):
+            for index in concern.operations if concern.is_fault else ():
+                self.worst.setdefault(places[index], number)
+        self.flagged = sorted(self.worst)
+
+    def identity(self, number: int) -> tuple[str, str]:
+        """Stays the same while the trace grows."""
+        concern = self.items[number]
+        if concern.entry is None:
+            return concern.kind, concern.ruling.rule_id if concern.ruling else concern.title
+        first = concern.operations[:1]
+        return ("calls", self.study.shape.operations[first[0]].id) if first else ("run", concern.label)
+
+    def find(self, identity: tuple[str, str]) -> int | None:
+        return next((number for number in range(len(self.items)) if self.identity(number) == identity), None)

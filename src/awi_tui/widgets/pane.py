@@ -1,0 +1,95 @@
+"""A canvas in a frame, with a title, a scroll bar and the mouse."""
+
+from collections.abc import Sequence
+from math import ceil
+
+from textual import events
+from textual.message import Message
+
+from awi_tui.state.scrolling import Scrollable
+from awi_tui.state.text import BLANK, Line, Span, clipped, fitted, line, target_at, width_of
+from awi_tui.widgets.canvas import Canvas
+
+_WHEEL = 3  # rows
+
+
+class Pane(Canvas):
+    """Implement `body`, and whichever of the other hooks apply."""
+
+    class Touched(Message):
+        """The mouse has changed the state behind a pane."""
+
+    def body(self, width: int, height: int) -> Sequence[Line]:
+        raise NotImplementedError
+
+    def title(self) -> Sequence[Span]:
+        return ()
+
+    def note(self) -> Sequence[Span]:
+        """Stands in the lower edge."""
+        return ()
+
+    def scroller(self) -> Scrollable | None:
+        return None
+
+    def active(self) -> bool:
+        """Whether keys act on it."""
+        return True
+
+    def clicked(self, row: int, target: int | None, *, twice: bool) -> None:
+        """`row` counts from the top of the body; `target` is that of the span or line under the pointer."""
+
+    def lines(self, width: int, height: int) -> list[Line]:
+        inner, rows = max(width - 4, 1), max(height - 2, 1)
+        body = [*self.body(inner, rows), *[BLANK] * rows][:rows]
+        edge, thumb = "accent" if self.active() else "frame", self._thumb(rows)
+        title, note = _label(self.title(), inner), _label(self.note(), inner)
+        return [
+            line(Span("╭─", edge), *title, Span("─" * (inner + 1 - width_of(title)) + "╮", edge)),
+            *(
+                line(
+                    Span("│", edge), *_filled(each, inner), Span("┃" if row in thumb else "│", edge), target=each.target
+                )
+                for row, each in enumerate(body)
+            ),
+            line(Span("╰" + "─" * (inner + 1 - width_of(note)), edge), *note, Span("─╯", edge)),
+        ]
+
+    def _thumb(self, rows: int) -> range:
+        scroller = self.scroller()
+        start, end = scroller.extent if scroller else (0, 1)
+        if end - start >= 1:
+            return range(0)
+        first = min(int(start * rows), rows - 1)
+        return range(first, max(ceil(end * rows), first + 1))
+
+    def on_click(self, event: events.Click) -> None:
+        (width, height), scroller = self.size, self.scroller()
+        if not 0 < event.y < min(height, len(self.drawn)) - 1:
+            return
+        if event.x == width - 1 and scroller:
+            scroller.seek((event.y - 1) / max(height - 3, 1))
+        else:
+            self.clicked(event.y - 1, target_at(self.drawn[event.y], event.x), twice=event.chain == 2)
+        self.post_message(self.Touched())
+
+    def on_mouse_scroll_down(self) -> None:
+        self._wheel(_WHEEL)
+
+    def on_mouse_scroll_up(self) -> None:
+        self._wheel(-_WHEEL)
+
+    def _wheel(self, rows: int) -> None:
+        if scroller := self.scroller():
+            scroller.scroll(rows)
+            self.redraw()
+
+
+def _label(spans: Sequence[Span], width: int) -> list[Span]:
+    return [Span(" "), *clipped(spans, width - 2), Span(" ")] if spans else []
+
+
+def _filled(source: Line, width: int) -> list[Span]:
+    """With a blank on either side, and the line's role handed down to its spans, so that it stops at the frame."""
+    spans = [Span(" " * (1 + source.indent)), *fitted(source.spans, width - source.indent), Span(" ")]
+    return [Span(span.text, f"{source.role} {span.role}", span.target) for span in spans] if source.role else spans

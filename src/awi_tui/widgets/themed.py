@@ -1,0 +1,35 @@
+"""What every app of ours starts from: the palette, and a crash report that quotes no trace."""
+
+import traceback
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import App
+from textual.filter import NoColor
+
+from awi_tui.widgets.palette import Look, preferred_look, theme_of
+
+
+class ThemedApp(App[None]):
+    ALLOW_SELECT: ClassVar[bool] = False
+
+    def __init__(self, *, color: bool = True) -> None:
+        super().__init__()
+        self.animation_level = "none"
+        # Textual's own reading of NO_COLOR counts an empty value, and knows nothing of --no-color.
+        self.no_color, self._filters = not color, [] if color else [NoColor()]
+        self.wear(preferred_look(color=color))
+
+    def wear(self, look: Look) -> None:
+        self.look = look
+        if look == "plain":
+            self.theme = "ansi-dark"
+        else:
+            self.register_theme(theme := theme_of(look))
+            self.theme = theme.name
+
+    def _fatal_error(self) -> None:
+        """Textual would print local variables, and those, like the error's message, may hold recorded content."""
+        error = self._exception
+        places = "".join(traceback.format_tb(error.__traceback__)) if error else ""
+        self.panic(Text(f"{places}awi-tui crashed with {type(error).__name__}. This is a bug: please report it."))
