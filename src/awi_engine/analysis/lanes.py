@@ -17,7 +17,7 @@ from awi_engine.config import Config, is_listed
 from awi_engine.model import UNSET, Operation
 
 # Our exports number their masks, as in [REDACTED:3], and those do tell values apart.
-_REDACTED = re.compile(r"(?<![A-Z])REDACTED(?!:\d)|[\[<](?:[Rr]edacted|[Mm]asked|MASKED|Scrubbed due to [^\]]*)[\]>]")
+REDACTED = re.compile(r"(?<![A-Z])REDACTED(?!:\d)|[\[<](?:[Rr]edacted|[Mm]asked|MASKED|Scrubbed due to [^\]]*)[\]>]")
 
 
 class Lane:
@@ -92,7 +92,7 @@ class Lane:
         groups = equal_calls(self.calls)
         for call in (call for group in groups for call in group):
             text = canonical(self.arguments(call))
-            if _REDACTED.search(text):
+            if REDACTED.search(text):
                 call.key = None
                 self._blind.add(Blind.REDACTED_ARGUMENTS)
             else:
