@@ -1,0 +1,1 @@
+"""Where two runs, two calls or two texts part."""

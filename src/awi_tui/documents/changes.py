@@ -1,0 +1,89 @@
+"""What changed between two calls: the `d` key, and the detail of a comparison."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from awi_engine.analysis.diff.aspects import Aspect, likeness, text_of, value_of
+from awi_engine.errors import AwiError
+from awi_engine.model import UNSET, Operation
+from awi_engine.wording import compact, duration
+from awi_tui.documents.content import redacted
+from awi_tui.documents.differences import difference_lines, value_rows
+from awi_tui.documents.document import Document
+from awi_tui.documents.facts import link, status_of
+from awi_tui.documents.values import STEP, value_lines
+from awi_tui.feed.study import Study
+from awi_tui.state.lens import Lens
+from awi_tui.state.text import Line, Span, block, line, muted
+
+_LIKENESS = {
+    "same": Span("same", "ok"),
+    "noise": Span("same but for ids and times", "ok"),
+    "changed": Span("changed", "warning"),
+    "unknown": muted("cannot be compared: not recorded in full"),
+}
+_MODEL_LABELS = {"arguments": "Messages", "result": "Reply"}
+
+
+def changes_document(study: Study, index: int, lens: Lens) -> Sequence[Line]:
+    operations, previous = study.shape.operations, study.outline.previous[index]
+    operation = operations[index]
+    if previous < 0:
+        if operation.type == "tool":
+            return [line(muted("This is the first call of its tool."))]
+        if index in study.shape.model_calls:
+            return [line(muted("This is its agent's first model call."))]
+        return [line(muted("Only a tool call or a model call has a previous call to compare with."))]
+    return Document(_since(study, previous, index, lens))
+
+
+def _since(study: Study, previous: int, index: int, lens: Lens) -> Iterator[Line]:
+    before, after = study.shape.operations[previous], study.shape.operations[index]
+    gap = None if before.end is None or after.start is None else after.start - before.end
+    later = muted(f", {duration(gap)} after it" if gap is not None and gap > 0 else "")
+    yield line("From ", link(previous), " to ", link(index), later)
+    yield from change_lines(before, after, lens)
+
+
+def change_lines(before: Operation, after: Operation, lens: Lens, ignore_paths: tuple[str, ...] = ()) -> Iterator[Line]:
+    """With content off it still says which parts are equal."""
+    statuses = status_of(before), status_of(after)
+    status = [statuses[0]] if statuses[0] == statuses[1] else [statuses[0], muted(" → "), statuses[1]]
+    yield line(*status, *(span for phrase in _measures(before, after) for span in (Span(" · ", "faint"), phrase)))
+    try:
+        for aspect in ("arguments", "error", "result"):
+            values = value_of(before, aspect, ignore_paths), value_of(after, aspect, ignore_paths)
+            if aspect != "error" or before.error or after.error:
+                label = _MODEL_LABELS.get(aspect) if after.type == "model" else None
+                yield from _aspect_lines(aspect, label, values, lens)
+    except AwiError as error:
+        yield from block(lens.problem(str(error)), "warning")
+    if not lens.content and not lens.private:
+        yield line(muted("Press c to show the content."))
+
+
+def _measures(before: Operation, after: Operation) -> list[str]:
+    phrases = []
+    if before.duration is not None and after.duration is not None:
+        phrases.append(f"{duration(before.duration)} → {duration(after.duration)}")
+    if before.usage and after.usage and before.usage.input is not None and after.usage.input is not None:
+        phrases.append(f"{compact(before.usage.input)} → {compact(after.usage.input)} tokens in")
+    return phrases
+
+
+def _aspect_lines(aspect: Aspect, model_label: str | None, values: tuple[Any, Any], lens: Lens) -> Iterator[Line]:
+    verdict = likeness(aspect, *map(text_of, values))
+    yield line(Span(model_label or aspect.capitalize(), "heading"), "  ", _LIKENESS[verdict])
+    if not lens.content or (verdict == "same" and aspect == "result"):
+        return
+    key = "messages" if model_label and aspect == "arguments" else aspect
+    before, after = (redacted(lens.redactor, key, value) for value in values)
+    if verdict in ("same", "unknown"):
+        if (known := before if after is UNSET else after) is not UNSET:
+            yield from value_lines(known)
+        return
+    rows = [[] if value is None and aspect == "error" else value_rows(value) for value in (before, after)]
+    if rows[0] == rows[1]:
+        yield line(muted("The difference lies in what is masked, or in white space."), indent=STEP)
+    else:
+        yield from difference_lines(*rows)

@@ -1,0 +1,175 @@
+"""An operation's recorded content, redacted and then shown as what it is."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from awi_engine.analysis import effects
+from awi_engine.formats.fields import items, mapping, objects
+from awi_engine.model import UNSET, Operation, resolve
+from awi_engine.privacy.names import safe_name
+from awi_engine.privacy.redact import MASK, Redactor
+from awi_engine.wording import counted
+from awi_tui.documents.differences import difference_lines, text_rows
+from awi_tui.documents.values import STEP, text_lines, value_lines
+from awi_tui.state.text import BLANK, Line, Span, heading, line, muted
+
+_COMMAND_KEYS = ("command", "cmd", "keystrokes")
+_REPLACEMENTS = (
+    ("old_string", "new_string"),
+    ("old_str", "new_str"),
+    ("oldString", "newString"),
+    ("oldText", "newText"),
+)
+_WRITTEN_KEYS = ("content", "file_text")
+_PROMPT = (Span("$ ", "faint"),)
+
+
+class Content(Struct):
+    """Redacted. UNSET where nothing is recorded."""
+
+    arguments: Any
+    result: Any
+    error_code: str | None
+    error: Any
+    messages: Any
+    extra: dict[str, Any]
+
+
+def redacted(redactor: Redactor, key: str, payload: Any) -> Any:
+    """Under the key that the reports give it, so that each level masks here what it masks there."""
+    value = resolve(payload)
+    return value if value is UNSET else redactor.value({key: value})[key]
+
+
+def content_of(operation: Operation, redactor: Redactor) -> Content:
+    """Raises `AwiError` if it lay on disk and its file has changed."""
+    error, result = operation.error, resolve(operation.result)
+    message = (error and resolve(error.message)) or UNSET
+    extra = resolve(operation.extra) or {}
+    extra = {key: value for key, value in extra.items() if not (key == "resultMetadata" and value == result)}
+    return Content(
+        redacted(redactor, "arguments", operation.arguments),
+        redacted(redactor, "result", UNSET if result == message else result),
+        redactor.text(error.code) if error and error.code else None,
+        redacted(redactor, "message", message),
+        redacted(redactor, "messages", resolve(operation.messages) or UNSET),
+        redactor.value(extra),
+    )
+
+
+def split_messages(messages: Any) -> tuple[list[Any], list[Any]]:
+    """Those that an earlier call had seen or written, and the new ones: all that follow the model's last reply."""
+    listed = items(messages)
+    replies = [at for at, each in enumerate(listed[:-1], 1) if mapping(each).get("role") == "assistant"]
+    seen = max(replies, default=0)
+    return listed[:seen], listed[seen:]
+
+
+def main_lines(operation: Operation, content: Content, redactor: Redactor) -> Iterator[Line]:
+    """What went in and what came out."""
+    shown = replace(operation, arguments=content.arguments)
+    command = effects.shell_command(shown) if operation.type == "tool" else None
+    if content.arguments is not UNSET:
+        yield from _argument_lines(shown, command, redactor)
+    elif operation.type == "tool":
+        yield heading("Arguments", "not recorded")
+    if content.messages is not UNSET:
+        yield heading("New messages" if operation.type == "model" else "Prompt")
+        yield from _messages(split_messages(content.messages)[1] or [content.messages], operation.type == "model")
+    if content.error_code or content.error is not UNSET:
+        yield heading("Error", safe_name(content.error_code or ""))
+        if content.error is not UNSET:
+            yield from value_lines(content.error)
+    if content.result is not UNSET:
+        yield heading("Reply" if operation.type == "model" else "Output" if command else "Result")
+        yield from _said(content.result, STEP) if operation.type == "model" else value_lines(content.result)
+    elif operation.type == "tool" and content.error is UNSET:
+        yield heading("Result", "not recorded")
+
+
+def further_lines(content: Content) -> Iterator[Line]:
+    """Metadata, attributes and the earlier conversation, which are long and seldom wanted."""
+    rest = dict(content.extra)
+    for key in ("metadata", "attributes"):
+        if value := rest.pop(key, None):
+            yield from (BLANK, heading(key.capitalize()))
+            yield from value_lines(value)
+    if rest:
+        yield from (BLANK, heading("Other fields"))
+        yield from value_lines(rest)
+    if earlier := split_messages(content.messages)[0]:
+        yield from (BLANK, heading("Earlier", counted(len(earlier), "message")))
+        yield from _messages(earlier, labelled=True)
+
+
+def _argument_lines(operation: Operation, command: str | None, redactor: Redactor) -> Iterator[Line]:
+    rest = operation.arguments
+    if command:
+        yield heading("Command")
+        yield from text_lines(redactor.text(command), "command", STEP, _PROMPT)  # unescaping may lay a secret bare
+        key = next((key for key in _COMMAND_KEYS if key in mapping(rest)), None)
+        rest = _less(rest, key) if key else {} if rest == command else rest
+    elif operation.type == "tool" and (patch := effects.patch_text(operation)):
+        yield heading("Patch")
+        yield from text_lines(redactor.text(patch))
+        rest = {} if rest == patch else _less(rest, *(key for key, value in mapping(rest).items() if value == patch))
+    elif operation.type == "tool" and (edits := _edits(operation)):
+        yield heading("Edit", safe_name(", ".join(effects.edited_files(operation))))
+        for number, (before, after) in enumerate(edits[0]):
+            if number:
+                yield line(Span("⋯", "hunk"), indent=STEP)
+            yield from difference_lines(text_rows(before), text_rows(after), whole=True)
+        rest = edits[1]
+    if rest != {} or rest is operation.arguments:
+        yield heading("Arguments")
+        yield from value_lines(rest)
+
+
+def _less(arguments: Any, *keys: str) -> Any:
+    return {key: value for key, value in arguments.items() if key not in keys} if keys else arguments
+
+
+def _edits(operation: Operation) -> tuple[list[tuple[str, str]], Any] | None:
+    """Each text before and after, and the arguments that say something else."""
+    arguments = mapping(operation.arguments)
+    listed = objects(arguments.get("edits"))
+    for old, new in _REPLACEMENTS:
+        if type(arguments.get(old)) is type(arguments.get(new)) is str:
+            return [(arguments[old], arguments[new])], _less(arguments, old, new)
+        if listed and all(type(edit.get(old)) is type(edit.get(new)) is str for edit in listed):
+            others = [_less(edit, old, new) for edit in listed]
+            rest = arguments | {"edits": others} if any(others) else _less(arguments, "edits")
+            return [(edit[old], edit[new]) for edit in listed], rest
+    for key in _WRITTEN_KEYS:
+        if type(written := arguments.get(key)) is str and written and effects.is_edit(operation):
+            return [("", written)], _less(arguments, key)
+    return None
+
+
+def _messages(messages: list[Any], labelled: bool) -> Iterator[Line]:
+    for message in messages:
+        if type(message) is not dict or not labelled:
+            yield from value_lines(mapping(message).get("content", message))
+            continue
+        failed = Span("  ✗ error" if message.get("is_error") is True else "", "error")
+        yield line(Span(safe_name(str(message.get("role", "message"))), "bold"), failed, indent=STEP)
+        yield from _said(_less(message, "role", "tool_call_id", "is_error"), 2 * STEP)
+
+
+def _said(message: Any, indent: int) -> Iterator[Line]:
+    """A message or a reply: its reasoning, its words and the calls that it asks for."""
+    if type(message) is not dict or not message.keys() <= {"reasoning", "content", "tool_calls"}:
+        yield from value_lines(message, indent)
+        return
+    calls = message.get("tool_calls")
+    if reasoning := message.get("reasoning"):
+        yield from text_lines(str(reasoning), "muted", indent, (Span("thinking: ", "faint"),))
+    if message.get("content") or not (calls or reasoning):
+        yield from value_lines(message.get("content") or "", indent)
+    for call in items(calls):
+        yield line(muted("→ "), Span(safe_name(str(mapping(call).get("name", MASK))), "command"), indent=indent)
+        if arguments := mapping(call).get("arguments"):
+            yield from value_lines(arguments, indent + STEP)

@@ -1,0 +1,167 @@
+"""The detail pane: one operation, or one finding."""
+
+from collections.abc import Iterator, Sequence
+
+from awi_engine.errors import AwiError
+from awi_engine.model import Operation
+from awi_engine.privacy.names import safe_name
+from awi_engine.rules import RULES
+from awi_engine.rules.findings import Entry, Finding, describe_impact, entries
+from awi_engine.times import format_time
+from awi_engine.wording import counted, dollars, duration
+from awi_tui.documents.content import content_of, further_lines, main_lines
+from awi_tui.documents.document import Document
+from awi_tui.documents.facts import link, linked, meter_of, named, status_of, totals_phrases, usage_phrases
+from awi_tui.documents.values import STEP
+from awi_tui.feed.study import Study
+from awi_tui.state.lens import Lens
+from awi_tui.state.text import BLANK, Line, Span, block, heading, joined, line, muted
+
+_MARKS = {"turn": "user turn", "compaction": "context compacted", "retry": "retried attempt", "outcome": "assertion"}
+_DECISIONS = {"allow": "policy allowed it", "deny": "policy denied it", "require_approval": "needed approval"}
+
+
+def operation_document(study: Study, index: int, lens: Lens, selected: Finding | None = None) -> Sequence[Line]:
+    """What matters most comes first, as the pane may be six rows high."""
+    return Document(_operation_lines(study, index, lens, selected))
+
+
+def finding_document(study: Study, entry: Entry, lens: Lens) -> Sequence[Line]:
+    return Document(_finding_lines(study, entry, lens))
+
+
+def _operation_lines(study: Study, index: int, lens: Lens, selected: Finding | None) -> Iterator[Line]:
+    operation = study.shape.operations[index]
+    found = _entries_naming(study, index, selected)
+    yield from _summary(study, index, lens)
+    for entry in found:
+        rules = Span(" ".join(entry.rule_ids), entry.lead.severity)
+        yield line(rules, ", " if entry.lead.relation else ": ", *linked(entry.lead.why(index)))
+    yield from _alerts(study, index)
+
+    content = None
+    if lens.content:
+        try:
+            content = content_of(operation, lens.redactor)
+        except AwiError as error:
+            yield from block(lens.problem(str(error)), "warning")
+        else:
+            yield from main_lines(operation, content, lens.redactor)
+    elif not lens.private:
+        yield line(muted("Press c to show its content."))
+
+    if found:
+        yield from (BLANK, _title(found[0].lead))
+        yield from _explanation(found[0])
+    yield from (BLANK, heading("Record"))
+    for label, spans in _record(study, index, lens):
+        yield line(muted(f"{label:<9}"), *spans, indent=STEP)
+    if content:
+        yield from further_lines(content)
+
+
+def _entries_naming(study: Study, index: int, selected: Finding | None) -> list[Entry]:
+    """The selected one first."""
+    found = entries([finding for finding in study.appraisal.diagnosis.findings if index in finding.operations])
+    if selected is not None:
+        wanted = selected.rule_id, selected.operations
+        found.sort(key=lambda entry: all((each.rule_id, each.operations) != wanted for each in entry.findings))
+    return found
+
+
+def _summary(study: Study, index: int, lens: Lens) -> Iterator[Line]:
+    shape, operation = study.shape, study.shape.operations[index]
+    start = operation.start
+    phrases = [
+        None if operation.mark and operation.status == "unknown" else status_of(operation),
+        None if operation.exit_code is None else f"exit {operation.exit_code}",
+        operation.mark and _MARKS[operation.mark],
+        None if operation.duration is None else duration(operation.duration),
+        None if start is None or shape.span is None else muted(f"at +{duration(start - shape.span[0])}"),
+        "poll" if operation.poll else None,
+        operation.decision and _DECISIONS[operation.decision],
+    ]
+    yield line(*joined(phrases))
+    if own := joined([*(usage_phrases(operation.usage) if operation.usage else ()), _cost(study, index, lens)]):
+        yield line(muted("Tokens " if operation.usage else "Cost "), *own)
+    if beneath := study.outline.indices[(place := study.outline.places[index]) + 1 : study.outline.ends[place]]:
+        whole = len(beneath) + 1 == len(shape.operations) and operation.type == "agent" and index not in shape.metered
+        totals = study.appraisal.totals if whole else meter_of(study).totals(beneath)
+        yield line(muted("Holds "), *(joined(totals_phrases(totals)) or [Span(counted(len(beneath), "operation"))]))
+
+
+def _cost(study: Study, index: int, lens: Lens) -> str | None:
+    operation, costs = study.shape.operations[index], study.appraisal.costs or {}
+    if recorded := operation.cost:
+        currency = recorded.currency if recorded.currency == "USD" else lens.title(recorded.currency)
+        return f"{recorded.amount:,.6f}".rstrip("0").rstrip(".") + f" {currency} recorded"
+    if index not in costs:
+        return None
+    cost = costs[index]
+    return "unpriced" if cost is None else dollars(cost, at_least=bool(operation.usage and operation.usage.at_least))
+
+
+def _alerts(study: Study, index: int) -> Iterator[Line]:
+    operation = study.shape.operations[index]
+    for ruling in study.appraisal.rulings:
+        if ruling.verdict != "satisfied" and index in ruling.operations:
+            role = "error" if ruling.verdict == "violated" else "warning"
+            yield line(Span(f"Policy {safe_name(ruling.rule_id)} {ruling.verdict}", role), ": ", ruling.reason)
+    if operation.index is None:  # else its line, or its whole document, holds other operations too
+        for what in dict.fromkeys(each.what for each in study.shape.trace.damage if each.origin == operation.origin):
+            yield line(Span(f"! Line {operation.origin.line}: {what}.", "warning"))
+    if operation.garbled:
+        yield line(Span("! Its arguments are not valid JSON, and are kept as text.", "warning"))
+
+
+def _record(study: Study, index: int, lens: Lens) -> Iterator[tuple[str, list[Span]]]:
+    shape, operation = study.shape, study.shape.operations[index]
+    if operation.type == "tool" and (issuer := shape.issuer(index)) is not None:
+        yield "asked by", named(study, issuer, lens)
+    if (previous := study.outline.previous[index]) >= 0:
+        yield "previous", [link(previous), muted("  d shows what changed")]
+    if operation.start is not None:
+        yield "started", [Span(format_time(operation.start))]
+    if lens.private:
+        return
+    yield from ((label, [Span(safe_name(text))]) for label, text in _names(operation, lens) if text)
+    origin = operation.origin
+    place = f"line {origin.line}" if operation.index is None else f"entry {operation.index + 1}"
+    yield "source", joined([lens.file([origin.file]), place, shape.trace.files[origin.file]])
+
+
+def _names(operation: Operation, lens: Lens) -> Iterator[tuple[str, str | None]]:
+    if safe_name(operation.name) != lens.name(operation):
+        yield "name", operation.name
+    yield "provider", operation.provider
+    if lens.content:
+        yield from (("id", operation.id), ("call id", operation.call_id), ("folder", operation.cwd))
+
+
+def _title(finding: Finding) -> Line:
+    return line(Span(f"{finding.severity.upper()} {finding.rule_id} ", finding.severity), Span(finding.title, "bold"))
+
+
+def _explanation(entry: Entry) -> Iterator[Line]:
+    lead = entry.lead
+    yield line(lead.description, indent=STEP)
+    if lead.impact and (wasted := describe_impact(lead.impact)):
+        yield line(muted("Wasted "), *joined(wasted), indent=STEP)
+    for other in {each.rule_id: each for each in entry.findings if each.rule_id != lead.rule_id}.values():
+        yield line(Span(f"{other.rule_id} ", other.severity), other.description, indent=STEP)
+    sections = RULES[lead.rule_id].sections
+    for label in ("What to try", "Why it matters"):
+        yield from (heading(label), line(sections[label], indent=STEP))
+
+
+def _finding_lines(study: Study, entry: Entry, lens: Lens) -> Iterator[Line]:
+    lead = entry.lead
+    yield _title(lead)
+    yield from _explanation(entry)
+    yield from (heading("The rule finds"), line(RULES[lead.rule_id].sections["Finds"], indent=STEP))
+    if lead.operations:
+        yield from (BLANK, heading("Operations", f"{len(lead.operations):,}"))
+    for index in lead.operations:
+        operation = study.shape.operations[index]
+        took = None if operation.duration is None else duration(operation.duration)
+        yield line(*named(study, index, lens), "  ", *joined([status_of(operation), took]), indent=STEP, target=index)

@@ -1,0 +1,221 @@
+"""The overview: what went wrong in a run, and where its time and money went. Each entry has a target."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import nlargest
+from itertools import accumulate
+
+from awi_engine.analysis.stats import UNKNOWN_MODEL, subagents
+from awi_engine.analysis.totals import Meter, Totals
+from awi_engine.privacy.names import safe_name
+from awi_engine.reports.warnings import damage_warnings
+from awi_engine.rules.findings import Entry, describe_impact, entries
+from awi_engine.wording import compact, counted, dollars, duration
+from awi_tui.documents.document import Document
+from awi_tui.documents.facts import cost_of, link, meter_of, named, tokens_of, totals_phrases
+from awi_tui.documents.gist import gist
+from awi_tui.documents.plots import Point, plot
+from awi_tui.documents.tables import Row, table
+from awi_tui.documents.values import STEP
+from awi_tui.feed.study import Study
+from awi_tui.state.lens import Lens
+from awi_tui.state.text import BLANK, Line, Span, heading, joined, line, muted
+
+_TOP = 5
+_TOP_FINDINGS = 10
+_ENDINGS = {
+    "completed": Span("completed", "ok"),
+    "error": Span("ended on an error", "error"),
+    "limit": Span("ended at a limit", "error"),
+    "interrupted": Span("interrupted", "warning"),
+}
+
+
+def overview_document(study: Study, lens: Lens, width: int) -> Sequence[Line]:
+    return Document(_Overview(study, lens, width).lines())
+
+
+def _section(title: str, lines: Iterable[Line], note: str = "") -> list[Line]:
+    body = list(lines)
+    return [BLANK, heading(title, note), *body] if body else []
+
+
+def _time(nanoseconds: int | None) -> str:
+    return "" if nanoseconds is None else duration(nanoseconds)
+
+
+def _dearest_first(entry: Entry) -> tuple[float, int]:
+    impact = entry.lead.impact or Totals()
+    return -(impact.cost or 0), -(impact.tokens or 0)
+
+
+class _Overview:
+    def __init__(self, study: Study, lens: Lens, width: int) -> None:
+        self.study, self.lens, self.width = study, lens, width
+        self.shape, self.operations = study.shape, study.shape.operations
+        self.meter: Meter = meter_of(study)
+        self.entries = entries(study.appraisal.diagnosis.findings)
+        spending = self.shape.metered | self.shape.billed
+        self.spenders = [index for index in self.shape.order if index in spending]
+
+    def lines(self) -> Iterator[Line]:
+        yield from self._summary()
+        waste = self.study.appraisal.diagnosis.waste
+        wasted = ", ".join(describe_impact(waste)) if waste else ""
+        yield from _section("Findings", self._findings(), wasted and f"{wasted} wasted in all")
+        yield from _section("Policy", self._rulings())
+        yield from _section("Warnings", self._warnings())
+        yield from self._plots()
+        yield from _section("Slowest calls", self._slowest())
+        yield from _section("Dearest calls", self._dearest())
+        yield from _section("Tools", self._tools())
+        yield from _section("Models", self._models())
+        yield from _section("Subagents", self._subagents())
+
+    def _summary(self) -> Iterator[Line]:
+        shape, totals = self.shape, self.study.appraisal.totals
+        idle = sum(length for _, length in self.study.timeline.gaps) if self.study.timeline else 0
+        took = shape.span and duration(shape.span[1] - shape.span[0]) + (f" ({duration(idle)} idle)" if idle else "")
+        ending = _ENDINGS[shape.ending.kind] if shape.ending else None
+        harness = muted(self.lens.title(shape.trace.harness))
+        yield line(*joined([counted(totals.operations, "operation"), took, ending, harness]))
+        cached = totals.cache_read_tokens and totals.input_tokens and totals.cache_read_tokens / totals.input_tokens
+        if phrases := joined([*totals_phrases(totals), muted(f"{cached:.0%} of input cached" if cached else "")]):
+            yield line(*phrases)
+
+    def _findings(self) -> Iterator[Line]:
+        if not self.entries:
+            unseen = self.study.appraisal.diagnosis.warnings or self.study.appraisal.diagnosis.damage
+            yield line(muted("None in what could be checked." if unseen else "None."), indent=STEP)
+            return
+        rows = []
+        for entry in sorted(self.entries, key=_dearest_first)[:_TOP_FINDINGS]:
+            lead, impact = entry.lead, entry.lead.impact or Totals()
+            first = lead.operations[0] if lead.operations else self.study.outline.indices[0]
+            label = [Span(f"{lead.severity.upper():<6} {lead.rule_id} ", lead.severity), Span(lead.title)]
+            where = [Span("  "), *named(self.study, first, self.lens)] if lead.operations else []
+            rows.append(Row([*label, *where], [_time(impact.duration), tokens_of(impact), cost_of(impact)], first))
+        yield from table(("time", "tokens", "cost"), rows, self.width)
+        if (more := len(self.entries) - len(rows)) > 0:
+            yield line(muted(f"and {more:,} more, in the findings pane"), indent=STEP)
+
+    def _rulings(self) -> Iterator[Line]:
+        for ruling in self.study.appraisal.rulings:
+            role = {"satisfied": "ok", "violated": "error"}.get(ruling.verdict, "warning")
+            spans = [Span(f"{ruling.verdict:<13}", role), Span(safe_name(ruling.rule_id)), muted(f"  {ruling.reason}")]
+            yield line(*spans, indent=STEP, target=next(iter(ruling.operations), None))
+
+    def _warnings(self) -> Iterator[Line]:
+        diagnosis = self.study.appraisal.diagnosis
+        damage = damage_warnings([diagnosis.damage], lambda file: self.lens.file([file]) or "The file")
+        for sentence in (*damage, *diagnosis.warnings):
+            yield line(Span("! ", "warning"), sentence, indent=STEP)
+
+    def _plots(self) -> Iterator[Line]:
+        usages = [(index, usage) for index in self.spenders if (usage := self.operations[index].usage)]
+        calls = self.shape.model_calls
+        context = [Point(index, usage.input) for index, usage in usages if usage.input and index in calls]
+        yield from self._plot("Context", "input tokens of each model call", context, priced=False)
+        spent = [(index, cost) for index in self.spenders if (cost := self.meter.costs.get(index))]
+        if not (priced := bool(spent)):
+            spent = [(index, (usage.input or 0) + (usage.output or 0)) for index, usage in usages]
+        sums = accumulate(amount for _, amount in spent)
+        points = [Point(index, total) for (index, _), total in zip(spent, sums, strict=True)]
+        yield from self._plot("Spend", f"{'cost' if priced else 'tokens'} so far, call by call", points, priced=priced)
+
+    def _plot(self, title: str, note: str, points: list[Point], *, priced: bool) -> Iterator[Line]:
+        if len(points) < 2 or not any(point.value > 0 for point in points):
+            return
+        marks = self._marks(points)
+        scale = dollars if priced else lambda value: compact(round(value))
+        yield from _section(title, plot(points, marks, self.width, scale), note)
+        legend = [
+            f"{mark} {what}"
+            for mark, what in (("▲", "compaction"), ("●", "finding"))
+            if any(each.text == mark for each in marks.values())
+        ]
+        peak = max(points, key=lambda point: point.value).index
+        ends = [link(points[0].index), muted(" to "), link(points[-1].index), muted(", highest at "), link(peak)]
+        yield line(*ends, muted("".join(f"  {each}" for each in legend)), indent=10, target=peak)
+
+    def _marks(self, points: list[Point]) -> dict[int, Span]:
+        """By the first point at or after each. Later marks cover earlier ones, so the worst finding comes last."""
+        firsts = [(entry.lead.operations[0], entry.lead.severity) for entry in self.entries if entry.lead.operations]
+        marks = [Span("▲", "bold", index) for index in self.shape.where(lambda each: each.mark == "compaction")]
+        marks += [Span("●", severity, index) for index, severity in reversed(firsts)]
+        moments = [0] * len(self.operations)
+        for moment, index in enumerate(self.shape.order):
+            moments[index] = moment
+        drawn = [moments[point.index] for point in points]
+        return {min(bisect_left(drawn, moments[mark.target or 0]), len(points) - 1): mark for mark in marks}
+
+    def _call(self, index: int) -> list[Span]:
+        operation = self.operations[index]
+        failed = Span(" ✗" if operation.failed else "", "error")
+        return [*named(self.study, index, self.lens), failed, muted("  " + gist(operation, self.lens))]
+
+    def _slowest(self) -> Iterator[Line]:
+        """A call that only waits for the calls beneath it is not slow itself."""
+        models, lanes = self.shape.model_calls, self.shape.lanes
+        timed = (
+            (took, index)
+            for index, each in enumerate(self.operations)
+            if (index in models or (each.type == "tool" and index not in lanes)) and (took := each.duration)
+        )
+        rows = [Row(self._call(index), [duration(took)], index, took) for took, index in nlargest(_TOP, timed)]
+        return table(("time",), rows, self.width)
+
+    def _dearest(self) -> Iterator[Line]:
+        def spent(index: int) -> tuple[float, int]:
+            usage = self.operations[index].usage
+            return self.meter.costs.get(index) or 0, (usage.input or 0) + (usage.output or 0) if usage else 0
+
+        dearest = {index: self.meter.totals([index]) for index in nlargest(_TOP, self.spenders, key=spent)}
+        priced = any(each.cost for each in dearest.values())
+        rows = [
+            Row(self._call(index), [tokens_of(each), cost_of(each)], index, (each.cost if priced else each.tokens) or 0)
+            for index, each in dearest.items()
+        ]
+        return table(("tokens", "cost"), rows, self.width)
+
+    def _tools(self) -> Iterator[Line]:
+        """Each leads to its first failure, or else its first call."""
+        calls: dict[str, list[int]] = {}
+        for index in self.shape.where(lambda each: each.type == "tool"):
+            calls.setdefault(self.operations[index].identity, []).append(index)
+        rows = []
+        for name, indices in calls.items():
+            totals = self.meter.totals(indices)
+            target = next((index for index in indices if self.operations[index].failed), indices[0])
+            failed = Span(f"{totals.failed_tool_calls:,}" if totals.failed_tool_calls else "", "error")
+            cells: list[Span | str] = [f"{len(indices):,}", failed, _time(totals.duration)]
+            rows.append(Row([Span(self.lens.label("tool", name))], cells, target, len(indices)))
+        return table(("calls", "failed", "time"), sorted(rows, key=lambda row: -row.weight), self.width)
+
+    def _models(self) -> Iterator[Line]:
+        calls: dict[str | None, list[int]] = {}
+        counting = self.shape.model_calls.union(self.spenders)
+        for index in self.shape.order:
+            if index in counting:
+                calls.setdefault(self.operations[index].model, []).append(index)
+        return self._spending(
+            (UNKNOWN_MODEL if name is None else self.lens.label("model", name), indices[0], self.meter.totals(indices))
+            for name, indices in calls.items()
+        )
+
+    def _subagents(self) -> Iterator[Line]:
+        return self._spending(
+            (self.lens.name(self.operations[index]), index, totals) for index, totals in subagents(self.meter).items()
+        )
+
+    def _spending(self, groups: Iterable[tuple[str, int, Totals]]) -> Iterator[Line]:
+        rows = [
+            Row(
+                [Span(name)],
+                [f"{each.model_calls + each.tool_calls:,}", tokens_of(each), cost_of(each)],
+                index,
+                each.tokens or 0,
+            )
+            for name, index, each in groups
+        ]
+        return table(("calls", "tokens", "cost"), sorted(rows, key=lambda row: -row.weight), self.width)

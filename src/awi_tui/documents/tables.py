@@ -1,0 +1,42 @@
+"""Rows of a label and some figures, fitted to a width."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from awi_tui.documents.values import STEP
+from awi_tui.state.text import Line, Span, fitted, line, muted, width_of
+
+_BAR = 12
+_GAP = 2
+
+
+class Row(Struct):
+    label: list[Span]
+    figures: Sequence[Span | str]
+    target: int
+    weight: float = 0  # the length of its bar
+
+
+def table(header: Sequence[str], rows: Sequence[Row], width: int) -> Iterator[Line]:
+    """A column with nothing in it is left out, and so are the bars where the labels need their room."""
+    if not rows:
+        return
+    figures = [[Span(each) if isinstance(each, str) else each for each in row.figures] for row in rows]
+    sizes = {
+        column: max(widest, len(title)) + _GAP
+        for column, title in enumerate(header)
+        if (widest := max(len(each[column].text) for each in figures))
+    }
+    room = max(width - STEP - sum(sizes.values()), 1)
+    longest = max(width_of(row.label) for row in rows)
+    heaviest = max(row.weight for row in rows)
+    barred = heaviest > 0 and len(rows) > 1 and room - _BAR - _GAP >= min(longest, 40)
+    room = min(room - barred * (_BAR + _GAP), max(longest, 24))
+    if sizes:
+        yield line(" " * room, *(muted(header[column].rjust(size)) for column, size in sizes.items()), indent=STEP)
+    for row, cells in zip(rows, figures, strict=True):
+        spans = [Span(cells[column].text.rjust(size), cells[column].role) for column, size in sizes.items()]
+        if barred and row.weight > 0:
+            spans.append(Span(" " * _GAP + "━" * max(round(row.weight / heaviest * _BAR), 1), "plot"))
+        yield line(*fitted(row.label, room), *spans, indent=STEP, target=row.target)
