@@ -71,7 +71,7 @@ def _max_tokens(rule: PolicyRule, sight: Sight) -> Evidence:
 def _max_cost(rule: PolicyRule, sight: Sight) -> Evidence:
     shape, members, costs = sight.shape, sight.members(rule.with_delegates), sight.meter.costs
     priced = [(index, cost) for index in members if (cost := costs.get(index)) is not None]
-    billed = {index for index, _ in priced if (cost := sight.operations[index].cost) and cost.currency == "USD"}
+    billed = {index for index, _ in priced if (bill := sight.operations[index].cost) and bill.currency == "USD"}
     billed = billed.union(*(shape.beneath(index) for index in billed if sight.operations[index].type != "model"))
     unpriced = [index for index in members if costs.get(index, 0) is None]
     doubts = _usage_doubts(

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from msgspec.structs import replace
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
-from ruamel.yaml import YAML, MappingNode, SequenceNode, YAMLError
+from ruamel.yaml import YAML, MappingNode, SequenceNode
+from ruamel.yaml.error import YAMLError
 
 from awi_engine.errors import AwiError
 from awi_engine.policy.hosts import EXTERNAL

@@ -67,8 +67,8 @@ def recheck(trace: Trace, policy: Policy, describe: Callable[[Operation], str | 
         if index in denied:
             entry.rechecked, entry.rule_ids = "deny", denied[index]
         elif index in unsure or not rules:
-            doubts = unsure.get(index, {})
-            entry.rechecked, entry.rule_ids, entry.reason = None, list(doubts), next(iter(doubts.values()), "no-rule")
+            reasons = unsure.get(index, {})
+            entry.rechecked, entry.rule_ids, entry.reason = None, list(reasons), next(iter(reasons.values()), "no-rule")
         if recorded is None:
             entry.reason = "decision-unrecorded"
         entry.content = describe(operation) if describe else None

@@ -3,7 +3,8 @@
 from msgspec.structs import replace
 
 from awi_engine.analysis.effects import gist
-from awi_engine.model import Operation, resolve
+from awi_engine.jsontext import dump
+from awi_engine.model import UNSET, Operation, resolve
 from awi_engine.privacy.redact import Redactor
 from awi_engine.privacy.sanitize import sanitize
 
@@ -18,10 +19,12 @@ def clipped(text: str) -> str:
 
 
 def call_gist(operation: Operation, redactor: Redactor) -> str:
-    """Its command, path or URL; for a model call, the model. Empty if none is recorded."""
+    """Its command, path or URL, or else its arguments; for a model call, the model. Empty if none is recorded."""
     if operation.type == "model":
         return clipped(redactor.text(operation.model or ""))
-    return clipped(gist(replace(operation, arguments=redactor.value(resolve(operation.arguments)))) or "")
+    if (arguments := redactor.value(resolve(operation.arguments))) is UNSET:
+        return ""
+    return clipped(gist(replace(operation, arguments=arguments)) or dump(arguments))
 
 
 def call_line(operation: Operation, redactor: Redactor) -> str:

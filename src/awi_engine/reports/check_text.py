@@ -82,8 +82,9 @@ def _group(page: Page, checked: Checked, group: list[tuple[int, Verdict]]) -> No
     for number, verdict in group[:_MOST_TRACES]:
         reason = f" [{verdict.reason}]" if verdict.verdict == "unverifiable" else ""
         page.wrapped(f"{trace_alias(number) + ': ' if several else ''}{verdict.message}{reason}")
-        if verdict.operations:
+        quotes = checked.quotes(number, verdict)
+        if len(verdict.operations) > len(quotes):
             page.wrapped(listed_operations(verdict.operations), "    In  ")
-        page.add(*(f"    {page.paint(alias, 'bold')} {text}" for alias, text in checked.quotes(number, verdict)))
+        page.add(*(f"    {page.paint(alias, 'bold')} {text}" for alias, text in quotes))
     if rest := [trace_alias(number) for number, _ in group[_MOST_TRACES:]]:
         page.wrapped(f"Also {some(rest)}; --json lists them all.")

@@ -7,19 +7,33 @@ from awi_engine.reports.report import Report, json_text, report_value
 if TYPE_CHECKING:
     from awi_engine.reports.check import Checked
 
-Format = Literal["text", "json"]
+Format = Literal["text", "json", "sarif", "junit", "markdown"]
 
 
-def render(report: Report, format: Format = "text", *, color: bool = False) -> str:
+def render(report: Report, format: Format = "text", *, color: bool = False, fail_on: str = "high") -> str:
+    """`fail_on` is the least severity that a CI report shows as a failure."""
     if format == "json":
         return json_text(report_value(report))
-    from awi_engine.reports.text import report_text
+    if format == "text":
+        from awi_engine.reports.text import report_text
 
-    return report_text(report, color=color)
+        return report_text(report, color=color)
+    from awi_engine.reports.ci import write
+    from awi_engine.reports.ci.findings import findings_sheet
+
+    return write(findings_sheet(report, fail_on, grouped=format != "sarif"), format)
 
 
-def render_check(checked: "Checked", format: Format = "text", *, strict: bool = False, color: bool = False) -> str:
+def render_check(checked: "Checked", format: Format = "text", *, color: bool = False, strict: bool = False) -> str:
+    """If `strict`, a rule that cannot be verified is shown as a failure."""
     from awi_engine.reports.check import check_value
     from awi_engine.reports.check_text import check_text
 
-    return json_text(check_value(checked)) if format == "json" else check_text(checked, strict=strict, color=color)
+    if format == "json":
+        return json_text(check_value(checked))
+    if format == "text":
+        return check_text(checked, strict=strict, color=color)
+    from awi_engine.reports.ci import write
+    from awi_engine.reports.ci.verdicts import verdicts_sheet
+
+    return write(verdicts_sheet(checked, strict=strict), format)

@@ -122,7 +122,8 @@ def command(
         raise AwiError(f"{'--policy' if policy else '--follow'} is for the app. Without it, use `awi-tui {instead}`.")
     examination = Examination(config, profile, cost, (redaction or "strict") if show_content else None)
     report = build_report(options.surveyed(paths, examination, reading, jobs, scheduler), profile)
-    emit(render(report, "json" if as_json else form or "text", color=wants_color(no_color, output)), output)
+    color = wants_color(no_color, output)
+    emit(render(report, "json" if as_json else form or "text", color=color, fail_on=fail_on), output)
     if not report.complete and profile.max_findings is not None:
         return FAILED
     return FOUND if report.reaches(fail_on) else 0
