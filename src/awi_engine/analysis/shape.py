@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import count
+from operator import attrgetter
 
 from awi_engine.model import Ending, Operation, Trace
 
@@ -53,7 +55,7 @@ class Shape:
     @cached_property
     def places(self) -> dict[str, int]:
         """Index by recorded id."""
-        return {operation.id: index for index, operation in enumerate(self.operations)}
+        return dict(zip(map(attrgetter("id"), self.operations), count()))
 
     @cached_property
     def metered(self) -> set[int]:
@@ -100,7 +102,9 @@ class Shape:
 
     def issuer(self, index: int) -> int | None:
         """The model call whose response asked for a tool call: as recorded, else the last one before it in its lane."""
-        owner = self.owners[index]
+        owner, stated = self.owners[index], self.operations[index].issued_by
+        if stated and (issuer := self.places.get(stated)) in self.model_calls and self.owners[issuer] == owner:
+            return issuer
         if owner not in self._issuers:
             self._issuers[owner] = dict(self._issued(self.lanes[owner]))
         return self._issuers[owner].get(index)
@@ -112,15 +116,14 @@ class Shape:
     def _issued(self, lane: list[int]) -> Iterator[tuple[int, int]]:
         latest = None
         asked: dict[str | None, int] = {}
-        by_id: dict[str | None, int] = {}
         for index in lane:
             operation = self.operations[index]
             if operation.type == "model" and index in self.model_calls:
-                latest = by_id[operation.id] = index
+                latest = index
                 for request in operation.requests:
                     asked[request.call_id or ""] = index
             elif operation.type == "tool":
-                issuer = by_id.get(operation.issued_by, asked.get(operation.call_id, latest))
+                issuer = asked.get(operation.call_id, latest)
                 if issuer is not None:
                     yield index, issuer
 

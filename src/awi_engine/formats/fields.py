@@ -1,6 +1,5 @@
 """Typed views of untrusted JSON: a value of the wrong type reads as not recorded."""
 
-import hashlib
 import math
 from typing import Any
 
@@ -60,4 +59,6 @@ def minted_id(number: int) -> str:
 
 def content_id(value: Any) -> str:
     """A trace id for a format that records none. It does not depend on where the file lies."""
+    import hashlib  # loading OpenSSL takes 4 ms
+
     return hashlib.sha256(dump(value).encode()).hexdigest()[:32]

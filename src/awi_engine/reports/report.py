@@ -1,7 +1,7 @@
 """The report, version 2. Aliases are given here, last, so that runs can be analysed apart."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,15 +12,16 @@ from awi_engine.config import DEFAULTS, Config
 from awi_engine.jsontext import dump
 from awi_engine.loading.survey import Survey
 from awi_engine.model import Trace, operation_alias, trace_alias
-from awi_engine.privacy.redact import Level, Redactor
 from awi_engine.privacy.sanitize import escape_json
 from awi_engine.profiles import DEFAULT, Profile
-from awi_engine.reports.content import trace_content
 from awi_engine.reports.warnings import blind_warnings, damage_warnings, file_aliases, folder_warnings
 from awi_engine.rules import RULES
 from awi_engine.rules.diagnose import diagnose
 from awi_engine.rules.findings import Diagnosis, Finding
 from awi_engine.rules.rule import SEVERITY_RANK
+
+if TYPE_CHECKING:
+    from awi_engine.privacy.redact import Level
 
 
 class Examined(Struct):
@@ -34,13 +35,16 @@ class Examination(Struct, frozen=True):
     config: Config = DEFAULTS
     profile: Profile = DEFAULT
     priced: bool = False
-    content: Level | None = None
+    content: "Level | None" = None
 
     def __call__(self, trace: Trace) -> Examined:
-        return Examined(
-            diagnose(trace, self.config, self.profile, priced=self.priced),
-            trace_content(trace, Redactor(self.content), self.profile) if self.content else None,
-        )
+        diagnosis = diagnose(trace, self.config, self.profile, priced=self.priced)
+        if self.content is None:
+            return Examined(diagnosis, None)
+        from awi_engine.privacy.redact import Redactor  # its patterns take 10 ms to compile
+        from awi_engine.reports.content import trace_content
+
+        return Examined(diagnosis, trace_content(trace, Redactor(self.content), self.profile))
 
 
 class Report(Struct):

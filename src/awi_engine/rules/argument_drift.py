@@ -11,8 +11,8 @@ What to try: make the error say what is wrong and whether another try can help. 
 from collections.abc import Iterator
 from itertools import groupby
 
-from awi_engine.analysis.calls import Call, Sequence
-from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls, is_blank
+from awi_engine.analysis.calls import Call, Sequence, is_blank
+from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
 
 
 def _streak(call: Call) -> tuple[str, str | None] | None:

@@ -14,12 +14,12 @@ import re
 from collections.abc import Iterator
 
 from awi_engine.analysis import effects
-from awi_engine.analysis.calls import Call
+from awi_engine.analysis.calls import Call, is_blank
 from awi_engine.analysis.lanes import Lane
 from awi_engine.model import Failure, resolve
-from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls, is_blank
+from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
 
-_NUMBERS = re.compile(r"0x[0-9a-f]+|[0-9]+")
+_NUMBERS = re.compile(r"[0-9](?:x[0-9a-f]+|[0-9]*)")
 _EXIT_CODE_ALONE = re.compile(
     r"\W*+(?:error\W*+)?(?:(?:process|command|script) )?"
     r"(?:failed|exit(?:ed)?)?(?: with)?(?: exit)?(?: code| status)?\W*+",
@@ -30,7 +30,7 @@ _EXIT_CODE_ALONE = re.compile(
 def find(lane: Lane, context: Context) -> Iterator[Hit]:
     threshold = context.settings["AWI101"]["threshold"]
     for streak in _streaks(lane):
-        if len(streak) >= threshold:
+        if sum(not context.claimed(call, "AWI002", "AWI007") for call in streak) >= threshold:
             by_error: dict[str | None, list[Call]] = {}
             for call in streak:
                 by_error.setdefault(error_kind(call.operation.error), []).append(call)

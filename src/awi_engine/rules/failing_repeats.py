@@ -11,20 +11,17 @@ What to try: read the error and fix its cause. Tell the model which errors are p
 from collections.abc import Iterator
 
 from awi_engine.analysis.calls import Call
-from awi_engine.model import resolve
-from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls, is_blank
+from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
 
 
 def find(repeat: list[Call], context: Context) -> Iterator[Hit]:
     threshold = context.settings["AWI002"]["threshold"]
     if len(repeat) < threshold:
         return
-    by_error: dict[tuple[str | None, object], list[Call]] = {}
+    by_error: dict[int, list[Call]] = {}
     for call in repeat:
-        if call.operation.failed and (error := call.operation.error):
-            message = resolve(error.message)
-            if not (is_blank(error.code) and is_blank(message)):
-                by_error.setdefault((error.code, message), []).append(call)
+        if call.operation.failed and (error := call.error()) is not None:
+            by_error.setdefault(error, []).append(call)
     for calls in by_error.values():
         if len(calls) >= threshold:
             yield about_calls(

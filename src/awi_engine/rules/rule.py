@@ -1,6 +1,5 @@
 """What a rule is: a docstring, its settings, and a function from a sequence of calls to hits."""
 
-import re
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
@@ -10,15 +9,12 @@ from awi_engine.analysis.calls import Call
 from awi_engine.analysis.lanes import Lane
 from awi_engine.analysis.shape import Shape
 from awi_engine.config import Config
-from awi_engine.model import resolve
 from awi_engine.profiles import Profile
 
 Severity = Literal["low", "medium", "high"]
 SEVERITY_RANK: dict[str, int] = {"low": 1, "medium": 2, "high": 3}
 # What `find` is given: a Sequence, one of a segment's repeats, a Segment, a Lane, or the Shape of the trace.
 Scope = Literal["sequence", "repeat", "segment", "lane", "trace"]
-
-_BLANK = re.compile("[\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]*")
 
 
 class Setting(Struct, frozen=True):
@@ -73,12 +69,6 @@ class Rule(Struct, frozen=True):
         """The docstring's paragraphs, unwrapped, by their labels."""
         paragraphs = (" ".join(paragraph.split()).partition(": ") for paragraph in (self.doc or "").split("\n\n")[1:])
         return {label: text[0].upper() + text[1:] for label, _, text in paragraphs}
-
-
-def is_blank(text: Any) -> bool:
-    """By AWI's list of blank characters, which is not `str.strip`'s. `text` may be a payload."""
-    text = resolve(text)
-    return type(text) is not str or _BLANK.fullmatch(text) is not None
 
 
 def about_calls(

@@ -11,7 +11,7 @@ from awi_engine.analysis.effects.git import GitOperation, git_operation
 from awi_engine.analysis.effects.patches import BEGIN, patched_files
 from awi_engine.analysis.effects.programs import code_writes, observe_command
 from awi_engine.analysis.effects.syntax import Command
-from awi_engine.analysis.effects.tools import KINDS, Call, call_of, calls_of, named_for_writing
+from awi_engine.analysis.effects.tools import KINDS, Call, call_of, calls_of, may_run, named_for_writing
 from awi_engine.analysis.effects.words import HOLE, join_path, names
 from awi_engine.analysis.effects.wrappers import SHELLS, commands
 from awi_engine.formats.fields import mapping, text
@@ -27,6 +27,7 @@ _DESCRIBING = {
     "Agent": names("description"),
 }
 _MAY_POLL = frozenset(name for name, kind in KINDS.items() if kind in ("poll", "stdin", "shell", "script"))
+_MAY_WAIT = re.compile(r"sleep|wait|\A\s*\Z")
 _ONLY_WAITS = re.compile(r"(?:(?:sleep|wait)\b[ \t\w.$!%]*+[\s;&]*+)*+")
 _SHELL_ARGV = re.compile(rf"(?:\S*/)?(?:{'|'.join(SHELLS)})")
 
@@ -46,6 +47,8 @@ def is_poll(operation: Operation) -> bool:
         return operation.poll
     if KINDS[operation.identity] == "poll":
         return True
+    if KINDS[operation.identity] == "shell" and not may_run(operation, _MAY_WAIT):
+        return False
     calls = calls_of(operation)
     return bool(calls) and all(map(_polls, calls))
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from awi_engine.analysis.effects.calls import commands_of
 from awi_engine.analysis.effects.syntax import Command
+from awi_engine.analysis.effects.tools import may_run
 from awi_engine.analysis.effects.words import Options, names
 from awi_engine.formats.fields import mapping
 from awi_engine.jsontext import dump
@@ -40,7 +41,9 @@ def _runner(command: Command) -> str | None:
 
 
 def runs_tests(operation: Operation) -> bool:
-    return operation.tests is not None or any(map(_runner, commands_of(operation, _HINT)))
+    if operation.tests is not None:
+        return True
+    return may_run(operation, _HINT) and any(map(_runner, commands_of(operation, _HINT)))
 
 
 def test_run(operation: Operation, output: str | None = None) -> TestRun | None:  # noqa: PT028

@@ -108,8 +108,19 @@ class Call(Struct, frozen=True):
         return self.kind in ("edit", "patch") or (self.kind == "editor" and self.field("command") != "view")
 
 
+@lru_cache(maxsize=4096)
 def _kind(name: str) -> Kind:
     return KINDS.get(name) or ("mcp" if name.startswith("mcp_") else KINDS.get(name.rpartition(".")[2], "unknown"))
+
+
+def may_run(operation: Operation, hint: re.Pattern[str]) -> bool:
+    """False if it plainly runs no command that has `hint` in it, which spares taking most calls of a run apart."""
+    arguments, kind = operation.arguments, _kind(operation.identity)
+    if type(arguments) is not dict:
+        return kind in ("shell", "script", "unknown")
+    if type(command := arguments.get("command") or arguments.get("cmd")) is str and kind != "script":
+        return hint.search(command) is not None
+    return kind in ("shell", "script")
 
 
 def call_of(operation: Operation) -> Call:
