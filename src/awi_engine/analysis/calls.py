@@ -22,6 +22,7 @@ class Call(Struct, gc=False):
     operation: Operation
     place: int = 0  # among its lane's operations
     key: Hashable = None  # equal for the same tool with equal arguments; None where that cannot be known
+    compares_result: bool = True
     _digests: tuple[int | None, int | None] | None = None
 
     def result(self) -> int | None:
@@ -34,7 +35,7 @@ class Call(Struct, gc=False):
 
     def _read(self) -> tuple[int | None, int | None]:
         """Both at once, since either may mean going back to the same line on disk."""
-        result, error = resolve(self.operation.result), self.operation.error
+        result, error = resolve(self.operation.result) if self.compares_result else UNSET, self.operation.error
         said = (error.code, resolve(error.message)) if error else ()
         self._digests = (
             None if result is UNSET else hash(result if type(result) is str else canonical(result)),

@@ -50,7 +50,7 @@ def _overlapping(group: list[Call]) -> Iterator[bool]:
 
 def _sequence(calls: list[Call], config: Config) -> Sequence:
     for call in calls:
-        call.digest = None  # AWI does not look at results
+        call.compares_result = False
         if call.operation.arguments is not UNSET and has_identity(call.operation):
             call.key = fingerprint(call.operation, config.ignore_paths)
     segments = []
