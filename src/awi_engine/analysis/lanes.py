@@ -17,7 +17,7 @@ from awi_engine.config import Config, is_listed
 from awi_engine.model import UNSET, Operation
 
 # Our exports number their masks, as in [REDACTED:3], and those do tell values apart.
-REDACTED = re.compile(r"(?<![A-Z])REDACTED(?!:\d)|[\[<](?:[Rr]edacted|[Mm]asked|MASKED|Scrubbed due to [^\]]*)[\]>]")
+REDACTED = re.compile(r"(?<![A-Z])REDACTED(?!:\d)|[\[<](?:[Rr]edacted|[Mm]asked|MASKED|Scrubbed due to [^\[\]]*)[\]>]")
 
 
 class Lane:

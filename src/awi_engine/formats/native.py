@@ -7,7 +7,7 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from awi_engine.errors import AwiError
-from awi_engine.formats.reader import Reader
+from awi_engine.formats.reader import EXPORT_KEY, Reader
 from awi_engine.limits import MAX_SAFE_INTEGER
 from awi_engine.model import Cost, Deferred, Failure, Operation, OperationType, Origin, Status, Trace, Usage
 from awi_engine.profiles import Profile
@@ -98,9 +98,16 @@ class NativeReader(Reader):
     def add(self, record: Record) -> None:
         if type(record.value) is dict and "traces" in record.value:
             for place, trace in enumerate(_checked(record, NativeCollection).traces):
-                self._traces.append(_trace(trace, record.origin, f"traces[{place}]."))
+                self._keep(_trace(trace, record.origin, f"traces[{place}]."), record.origin)
         else:
-            self._traces.append(_trace(_checked(record, NativeTrace), record.origin, ""))
+            self._keep(_trace(_checked(record, NativeTrace), record.origin, ""), record.origin)
+
+    def _keep(self, trace: Trace, origin: Origin) -> None:
+        if trace.metadata and EXPORT_KEY in trace.metadata and self.profile.dialects is None:
+            from awi_engine.formats.exported import restore_native
+
+            trace = restore_native(trace, origin)
+        self._traces.append(trace)
 
     def traces(self) -> list[Trace]:
         return self._traces

@@ -8,6 +8,8 @@ from awi_engine.model import Damage, Origin, Trace
 from awi_engine.profiles import Profile
 from awi_engine.sources.records import Record
 
+EXPORT_KEY = "awi.trace"  # marks a trace that we exported, in its metadata or resource: see exported.py
+
 
 class Reader(ABC):
     """Is fed the records of one run: one file, or several that share a trace, in any order of files.

@@ -14,13 +14,14 @@ MASK = "[REDACTED]"
 _CREDENTIAL_KEY = re.compile(
     r"authorization|passw(?:or)?d|passphrase|secret(?!ar)|cookie|credential|bearer|connection.?string"
     r"|(?:api|access|private|account|signing|encryption|license|subscription|master).?key"
-    r"|token(?!s|iz|.?(?:count|usage|limit|type|budget|url|endpoint))|(?:access|auth|api|refresh).?tokens"
-    r"|(?:^|[_.-])(?:auth|pass|jwt|dsn)$",
+    r"|(?<!first)(?<!first.)token(?!s|iz|.?(?:count|usage|limit|type|budget|url|endpoint|detail))"
+    r"|(?:access|auth|api|refresh).?tokens|(?:^|(?<!_to)[_.-])(?:auth|pass|jwt|dsn)$",
     re.I | re.A,
 )
 # AWI's list, and other names under which the same prompts, results and error texts are recorded.
 _STRICT_KEY = re.compile(
-    r"token|prompt|message|output|result|completion|instruction|tool.?response|stacktrace|llm_re(?:quest|sponse)",
+    r"token|prompt|message|output|result|completion|instruction|tool.?response|stacktrace|llm_re(?:quest|sponse)"
+    r"|input\.value|\.input$|\.spaninputs|^ai\.response\.(?:text|object|reasoning)|^gen_ai\.(?:choice|event\.content)",
     re.I | re.A,
 )
 _NAME_OF_NEXT = re.compile(r"--?[\w-]{1,40}|authorization|(?:set-)?cookie|x-[\w-]{1,40}", re.I)
@@ -28,23 +29,25 @@ _SHORTEST_SECRET = 6
 
 
 @lru_cache(maxsize=4096)
-def _hides(key: str, level: Level) -> bool:
+def hidden_key(key: str, level: Level) -> bool:
     return bool(_CREDENTIAL_KEY.search(key) or (level == "strict" and _STRICT_KEY.search(key)))
 
 
 class Redactor:
     """`secrets` masks credentials; `strict` also masks whatever stands under AWI's list of keys."""
 
+    deepest = MAX_NESTING + 8  # only JSON held in strings gets this deep
+
     def __init__(self, level: Level = "secrets") -> None:
         self.level = level
 
-    def mask(self, hidden: Any) -> str:
-        """What stands in for a hidden value."""
+    def mask(self, hidden: Any, key: str | None = None) -> str:
+        """What stands in for a hidden value. `key` is the one that gave it away, if any."""
         return MASK
 
     def hides(self, key: str, value: Any) -> bool:
         """Whether an object's member is masked whole."""
-        return _hides(key, self.level)
+        return hidden_key(key, self.level)
 
     def value(self, value: Any) -> Any:
         """A redacted copy of a JSON value."""
@@ -66,7 +69,7 @@ class Redactor:
             return self._string(value, depth)
         if not isinstance(value, dict | list | tuple):
             return value
-        if depth > MAX_NESTING + 8:  # only JSON held in strings gets this deep
+        if depth > self.deepest:
             return self.mask(value)
         return self._object(value, depth + 1) if isinstance(value, dict) else self._array(value, depth + 1)
 
@@ -78,22 +81,23 @@ class Redactor:
         return self.text(text)  # also what the parser dropped: the first of two equal keys
 
     def _object(self, members: dict[str, Any], depth: int) -> dict[str, Any]:
-        # A raw attribute or header, {"key": ..., "value": ...}, is a member in all but shape.
-        name = members.get("key", members.get("name")) if "value" in members else None
+        # A raw attribute or header, {"key": ..., "value": ...}, is a member in all but shape. So is a span's event.
+        named = "value" if "value" in members else "attributes" if "time" in members else None
+        name = members.get("key", members.get("name")) if named else None
         redacted: dict[str, Any] = {}
         for key, member in members.items():
-            hidden = self.hides(key, member) or (key == "value" and type(name) is str and self.hides(name, member))
+            telling = name if key == named and type(name) is str else key
             shown = self.text(key)
             if shown in redacted:
                 shown = f"{shown} {len(redacted)}"
-            redacted[shown] = self.mask(member) if hidden else self._value(member, depth)
+            redacted[shown] = self.mask(member, telling) if self.hides(telling, member) else self._value(member, depth)
         return redacted
 
     def _array(self, members: list[Any] | tuple[Any, ...], depth: int) -> list[Any]:
         redacted = []
         before: Any = None
         for member in members:
-            named = type(before) is str and _NAME_OF_NEXT.fullmatch(before) and _hides(before, "secrets")
+            named = type(before) is str and _NAME_OF_NEXT.fullmatch(before) and hidden_key(before, "secrets")
             redacted.append(self.mask(member) if named else self._value(member, depth))
             before = member
         return redacted

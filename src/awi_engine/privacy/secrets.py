@@ -4,7 +4,7 @@ Every pattern starts with a literal and is bounded or possessive, so a search is
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 Span = tuple[int, int]
 
@@ -53,10 +53,10 @@ _ASSIGNED = r"""[\w.-]{0,32}+ (?:\\{0,7}+["'])?+ \]?+ [ \t]{0,8}+ (?:=>|:=|=(?!=
 _NAMES = {
     "passw": "or?d|d",
     "passphrase": "",
-    "pass": r"(?<=_pass)(?![a-z])",
+    "pass": r"(?<=_pass)(?<!_to_pass)(?![a-z])",
     "pwd": r"(?<!oldpwd)(?!=/)(?=\W{0,2}[=:])",
     "secret": "(?!ar)",
-    "token": r"(?!s|iz|[_.-]?(?:count|usage|limit|type|budget|url|endpoint))",
+    "token": r"(?<!first_token)(?!s|iz|[_.-]?(?:count|usage|limit|type|budget|url|endpoint|detail))",
     "key": "|".join(
         rf"(?<={word}{gap}key)"
         for word in (
@@ -83,6 +83,7 @@ _STRONG_NAME = re.compile(r"passw|passphrase|key")
 _NO_SECRET = re.compile(
     r"(?:str|string|int|bool|boolean|bytes|none|null|nil|true|false|undefined|any|required|optional|is|was)[.:]?\Z"
     r"|\[redacted|\$[{(]|\$[a-z_]+\Z|[{<\[(-]|[a-z_][\w.]*[(\[]|\*+\Z"
+    r"|%[a-z]\Z|[a-z_]++\.[a-z_.]*(?:token|key|password|secret)\Z"  # a format's verb; a field, as in config.api_key
 )
 _SAID = re.compile(r"(?:(?:is|was):? ++)?[\"'`]?([^\s\"'`\\]*\d[^\s\"'`\\]*)")
 
@@ -107,20 +108,25 @@ _PLACED = [
 def find_secrets(text: str) -> list[Span]:
     """Where the credentials are, in order and without overlaps."""
     lowered = text.replace("\u0130", "i").lower()  # the one letter whose lower case is longer
-    spans = [*_shaped(text), *_named(lowered)]
+    spans = [*shaped_keys(text), *_named(lowered)]
     for trigger, pattern in _PLACED:
         if trigger in lowered:
             spans += [found.span(1) for found in pattern.finditer(lowered) if not found[1].startswith("[redacted")]
-    merged: list[Span] = []
+    return merged(spans)
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    joined: list[Span] = []
     for start, end in sorted(spans):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        if joined and start <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
         else:
-            merged.append((start, end))
-    return merged
+            joined.append((start, end))
+    return joined
 
 
-def _shaped(text: str) -> Iterator[Span]:
+def shaped_keys(text: str) -> Iterator[Span]:
+    """The keys that their own shape gives away, in no order."""
     for prefix, pattern in _SHAPED:
         if prefix in text:
             for found in pattern.finditer(text):
@@ -153,4 +159,4 @@ def _value(name: str, found: re.Match[str]) -> Span | None:
         return said.span(1) if said and len(said[1]) >= least and not said[1].startswith("[redacted") else None
     if not value or value.startswith("[redacted") or (group == "bare" and _NO_SECRET.match(value)):
         return None
-    return None if name == "token" and value.isdigit() and len(value) < 8 else found.span(group)
+    return None if name == "token" and len(value) < (8 if value.isdigit() else 5) else found.span(group)

@@ -52,6 +52,10 @@ def opened(source: Input, *, text: bool = True) -> Iterator[tuple[BinaryIO, bool
 
                 damaged += (zstandard.ZstdError,)
                 stream = _buffered(_Zstd(stream))
+            elif stream.peek(4).startswith(b"PK\x03\x04"):
+                from awi_engine.sources.bundle import bundled_trace
+
+                stream = _buffered(io.BytesIO(bundled_trace(stream, source.path)))
             encoding = json.detect_encoding(stream.peek(4)[:4]) if text else "utf-8"
             if encoding == "utf-8-sig":
                 stream.read(len(codecs.BOM_UTF8))

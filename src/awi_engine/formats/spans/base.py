@@ -7,7 +7,7 @@ from typing import Any
 
 from awi_engine.formats import dialects
 from awi_engine.formats.fields import content_id
-from awi_engine.formats.reader import Reader
+from awi_engine.formats.reader import EXPORT_KEY, Reader
 from awi_engine.formats.spans.nesting import without_wrappers
 from awi_engine.formats.spans.span import Span
 from awi_engine.model import UNSET, Later, Operation, Origin, Trace, resolve
@@ -31,6 +31,7 @@ class SpanReader(Reader):
         self._hints: dict[str, str] = {}
         self._counts: dict[str, int] = {}
         self._stand_ins: dict[str, str] = {}
+        self._exports: dict[str, tuple[Any, Origin]] = {}  # the facts of traces that we exported
 
     @abstractmethod
     def spans(self, value: Any) -> Found:
@@ -52,6 +53,10 @@ class SpanReader(Reader):
             if span.trace_id != trace_id:
                 trace_id = span.trace_id or self._stand_in(span, origin)
                 operations = self._operations.setdefault(trace_id, [])
+                convert = self._convert
+                if EXPORT_KEY in span.resource and not self.literal:
+                    self._exports[trace_id] = span.resource[EXPORT_KEY], origin
+                    convert, line = self._restore, None
             operation = convert(span, origin, index)
             if operation.type == "tool" and operation.arguments is UNSET and trace_id not in self._hints:
                 self._hints[trace_id] = dialects.capture_hint(span)
@@ -60,6 +65,13 @@ class SpanReader(Reader):
             operations.append(operation)
             index += 1
         self._counts[origin.file] = index
+
+    def _restore(self, span: Span, origin: Origin, index: int) -> Operation:
+        from awi_engine.formats.exported import restore_span
+
+        if (operation := restore_span(span, origin, index)) is None:
+            self.warn("an exported span has lost its `awi.operation` attribute", origin, lossy=False)
+        return operation or self._convert(span, origin, index)
 
     def _stand_in(self, span: Span, origin: Origin) -> str:
         if origin.file not in self._stand_ins:
@@ -76,6 +88,10 @@ class SpanReader(Reader):
     def _trace(self, trace_id: str, operations: list[Operation]) -> Trace:
         if self.literal:
             return Trace(trace_id, list(operations))
+        if trace_id in self._exports:
+            from awi_engine.formats.exported import restore_trace
+
+            return restore_trace(Trace(trace_id, list(operations)), *self._exports[trace_id])
         if self.revises:
             operations = list({operation.id: operation for operation in operations}.values())
         name = self.names.get(trace_id) or _name(operations)

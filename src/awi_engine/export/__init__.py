@@ -1,0 +1,1 @@
+"""Redacted copies of traces for other people and other tools."""

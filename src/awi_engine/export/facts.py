@@ -1,0 +1,42 @@
+"""The writing side of `formats/exported.py`, shared by the two trace formats."""
+
+from typing import Any
+
+from msgspec import to_builtins
+from msgspec.structs import astuple
+
+from awi_engine.formats import exported
+from awi_engine.formats.assemble import ORPHAN
+from awi_engine.model import Operation, Trace
+
+
+def given(**fields: Any) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def in_recorded_order(trace: Trace) -> list[Operation]:
+    """Their order in the file decides between operations whose times tie or are missing."""
+    return sorted(trace.operations, key=lambda each: (each.origin.file, each.origin.line, each.index or 0))
+
+
+def trace_facts(trace: Trace, **more: Any) -> Any:
+    facts = exported.TraceFacts(
+        exported.VERSION,
+        **{field: getattr(trace, field) for field in exported.TRACE_FIELDS},
+        ending=trace.ending and exported.EndingFacts(*astuple(trace.ending)),
+        incomplete=any(damage.lossy and damage.what != ORPHAN for damage in trace.damage),  # orphans stay orphans
+        **more,
+    )
+    return to_builtins(facts)
+
+
+def operation_facts(operation: Operation, shape: type[exported.OperationFacts], **more: Any) -> Any:
+    facts = shape(
+        **{field: getattr(operation, field) for field in exported.OPERATION_FIELDS},
+        usage=operation.usage and exported.UsageFacts(*astuple(operation.usage)),
+        error_kind=operation.error.kind if operation.error else None,
+        tests=operation.tests and exported.TestFacts(*astuple(operation.tests)),
+        requests=tuple(exported.RequestFacts(*astuple(request)) for request in operation.requests),
+        **more,
+    )
+    return to_builtins(facts)

@@ -1,0 +1,217 @@
+"""The `awi.*` metadata of our own exports: what the model knows and the native format or a span cannot say.
+
+This is a stored format. A field may be added, and a reader passes over those that it does not know; any other change
+takes a new version.
+"""
+
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, TypeVar
+
+import msgspec
+from msgspec import UNSET, Meta, Struct
+from msgspec.structs import astuple, replace
+
+from awi_engine.errors import AwiError
+from awi_engine.formats.dialects.dialect import ARGUMENTS, RESULT
+from awi_engine.formats.fields import mapping
+from awi_engine.formats.reader import EXPORT_KEY
+from awi_engine.formats.spans.span import Span
+from awi_engine.jsontext import embedded
+from awi_engine.limits import MAX_SAFE_INTEGER
+from awi_engine.model import (
+    Cost,
+    Damage,
+    Decision,
+    Ending,
+    Failure,
+    Mark,
+    Operation,
+    OperationType,
+    Origin,
+    Request,
+    Status,
+    TestRun,
+    Trace,
+    Usage,
+    resolve,
+)
+from awi_engine.sources.inputs import shown
+from awi_engine.times import parse_time
+
+VERSION = 1
+OPERATION_KEY = "awi.operation"  # in a native operation's metadata; a span attribute
+# These have the same name and value on the model and in the facts.
+OPERATION_FIELDS = (
+    *("model", "provider", "messages", "call_id", "issued_by", "continues", "mark", "cwd", "exit_code", "decision"),
+    *("declined", "poll", "delegates", "garbled", "unnamed"),
+)
+TRACE_FIELDS = ("name", "ordered", "conversational", "cwd", "harness", "harness_known")
+
+Count = Annotated[int, Meta(ge=0, le=MAX_SAFE_INTEGER)]
+_Facts = TypeVar("_Facts")
+
+
+class Facts(Struct, omit_defaults=True, rename="camel", gc=False):
+    pass
+
+
+class Message(TypedDict):
+    role: str
+    content: Any
+    tool_calls: NotRequired[list[dict[str, Any]]]
+    tool_call_id: NotRequired[str | None]
+    is_error: NotRequired[bool]
+    error_kind: NotRequired[str]
+
+
+class UsageFacts(Facts):
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    total_tokens: Count | None = None
+    cache_read_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+    hour_cache_write_tokens: Count | None = None
+    lower_bound: bool = False
+
+
+class RequestFacts(Facts):
+    tool: str
+    arguments: Any = UNSET
+    call_id: str | None = None
+
+
+class TestFacts(Facts):
+    __test__ = False  # not for pytest to collect
+
+    runner: Literal["pytest", "unittest", "jest", "vitest", "go", "cargo", "unknown"]
+    outcome: Literal["pass", "fail", "unknown"]
+    passed: Count | None = None
+    failed: Count | None = None
+    skipped: Count | None = None
+
+
+class OperationFacts(Facts):
+    model: str | None = None
+    provider: str | None = None
+    call_id: str | None = None
+    issued_by: str | None = None
+    continues: str | None = None
+    mark: Mark | None = None
+    cwd: str | None = None
+    exit_code: int | None = None
+    decision: Decision | None = None
+    declined: bool = False
+    poll: bool = False
+    delegates: bool = False
+    garbled: bool = False
+    unnamed: bool = False
+    usage: UsageFacts | None = None
+    error_kind: str | None = None
+    tests: TestFacts | None = None
+    requests: tuple[RequestFacts, ...] = ()
+    messages: list[Message] | None = None
+    result: Any = UNSET
+
+
+class ErrorFacts(Facts):
+    code: str | None = None
+    message: str | None = None
+
+
+class CostFacts(Facts):
+    amount: Annotated[float, Meta(ge=0)]
+    currency: Annotated[str, Meta(pattern="^[A-Z]{3}$", max_length=3)]
+
+
+class SpanFacts(OperationFacts):
+    """Also what a native operation has fields for."""
+
+    type: OperationType = "generic"
+    status: Status = "unknown"
+    tool: str | None = None
+    error: ErrorFacts | None = None
+    cost: CostFacts | None = None
+    start_time: str | None = None  # only a time that OTLP cannot hold
+    end_time: str | None = None
+    metadata: dict[str, Any] | None = None
+
+
+class EndingFacts(Facts):
+    kind: Literal["completed", "error", "limit", "interrupted"]
+    operation_id: str | None = None
+
+
+class TraceFacts(Facts):
+    version: int
+    name: str | None = None
+    ordered: bool = False
+    conversational: bool = False
+    cwd: str | None = None
+    harness: str | None = None
+    harness_known: bool = True
+    ending: EndingFacts | None = None
+    incomplete: bool = False  # operations may have been lost when the original was read
+    metadata: dict[str, Any] | None = None  # only where the container has no place for it
+
+
+def restore_native(trace: Trace, origin: Origin) -> Trace:
+    """A trace that the native reader has read, with its facts put back."""
+    metadata = dict(trace.metadata or {})
+    restored = restore_trace(replace(trace, metadata=metadata), metadata.pop(EXPORT_KEY), origin)
+    for operation in trace.operations:
+        own = dict(resolve(operation.extra).get("metadata", {}))
+        _restore(operation, _checked(own.pop(OPERATION_KEY, {}), OperationFacts, OPERATION_KEY, origin), own)
+    return restored
+
+
+def restore_trace(trace: Trace, written: Any, origin: Origin) -> Trace:
+    written = embedded(written)
+    if type(version := mapping(written).get("version")) is int and version > VERSION:
+        raise AwiError(f"{shown(origin.file)}: was exported by a newer awi-tui. Upgrade to open it.")
+    facts = _checked(written, TraceFacts, EXPORT_KEY, origin)
+    return replace(
+        trace,
+        **{field: getattr(facts, field) for field in TRACE_FIELDS},
+        ending=facts.ending and Ending(*astuple(facts.ending)),
+        metadata=trace.metadata or facts.metadata,
+        damage=[Damage("the trace that this was exported from was damaged", origin)] if facts.incomplete else [],
+    )
+
+
+def restore_span(span: Span, origin: Origin, index: int) -> Operation | None:
+    """None if its facts are gone or cut short, as by a collector's limit on attributes."""
+    try:
+        facts = _checked(embedded(span.attributes.get(OPERATION_KEY)), SpanFacts, OPERATION_KEY, origin)
+    except AwiError:
+        return None
+    operation = Operation(span.id or "", facts.type, span.name or "unnamed", origin, index, span.parent_id)
+    operation.status, operation.tool = facts.status, facts.tool
+    operation.start, operation.end = span.start or parse_time(facts.start_time), span.end or parse_time(facts.end_time)
+    operation.arguments = embedded(span.attributes.get(ARGUMENTS, UNSET))
+    operation.result = embedded(span.attributes.get(RESULT, UNSET))
+    operation.error = facts.error and Failure(*astuple(facts.error))
+    operation.cost = facts.cost and Cost(*astuple(facts.cost))
+    _restore(operation, facts, facts.metadata)
+    return operation
+
+
+def _restore(operation: Operation, facts: OperationFacts, metadata: dict[str, Any] | None) -> None:
+    for field in OPERATION_FIELDS:
+        setattr(operation, field, getattr(facts, field))
+    operation.requests = tuple(Request(*astuple(request)) for request in facts.requests)
+    operation.tests = facts.tests and TestRun(*astuple(facts.tests))
+    operation.extra = {"metadata": metadata} if metadata else None
+    if facts.usage:
+        operation.usage = Usage(*astuple(facts.usage))
+    if facts.result is not UNSET:
+        operation.result = facts.result
+    if operation.error:
+        operation.error.kind = facts.error_kind
+
+
+def _checked(written: Any, shape: type[_Facts], key: str, origin: Origin) -> _Facts:
+    try:
+        return msgspec.convert(written, shape)
+    except (msgspec.ValidationError, UnicodeError):
+        raise AwiError(
+            f"{shown(origin.file)}: its `{key}` metadata is not as `awi-tui export` wrote it. Export it again."
+        ) from None

@@ -1,0 +1,93 @@
+"""The redactor of exports. Each distinct value gets its own `[REDACTED:n]`, so that what was equal stays equal."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from hashlib import blake2b
+from typing import Any, Literal
+
+from awi_engine.analysis.fingerprint import canonical
+from awi_engine.analysis.lanes import REDACTED
+from awi_engine.limits import MAX_NESTING
+from awi_engine.privacy.personal import find_addresses, find_home_folders
+from awi_engine.privacy.redact import MASK, Level, Redactor, hidden_key
+from awi_engine.privacy.secrets import Span, merged, shaped_keys
+
+Kind = Literal["credentials", "content", "emailAddresses", "homeFolders", "alreadyMasked"]
+
+_NUMBERED = re.compile(r"\[REDACTED:\d++\]")
+_PASSWORD_LIKE = re.compile(r"(?=\D*+\d)(?=[^A-Za-z]*+[A-Za-z])\S{8,512}")
+_WORD = re.compile(r"\\[nrt]|%[0-9A-F]{2}|([A-Za-z0-9]{4,}+)")
+_SHORT = 200
+
+
+class Masker(Redactor):
+    """Also masks e-mail addresses, the names of home folders, and the `known` credentials wherever they stand."""
+
+    deepest = MAX_NESTING - 20  # an export's own levels come on top, and it must open again
+
+    def __init__(self, level: Level, known: Iterable[str] = ()) -> None:
+        super().__init__(level)
+        self.counts: Counter[Kind] = Counter()  # of distinct values
+        self.credentials: set[str] = set()  # those met so far that would be recognised anywhere
+        self._masks: dict[bytes, str] = {}
+        self._short: dict[str, str] = {}
+        self._known: dict[str, list[str]] = {}  # by longest word, so that one pass over a text finds them all
+        for secret in sorted(known, key=lambda secret: (-len(secret), secret)):
+            if word := max(_WORD.findall(secret), key=len, default=""):
+                self._known.setdefault(word, []).append(secret)
+
+    def hides(self, key: str, value: Any) -> bool:
+        is_count = type(value) in (int, float) and "token" in key.lower()
+        return hidden_key(key, "secrets" if is_count else self.level)
+
+    def mask(self, hidden: Any, key: str | None = None) -> str:
+        if key is not None and not hidden_key(key, "secrets"):
+            return self._numbered(hidden, "content")
+        if type(hidden) is str and _PASSWORD_LIKE.fullmatch(hidden) and "REDACTED" not in hidden:
+            self.credentials.add(hidden)
+        return self._numbered(hidden, "credentials")
+
+    def content(self, value: Any) -> Any:
+        """A prompt, a result or an error's text."""
+        return self._numbered(value, "content") if self.level == "strict" else self.value(value)
+
+    def text(self, text: str) -> str:
+        if len(text) >= _SHORT:
+            return self._text(text)
+        if text not in self._short:
+            self._short[text] = self._text(text)
+        return self._short[text]
+
+    def rescanned(self, document: str) -> str:
+        """A finished file, with any key masked that is still in it. A key has no character that JSON or HTML escape."""
+        return self._replaced(document, shaped_keys(document), "credentials")
+
+    def _text(self, text: str) -> str:
+        if "[REDACTED:" in text:  # an earlier export's numbers would be confused with ours
+            text = self._replaced(text, (found.span() for found in _NUMBERED.finditer(text)), "alreadyMasked")
+        text = super().text(text)
+        for word in sorted(self._known.keys() & _WORD.findall(text)) if self._known else ():
+            for secret in self._known[word]:
+                if secret in text:
+                    text = text.replace(secret, self._numbered(secret, "credentials"))
+        text = self._replaced(text, find_addresses(text), "emailAddresses")
+        return self._replaced(text, find_home_folders(text), "homeFolders")
+
+    def _replaced(self, text: str, spans: Iterable[Span], kind: Kind) -> str:
+        pieces: list[str] = []
+        at = 0
+        for start, end in merged(spans):
+            pieces += text[at:start], self._numbered(text[start:end], kind)
+            at = end
+        return "".join(pieces) + text[at:] if pieces else text
+
+    def _numbered(self, hidden: Any, kind: Kind) -> str:
+        text = hidden if type(hidden) is str else canonical(hidden)  # as the rules compare results
+        digest = blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
+        if digest not in self._masks:
+            # Calls whose producer had masked their arguments are never equal, and must not become so.
+            lost = f" {MASK}" if REDACTED.search(text) else ""
+            self._masks[digest] = f"[REDACTED:{len(self._masks) + 1}]{lost}"
+            self.counts["alreadyMasked" if _NUMBERED.fullmatch(text) else kind] += 1
+        return self._masks[digest]
