@@ -4,10 +4,11 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from awi_engine.formats.awp_chain import HEADLESS, Chain
 from awi_engine.formats.conversation import UNREADABLE_CALL, Conversation
 from awi_engine.formats.fields import content_id, count, dig, dollars, mapping, objects, text
 from awi_engine.formats.reader import Reader
-from awi_engine.model import UNSET, Decision, Operation, Origin, Trace, Usage
+from awi_engine.model import UNSET, Damage, Decision, Operation, Origin, Trace, Usage
 from awi_engine.profiles import Profile
 from awi_engine.sources.records import Record
 from awi_engine.times import MILLISECOND, from_epoch, parse_time
@@ -70,6 +71,8 @@ class _Execution:
         self._workflow = self._conversation.enclose(origin, None, "workflow")
         self._workflow.type = "workflow"
         self._seen: set[str] = set()
+        self._chains: dict[str, Chain] = {}  # by file, as a log's parts may overlap and come in any order
+        self._breaks: list[tuple[Operation, Damage, str | None]] = []  # with the hash that another part may supply
         self._agents: dict[str | None, Operation] = {}  # by step
         self._requests: dict[tuple[str | None, str | None], _Requests] = {}
         self._by_event: dict[str | None, tuple[Operation, _Requests]] = {}
@@ -78,14 +81,23 @@ class _Execution:
         conversation = self._conversation
         trace = Trace(execution_id, list(conversation.operations), self._workflow.name, ordered=True)
         trace.ending, trace.harness, trace.capture_hint = conversation.ending, "AWP", _HINT
+        mended = set()
+        for operation, damage, wanted in self._breaks:
+            if any(wanted in chain.hashes for file, chain in self._chains.items() if file != damage.origin.file):
+                mended.add(operation.id)
+            else:
+                trace.damage.append(damage)
+        if mended:
+            trace.operations = [operation for operation in trace.operations if operation.id not in mended]
         return trace
 
     def add(self, record: Record, kind: str) -> None:
         event, origin, conversation = record.value, record.origin, self._conversation
+        time, step, data = parse_time(event.get("time")), text(event.get("stepId")), mapping(event.get("data"))
+        self._follow_chain(record, kind, time, self._agents.get(step))
         if (digest := content_id(event)) in self._seen:
             return
         self._seen.add(digest)
-        time, step, data = parse_time(event.get("time")), text(event.get("stepId")), mapping(event.get("data"))
         known, ending = len(conversation.operations), conversation.ending
         parent = self._agents.get(step)
         topic, _, verb = kind.partition(".")
@@ -104,6 +116,19 @@ class _Execution:
             operation.parent_id = parent.id if parent else operation.parent_id
         conversation.ending = conversation.ending or ending
         conversation.tick(time)
+
+    def _follow_chain(self, record: Record, kind: str, time: int | None, agent: Operation | None) -> None:
+        """A break is a failed operation just before whatever its event gives."""
+        event, origin = record.value, record.origin
+        chain = self._chains.get(origin.file) or self._chains.setdefault(origin.file, Chain())
+        if (found := chain.follow(event)) is None:
+            return
+        operation = self._conversation.event(origin, time, f"hash chain broken at {kind}")
+        operation.parent_id = agent.id if agent else operation.parent_id
+        operation.extra = {"metadata": {key: event[key] for key in ("id", "type", "integrity") if key in event}}
+        self._conversation.fail(operation, f"Line {origin.line}: {found.what}.", found.code)
+        wanted = event["integrity"]["prev"] if found is HEADLESS else None
+        self._breaks.append((operation, Damage(f"broken hash chain; {found.what}", origin), wanted))
 
     def _workflow_event(self, record: Record, verb: str, time: int | None, data: dict[str, Any]) -> None:
         conversation, workflow, event = self._conversation, self._workflow, record.value
