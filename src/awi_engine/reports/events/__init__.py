@@ -1,0 +1,1 @@
+"""`events`: runs as a stream, one line for each start and finish."""

@@ -1,0 +1,105 @@
+"""`awi-tui events`."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from threading import Event as Stop
+from typing import Annotated
+
+from typer import Option
+
+from awi_engine.errors import AwiError
+from awi_engine.formats.assemble import ORPHAN
+from awi_engine.loading.live import Live
+from awi_engine.loading.run import Options
+from awi_engine.loading.survey import Survey
+from awi_engine.model import Trace
+from awi_engine.reports.events.lines import json_line, text_line
+from awi_engine.reports.events.shapes import Event
+from awi_engine.reports.events.stream import EventStream
+from awi_engine.reports.layout import Page
+from awi_engine.reports.warnings import damage_warnings, folder_warnings
+from awi_engine.sources.inputs import STDIN, shown
+from awi_tui.cli import options
+from awi_tui.cli.output import complain, emit, wants_color
+
+_LINES_AT_ONCE = 256
+
+
+def command(
+    paths: options.Paths,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object a line.")] = False,
+    follow: Annotated[bool, Option("--follow", "-f", help="Keep printing as the files grow, until Ctrl+C.")] = False,
+    show_content: options.ShowContent = False,
+    redaction: options.Redaction = None,
+    output: options.Output = None,
+    input_format: options.InputFormat = "auto",
+    no_color: options.NoColor = False,
+) -> int:
+    """Print a run in order: one line when each operation starts, and one when it finishes.
+
+    \b
+    Examples:
+      awi-tui events session.jsonl --follow
+      awi-tui events trace.json --json | jq 'select(.type == "tool.failed")'
+    """
+    if follow and output:
+        raise AwiError("--output writes a finished file, so it cannot go with --follow. Redirect the output instead.")
+    reading = Options(input_format=input_format)
+    stream = EventStream((redaction or "strict") if show_content else None, growing=follow)
+    page = Page(color=wants_color(no_color, output))
+
+    def writer(several: bool) -> Callable[[Event], str]:
+        return json_line if as_json else partial(text_line, page=page, name_trace=several)
+
+    if follow:
+        for traces, several in _followed(paths, reading):
+            if not _print(map(writer(several), (event for trace in traces for event in stream.events(trace)))):
+                break
+        return 0
+    found = options.surveyed(paths, _itself, reading)
+    lines = map(writer(len(found.results) > 1), (event for trace in found.results for event in stream.events(trace)))
+    if emit("".join(lines), output) if output else _print(lines):
+        for warning in folder_warnings(found, shown) + damage_warnings((each.damage for each in found.results), shown):
+            complain(warning)
+    return 0
+
+
+def _itself(trace: Trace) -> Trace:
+    return trace
+
+
+def _print(lines: Iterator[str]) -> bool:
+    """False if whoever was reading has gone."""
+    while some := "".join(islice(lines, _LINES_AT_ONCE)):
+        if not emit(some):
+            return False
+    return True
+
+
+def _followed(paths: list[str], reading: Options) -> Iterator[tuple[list[Trace], bool]]:
+    """The traces that have changed, and whether there are several in all."""
+    reading.formats()
+    for path in paths:
+        if path != STDIN and not os.path.exists(path):
+            raise AwiError(f"{path}: cannot be followed: there is no such file or folder.")
+        if path == STDIN or not (os.path.isfile(path) or os.path.isdir(path)):
+            raise AwiError("Only files and folders can be followed, not a pipe.")
+    known: dict[str, Trace] = {}
+    warned: set[str] = set()
+    for found in Live(paths, _itself, reading).watch(Stop()):
+        changed = [trace for trace in found.results if known.get(trace.id) is not trace]
+        known |= {trace.id: trace for trace in changed}
+        yield changed, len(known) > 1
+        for warning in _warnings_so_far(found, changed):
+            if warning not in warned:
+                warned.add(warning)
+                complain(warning)
+
+
+def _warnings_so_far(found: Survey[Trace], changed: list[Trace]) -> list[str]:
+    # Spans are written as they end, so a missing parent is most likely still running.
+    damage = [[each for each in trace.damage if each.what != ORPHAN] for trace in changed]
+    waiting = [] if found.results else [*found.skipped.values(), "Waiting for a trace."]
+    return [*found.failed.values(), *waiting, *damage_warnings(damage, shown)]
