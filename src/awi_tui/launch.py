@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import os
+import stat
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -11,10 +14,19 @@ from msgspec import Struct
 from awi_engine.config import DEFAULTS, Config
 from awi_engine.errors import AwiError
 from awi_engine.loading.run import Options
+from awi_engine.loading.survey import collector_paused
 from awi_engine.privacy.redact import Level
+from awi_engine.sources.inputs import STDIN
+from awi_tui.feed.files import Files
+from awi_tui.feed.source import Feed, Source
+from awi_tui.feed.study import Examiner
+from awi_tui.state.address import parse_address
+from awi_tui.state.lens import Lens
 
 if TYPE_CHECKING:
     from awi_engine.policy import Policy
+
+_NAMES_OF_STDIN = ("/dev/stdin", "/dev/fd/0")
 
 
 class Launch(Struct, frozen=True, kw_only=True):
@@ -33,4 +45,61 @@ class Launch(Struct, frozen=True, kw_only=True):
 
 def launch(request: Launch) -> int:
     """Runs the app until its user leaves. Raises `AwiError` if nothing at all could be loaded."""
-    raise AwiError("The app is not built yet.")
+    pipe = _take_keyboard()
+    named = [STDIN if path in _NAMES_OF_STDIN else path for path in request.paths]
+    if STDIN in named and os.isatty(pipe):
+        raise AwiError("Standard input is the keyboard. Pipe a trace to `awi-tui -`, or name a file.")
+    examiner = Examiner(request.config, request.options.profile, request.policy)
+
+    def source_of(*paths: str) -> Source:
+        files = Files(list(paths), request.options, examiner, jobs=request.jobs, pipe=pipe)
+        return files.followed() if request.follow else files
+
+    if paths := named or ([STDIN] if _holds_data(pipe) else []):
+        return _run(source_of(*paths), request)
+    return _run(None, request, source_of)
+
+
+def run_app(source: Source, request: Launch) -> int:
+    """Likewise on any source. Of `request`, only what is about showing counts."""
+    _take_keyboard()
+    return _run(source, request)
+
+
+def _run(source: Source | None, request: Launch, opener: Callable[[str], Source] | None = None) -> int:
+    at = None if request.at is None else parse_address(request.at)
+    sys.setswitchinterval(0.001)  # a key needs the interpreter's lock many times, and waits this long for each
+    feed = Feed(source) if source else None
+    try:
+        with collector_paused():
+            from awi_tui.app import Debugger
+
+            lens = Lens(request.private, request.show_content, request.redaction)
+            app = Debugger(feed, lens, at=at, color=request.color, opener=opener)
+            gc.freeze()
+        app.run()
+    finally:
+        if feed:
+            feed.close()
+    if app.failure:
+        raise app.failure
+    return app.return_code or 0
+
+
+def _take_keyboard() -> int:
+    """Textual reads keys from descriptor 0, so a pipe there moves aside. Returns where standard input now is."""
+    if os.isatty(0):
+        return 0
+    pipe = os.dup(0)
+    try:
+        terminal = os.open("CONIN$" if sys.platform == "win32" else os.ttyname(1), os.O_RDWR)
+    except OSError:
+        raise AwiError("There is no keyboard to read. For a report, add --format text.") from None
+    os.dup2(terminal, 0)
+    os.close(terminal)
+    return pipe
+
+
+def _holds_data(descriptor: int) -> bool:
+    """A pipe or a file, as against a terminal or the null device."""
+    return not stat.S_ISCHR(os.fstat(descriptor).st_mode)

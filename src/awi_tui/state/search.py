@@ -9,44 +9,85 @@ from functools import cache
 from awi_engine.errors import AwiError
 from awi_tui.documents.gist import searchable
 from awi_tui.feed.study import Study
+from awi_tui.state.jobs import Job, Workshop
 from awi_tui.state.lens import Lens
 from awi_tui.state.text import smart_case
+from awi_tui.state.tree import Tree, holds, next_of
 
 _ALIAS = re.compile(r"op-([0-9]{1,9})", re.IGNORECASE)
 _NEWS_EVERY = 0.05  # seconds
+
+
+class Search:
+    """Looks among the operations that the filter leaves, folded or not."""
+
+    def __init__(self, workshop: Workshop) -> None:
+        self.text = ""
+        self.pattern: re.Pattern[str] | None = None
+        self.matches: Sequence[int] = ()  # places, in order
+        self._job = Job(workshop)
+
+    @property
+    def running(self) -> bool:
+        return self._job.running
+
+    def start(
+        self, text: str, tree: Tree, lens: Lens, origin: int = 0, arrive: Callable[[int], None] | None = None
+    ) -> None:
+        """`arrive` hears of the first match from `origin` on, as soon as there is one."""
+        self.text, self.pattern, self.matches = text, smart_case(text) if text else None, ()
+
+        def take(matches: list[int]) -> None:
+            first, self.matches = not self.matches, matches
+            if first and matches and arrive:
+                arrive(matches[next_of(matches, origin - 1, 1)])
+
+        if text:
+            self._job.start(_scan(text, tree.study, lens, tree.kept, origin), take)
+        else:
+            self._job.cancel()
+
+    def summary(self, place: int | None) -> str:
+        more = "…" if self.running else ""
+        if not self.matches:
+            return "searching…" if more else "no match"
+        if place is not None and holds(self.matches, place):
+            return f"{bisect_left(self.matches, place) + 1:,} of {len(self.matches):,}{more}"
+        return f"{len(self.matches):,} found{more}"
 
 
 def matcher(text: str, study: Study, lens: Lens) -> Callable[[int], bool]:
     """Tests an operation's index. It sees only what the lens shows, so that no secret can be found by guessing."""
     if alias := _ALIAS.fullmatch(text.strip()):
         return (int(alias[1]) - 1).__eq__
-    operations, found = study.shape.operations, smart_case(text).search
-    named = cache(lambda kind, name: bool(found(lens.label(kind, name))))
+    operations, found, content = study.shape.operations, smart_case(text).search, lens.content
+
+    @cache
+    def named(kind: str, name: str | None) -> bool:
+        return name is not None and bool(found(lens.label(kind, name)))
 
     def matches(index: int) -> bool:
         operation = operations[index]
         kind = operation.type
-        if named(kind, operation.identity) or (kind == "model" and operation.model and named(kind, operation.model)):
+        if named(kind, operation.identity) or (kind == "model" and named(kind, operation.model)):
             return True
         try:
-            return lens.content and bool(found(searchable(operation, lens)))
+            return content and bool(found(searchable(operation, lens)))
         except AwiError:  # its file has changed; the detail pane says so
             return False
 
     return matches
 
 
-def scan(text: str, study: Study, lens: Lens, places: Sequence[int], origin: int) -> Iterator[list[int] | None]:
+def _scan(text: str, study: Study, lens: Lens, places: Sequence[int], origin: int) -> Iterator[list[int] | None]:
     """Yields the matching places so far, in order. It goes round from `origin`, so the next match comes first."""
-    indices, matches = study.outline.indices, matcher(text, study, lens)
-    if alias := _ALIAS.fullmatch(text.strip()):
+    if alias := _ALIAS.fullmatch(text.strip()):  # even one that the filter hides
         yield list(study.outline.places[int(alias[1]) - 1 : int(alias[1])])
         return
-    start = bisect_left(places, origin)
+    indices, matches = study.outline.indices, matcher(text, study, lens)
+    start, stride, due = bisect_left(places, origin), 1 if lens.content else 1000, 0.0
     later: list[int] = []
     earlier: list[int] = []
-    due = 0.0
-    stride = 1 if lens.content else 1000
     for hits, part in ((later, places[start:]), (earlier, places[:start])):
         for at in range(0, len(part), stride):
             hits += [place for place in part[at : at + stride] if matches(indices[place])]

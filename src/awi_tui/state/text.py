@@ -84,7 +84,7 @@ def padded(text: str, width: int) -> str:
 
 def fitted(spans: Iterable[Span], width: int) -> list[Span]:
     """Cut or padded to exactly `width` cells."""
-    kept = []
+    kept: list[Span] = []
     for span in spans:
         size = cells(span.text)
         if size > width:
@@ -155,7 +155,7 @@ def wrapped(source: Line, width: int, pattern: re.Pattern[str] | None = None) ->
         at += size if blank < 0 else blank + 1
     if at < len(text) or not rows:
         rows.append((at, len(text)))
-    return [Line(tuple(_part(spans, *row)), indent, source.role, source.target) for row in rows]
+    return [Line(tuple(_part(spans, *row)), indent, source.role, source.target, row[0] > 0) for row in rows]
 
 
 def plain(lines: Iterable[Line]) -> str:

@@ -36,8 +36,8 @@ class Pane(Canvas):
         """Whether keys act on it."""
         return True
 
-    def clicked(self, row: int, target: int | None, *, twice: bool) -> None:
-        """`row` counts from the top of the body; `target` is that of the span or line under the pointer."""
+    def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
+        """`row` and `column` count within the body; `target` is that of the span or line under the pointer."""
 
     def lines(self, width: int, height: int) -> list[Line]:
         inner, rows = max(width - 4, 1), max(height - 2, 1)
@@ -70,7 +70,9 @@ class Pane(Canvas):
         if event.x == width - 1 and scroller:
             scroller.seek((event.y - 1) / max(height - 3, 1))
         else:
-            self.clicked(event.y - 1, target_at(self.drawn[event.y], event.x), twice=event.chain == 2)
+            self.clicked(
+                event.y - 1, target_at(self.drawn[event.y], event.x), column=event.x - 2, twice=event.chain == 2
+            )
         self.post_message(self.Touched())
 
     def on_mouse_scroll_down(self) -> None:

@@ -1,0 +1,82 @@
+"""With no path: this project's recent transcripts, and how else to get a trace."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+
+from awi_engine.sources.recent import Recent, recent_transcripts
+from awi_engine.times import MINUTE
+from awi_engine.wording import compact, counted
+from awi_tui.screens.base import PageScreen, bindings
+from awi_tui.state.jobs import Job
+from awi_tui.state.lens import Lens
+from awi_tui.state.menu import Menu
+from awi_tui.state.session import Session
+from awi_tui.state.text import BLANK, Line, Span, heading, line, muted
+from awi_tui.widgets.menu import MenuPane
+
+_DEMO = Path(__file__).parent.parent / "demo.json"
+_WAYS = {
+    "awi-tui FILE": "a transcript, span export or event log",
+    "awi-tui FOLDER": "every trace in it, worst first",
+    "awi-tui FILE --follow": "a run that is still going",
+    "awi-tui listen": "a running agent's OpenTelemetry spans",
+    "awi-tui --help": "reports, policies, exports and the rest",
+}
+
+
+class StartScreen(PageScreen):
+    BINDINGS: ClassVar[list[BindingType]] = bindings("start")
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.pane = MenuPane("Open a trace", lambda _: self._lines, self._open)
+        self._paths: list[Path] = []
+        self._lines: Sequence[Line] = [line(muted("Looking for this folder's transcripts…"))]
+        Job(session.workshop).call(lambda: recent_transcripts(Path.cwd()), self._offer)
+
+    def panes(self) -> ComposeResult:
+        yield self.pane
+
+    def scroller(self) -> Menu:
+        return self.pane.menu
+
+    def action_open(self) -> None:
+        if (target := self.pane.menu.target) is not None:
+            self._open(target)
+
+    def _open(self, number: int) -> None:
+        self.debugger.open_path(str(self._paths[number]))
+
+    def _offer(self, recent: list[Recent]) -> None:
+        self._paths = [*(each.path for each in recent), _DEMO]
+        found = [_entry(number, each, self.session.lens) for number, each in enumerate(recent)]
+        self._lines = [
+            BLANK,
+            heading("Recent transcripts of this folder"),
+            *(found or [line(muted("None: neither Claude Code nor Codex has run here."), indent=2)]),
+            BLANK,
+            heading("An example"),
+            line("A run with faults in it, to try the keys on", indent=2, target=len(recent)),
+            BLANK,
+            heading("Other ways to get a trace"),
+            *(line(Span(command.ljust(24), "command"), muted(what), indent=2) for command, what in _WAYS.items()),
+        ]
+
+
+def _entry(number: int, recent: Recent, lens: Lens) -> Line:
+    age, size = _age(time.time_ns() - recent.modified), f"{compact(recent.size)}B"
+    name = muted(lens.title(recent.path.stem.removeprefix("rollout-")[:30]))
+    return line(age.ljust(16), Span(recent.harness.ljust(12), "tool"), f"{size:>8}  ", name, indent=2, target=number)
+
+
+def _age(nanoseconds: int) -> str:
+    minutes = nanoseconds // MINUTE
+    for size, unit in ((24 * 60, "day"), (60, "hour"), (1, "minute")):
+        if minutes >= size:
+            return f"{counted(minutes // size, unit)} ago"
+    return "just now"

@@ -1,0 +1,49 @@
+"""The gist of each row in view. Redacting one may be slow, so a row goes without until it is there."""
+
+from collections.abc import Iterator, Sequence
+
+from awi_engine.errors import AwiError
+from awi_engine.model import Operation
+from awi_tui.documents.gist import gist
+from awi_tui.state.jobs import Job, Workshop
+from awi_tui.state.lens import Lens
+
+_KEPT = 5000
+
+_Known = tuple[Operation, str]
+
+
+class Gists:
+    def __init__(self, workshop: Workshop) -> None:
+        self._job = Job(workshop)
+        self._lens: Lens | None = None
+        self._known: dict[str, _Known] = {}  # by recorded id
+        self._asked: set[int] = set()
+
+    def of(self, operations: Sequence[Operation], lens: Lens) -> list[str]:
+        if lens != self._lens or len(self._known) > _KEPT:
+            self._job.cancel()
+            self._lens, self._known = lens, {}
+        if not lens.content:
+            return [""] * len(operations)
+        missing = [each for each in operations if self._lookup(each) is None]
+        if missing and not (self._job.running and self._asked.issuperset(map(id, missing))):
+            self._asked = set(map(id, missing))
+            self._job.start(_gists(missing, lens), self._take)
+        return [self._lookup(each) or "" for each in operations]
+
+    def _lookup(self, operation: Operation) -> str | None:
+        """An id may stand for a newer version of the operation, or for one of another trace."""
+        known = self._known.get(operation.id)
+        return known[1] if known and known[0] is operation else None
+
+    def _take(self, known: _Known) -> None:
+        self._known[known[0].id] = known
+
+
+def _gists(operations: list[Operation], lens: Lens) -> Iterator[_Known]:
+    for operation in operations:
+        try:
+            yield operation, gist(operation, lens)
+        except AwiError:  # its file has changed; the detail pane says so
+            yield operation, ""

@@ -1,0 +1,275 @@
+"""One open trace: its tree, the selected finding, the search, the filter and the marks."""
+
+from bisect import insort
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Literal
+
+from msgspec.structs import replace
+
+from awi_engine.model import operation_alias
+from awi_tui.feed.study import Study
+from awi_tui.state.concerns import Concern, Concerns
+from awi_tui.state.jobs import Job, Workshop
+from awi_tui.state.lens import Lens
+from awi_tui.state.scrolling import Window
+from awi_tui.state.search import Search
+from awi_tui.state.sieve import Sieve, sift
+from awi_tui.state.tree import Subset, Tree, holds, moved, next_of
+
+Focus = Literal["tree", "detail", "findings"]
+Topic = Literal["operation", "changes", "concern"]
+
+_PANES: tuple[Focus, ...] = ("tree", "detail", "findings")
+_FITS_A_SCALE = 150  # operations; with more, each bar would be a speck on the whole run's scale
+
+
+class View:
+    def __init__(self, study: Study, lens: Lens, workshop: Workshop, say: Callable[[str], None]) -> None:
+        self.lens, self.say = lens, say
+        self.tree = Tree(study)
+        self.concerns = Concerns(study, lens)
+        self.listed = Window(len(self.concerns.items))  # of the findings pane
+        self.selected: int | None = None
+        self.named: Sequence[int] = ()  # the places of the selected concern's operations, in order
+        self.marks: list[int] = []  # places, in order
+        self.search = Search(workshop)
+        self.sieve = Sieve()
+        self.focus: Focus = "tree"
+        self.topic: Topic = "operation"  # of the detail pane
+        self.zoomed = False
+        self.whole_scale: bool | None = None  # None until its user has chosen
+        self._call = 0  # the rank among the selected concern's operations of the one last gone to
+        self._latest = study
+        self._rebuild = Job(workshop)
+
+    @property
+    def study(self) -> Study:
+        return self.tree.study
+
+    @property
+    def concern(self) -> Concern | None:
+        return None if self.selected is None else self.concerns.items[self.selected]
+
+    @property
+    def at_end(self) -> bool:
+        """While it is, the cursor follows new rows."""
+        return self.tree.window.cursor >= len(self.tree.rows) - 1
+
+    @property
+    def sifting(self) -> bool:
+        return self._rebuild.running and self.sieve != Sieve()
+
+    @property
+    def shows_whole_run(self) -> bool:
+        return len(self.tree.folded) <= _FITS_A_SCALE if self.whole_scale is None else self.whole_scale
+
+    def go_to(self, index: int) -> None:
+        self.reveal(self.study.outline.places[index])
+
+    def reveal(self, place: int) -> None:
+        if not self.tree.keeps(place):
+            self.sieve = Sieve()
+            self._install((self.concerns, None))
+            self._start_rebuild()
+            self.say(f"The filter is off: it hid {operation_alias(self.study.outline.indices[place])}.")
+        self.tree.reveal(place)
+        self.leave_concern()
+
+    def visit(self, index: int, version: Study) -> None:
+        """Goes to an operation of some version of the trace, with the finding that it is part of selected."""
+        if (place := moved(version, self.study, version.outline.places[index])) is not None:
+            self.focus, self.zoomed = "tree", False
+            self.select(self.concerns.worst.get(place), self.study.outline.indices[place])
+            self.reveal(place)
+
+    def enter(self) -> None:
+        """From the findings to the tree, from the tree to the detail, and back."""
+        if self.focus == "tree":
+            self.focus = "detail"
+        else:
+            self.focus = "tree"
+            self.leave_concern()
+
+    def leave_concern(self) -> None:
+        """The cursor has moved, so the detail pane goes back to it."""
+        if self.topic == "concern" and self.focus != "findings":
+            self.topic = "operation"
+
+    def select(self, number: int | None, index: int | None = None) -> None:
+        """Selects a concern and goes to one of its operations, by default the first."""
+        self._choose(number)
+        if (concern := self.concern) is None:
+            return
+        if concern.operations:
+            self._call = concern.operations.index(index) if index in concern.operations else 0
+            self.go_to(concern.operations[self._call])
+        if not concern.operations or self.focus == "findings":
+            self.topic = "concern"
+
+    def step_concern(self, step: int, wanted: Callable[[Concern], bool], otherwise: str) -> None:
+        stops = [number for number, concern in enumerate(self.concerns.items) if wanted(concern)]
+        if stops:
+            self.select(stops[next_of(stops, -1 if self.selected is None else self.selected, step)])
+        else:
+            self.say(otherwise)
+
+    def step_finding(self, step: int) -> None:
+        self.step_concern(step, lambda concern: concern.is_stop, "No findings.")
+
+    def step_call(self, step: int) -> None:
+        if self.concern is None:  # take up the finding under the cursor, or else the first
+            number = self.concerns.worst.get(-1 if self.tree.place is None else self.tree.place)
+            if number is None:
+                self.step_finding(1)
+                return
+            self.select(number, self.tree.index)
+        if not (operations := self.concern.operations if self.concern else []):
+            self.say("This is about the whole run, and names no operation.")
+            return
+        self._call = (self.call_rank + step) % len(operations)
+        self.go_to(operations[self._call])
+        if self.topic == "concern":
+            self.topic = "operation"
+
+    @property
+    def call_rank(self) -> int:
+        """Of the cursor among the selected concern's operations or, if it has left them, of the last one it was on."""
+        operations, place = self.concern.operations if self.concern else [], self.tree.place
+        if place is not None and holds(self.named, place):
+            return operations.index(self.study.outline.indices[place])
+        return min(self._call, max(len(operations) - 1, 0))
+
+    def step_among(self, places: Sequence[int], step: int, noun: str) -> None:
+        """To the next or previous of the sorted `places`."""
+        if not places:
+            self.say(f"No {noun}.")
+            return
+        here = self.tree.place or 0
+        rank = next_of(places, here, step)
+        self.say(f"{noun.capitalize()} {rank + 1:,} of {len(places):,}" + _wrap_note(places[rank] - here, step))
+        self.reveal(places[rank])
+
+    def step_error(self, step: int) -> None:
+        failed, tree = self.study.outline.failed, self.tree
+        kept = failed if tree.subset is None else [place for place in failed if tree.keeps(place)]
+        self.step_among(kept or failed, step, "failed operation")
+
+    def toggle_mark(self) -> None:
+        if (place := self.tree.place) in self.marks:
+            self.marks.remove(place)
+        elif place is not None:
+            insort(self.marks, place)
+
+    def show(self, topic: Topic) -> None:
+        """Turns the detail pane to a topic, or back if it is there."""
+        self.topic = "operation" if self.topic == topic else topic
+        if self.zoomed:
+            self.focus = "detail"
+
+    def explain(self) -> None:
+        if self.selected is None and self.concerns.items:
+            self.select(self.concerns.worst.get(self.tree.place or 0, 0), self.tree.index)
+            self.topic = "operation"
+        if self.selected is None:
+            self.say("No findings.")
+        else:
+            self.show("concern")
+
+    def step_pane(self, step: int) -> None:
+        self.focus = _PANES[(_PANES.index(self.focus) + step) % len(_PANES)]
+        if self.focus == "findings" and self.concerns.items:
+            self.select(self.selected or 0, self.tree.index)
+        elif self.focus == "tree" and self.concern and self.concern.operations:
+            self.leave_concern()
+
+    def find(self, text: str, origin: int | None = None) -> None:
+        """With an `origin`, goes to the first match from there on."""
+        start = self.tree.place or 0 if origin is None else origin
+        self.search.start(text, self.tree, self.lens, start, None if origin is None else self.reveal)
+
+    def filter(self, sieve: Sieve) -> None:
+        self.sieve = sieve
+        self._start_rebuild()
+
+    def look_through(self, lens: Lens) -> None:
+        self.lens = lens
+        if self.sieve.words:
+            self._start_rebuild()
+        else:
+            self.find(self.search.text)
+
+    def back(self) -> bool:
+        """Undoes the most passing thing. False if there was none."""
+        if self.zoomed or self.focus != "tree" or self.topic != "operation":
+            self.zoomed, self.focus, self.topic = False, "tree", "operation"
+        elif self.search.text:
+            self.find("")
+        elif self.sieve.text:
+            self.filter(Sieve(lean=self.sieve.lean))
+        elif self.selected is not None:
+            self._choose(None)
+        else:
+            return False
+        return True
+
+    def toggle_plumbing(self) -> None:
+        self.filter(replace(self.sieve, lean=not self.sieve.lean))
+
+    def adopt(self, study: Study) -> None:
+        """A newer version of the trace. The old one stays on the screen until this one is ready."""
+        self._latest = study
+        if not self._rebuild.running:  # else a trace that grows fast would never be shown
+            self._start_rebuild()
+
+    def _start_rebuild(self) -> None:
+        self._rebuild.start(_rebuilt(self._latest, self.concerns, self.sieve, self.lens), self._finish_rebuild)
+
+    def _finish_rebuild(self, parts: tuple[Concerns, Subset | None]) -> None:
+        self._rebuild.cancel()
+        self._install(parts)
+        if self._latest is not self.study:
+            self._start_rebuild()
+
+    def _install(self, parts: tuple[Concerns, Subset | None]) -> None:
+        concerns, subset = parts
+        old, study = self.tree, concerns.study
+        grown = study.outline is not old.outline
+        following = grown and self.at_end and self.selected is None
+        if grown or subset is not old.subset:
+            self.tree = Tree(study, subset)
+            self.tree.inherit(old)
+            self.marks = sorted(at for at in map(partial(moved, old.study, study), self.marks) if at is not None)
+            if following:
+                self.tree.window.move_to(len(self.tree.rows))
+            self.find(self.search.text)
+        self.tree.study = study
+        if concerns is not self.concerns:
+            identity = None if self.selected is None else self.concerns.identity(self.selected)
+            self.concerns = concerns
+            self.listed.refill(len(concerns.items), self.listed.cursor)
+            self._choose(None if identity is None else concerns.find(identity))
+
+    def _choose(self, number: int | None) -> None:
+        self.selected = number
+        if number is None:
+            self.named = ()
+            self.topic = "operation" if self.topic == "concern" else self.topic
+        else:
+            self.named = sorted(map(self.study.outline.places.__getitem__, self.concerns.items[number].operations))
+            self.listed.move_to(number)
+
+
+def _rebuilt(
+    study: Study, known: Concerns, sieve: Sieve, lens: Lens
+) -> Iterator[tuple[Concerns, Subset | None] | None]:
+    concerns = known if known.study is study else Concerns(study, lens)
+    if sieve == Sieve():
+        yield concerns, None
+    else:
+        for subset in sift(sieve, study, lens, concerns.worst):
+            yield None if subset is None else (concerns, subset)
+
+
+def _wrap_note(distance: int, step: int) -> str:
+    return "" if distance * step >= 0 else ", from the top again" if step > 0 else ", from the bottom again"

@@ -1,0 +1,109 @@
+"""The first and last rows of every screen."""
+
+from awi_engine.analysis.totals import Totals, combined
+from awi_engine.wording import compact, counted, dollars, duration
+from awi_tui.state.keys import keys_on
+from awi_tui.state.prompt import Prompt
+from awi_tui.state.session import Session
+from awi_tui.state.text import Line, Span, cells, cut, cut_start, joined, line, muted, spread, width_of
+from awi_tui.widgets.canvas import Canvas
+
+
+class Header(Canvas):
+    """What is open, and how it is being shown."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+
+    def lines(self, width: int, height: int) -> list[Line]:
+        session = self.session
+        right = [*joined([self._liveness(), self._lens()]), Span(" ")]
+        room = width - width_of(right) - 3
+        if session.view and session.pages[0] == "trace":
+            appraisal = session.view.study.appraisal
+            lead, totals = session.library.alias(appraisal.trace_id), appraisal.totals
+            name = session.lens.title(appraisal.name) or session.lens.file(appraisal.files).rpartition("/")[2]
+            time = appraisal.diagnosis.summary.duration
+        elif listings := session.library.listings.values():
+            lead, name, time = counted(len(listings), "trace"), "", None
+            totals = combined(each.appraisal.totals for each in listings)
+        else:
+            return [line(*spread([Span(" awi-tui", "heading")], right, width), role="bar")]
+        facts = _facts(totals, time, brief=width < 110)
+        while facts and cells(lead) + sum(cells(fact) + 3 for fact in facts) > room:
+            del facts[0]
+        spare = room - cells(lead) - sum(cells(fact) + 3 for fact in facts) - 3
+        left = joined([Span(lead, "heading"), Span(cut(name, min(spare, 60)) if spare > 7 else "", "bold"), *facts])
+        return [line(*spread([Span(" "), *left], right, width), role="bar")]
+
+    def _liveness(self) -> Span | None:
+        session = self.session
+        if not session.live:
+            return Span(session.status, "warning") if session.library.listings else None
+        if session.paused:
+            return Span("‖ paused", "warning")
+        return Span(f"● {session.status or 'following'}", "ok")
+
+    def _lens(self) -> Span | None:
+        lens = self.session.lens
+        if self.session.pages[0] != "trace" and not lens.private:
+            return None
+        return Span(lens.description, "warning" if lens.content else "muted")
+
+
+def _facts(totals: Totals, time: int | None, *, brief: bool) -> list[str]:
+    facts = [counted(totals.operations, "op" if brief else "operation")]
+    if time:
+        facts.append(duration(time))
+    if totals.tokens is not None:
+        facts.append(f"{'≥' if totals.unmetered else ''}{compact(totals.tokens)} {'tok' if brief else 'tokens'}")
+    if totals.cost is not None:
+        facts.append(dollars(totals.cost, at_least=totals.cost_is_floor))
+    return facts
+
+
+class Footer(Canvas):
+    """What is being typed, else the latest notice, else the keys."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+
+    def lines(self, width: int, height: int) -> list[Line]:
+        session, view = self.session, self.session.view
+        right = []
+        if session.page == "trace" and view and view.search.text:
+            search = view.search
+            asked = "" if session.prompt else f"/{cut(search.text, 20)} "
+            right = [
+                muted(asked),
+                Span(f"{search.summary(view.tree.place)} ", "accent" if search.matches else "warning"),
+            ]
+        if session.prompt:
+            right = [Span(f"{session.prompt.problem} ", "error")] if session.prompt.problem else right
+            left = _typed(session.prompt, width - width_of(right) - 1)
+        elif session.notice:
+            left = [Span(f" {session.notice}", "accent")]
+        else:
+            left = self._hints(width - width_of(right) - 1)
+        return [line(*spread(left, right, width), role="bar")]
+
+    def _hints(self, width: int) -> list[Span]:
+        session = self.session
+        idle = set() if len(session.library.listings) > 1 and session.page == "trace" else {"traces"}
+        idle |= {"back"} if session.page in ("trace", "start") else {"overview"}
+        idle |= {"content"} if session.lens.private else set()
+        if not (session.view and session.view.concern):
+            idle |= {"call(1)", "explain"}
+        keys = [key for key in keys_on(session.page) if key.hint and key.action not in idle]
+        while keys and sum(cells(key.labels[0]) + len(key.hint) + 3 for key in keys) > width + 1:
+            keys.remove(max(keys, key=lambda key: key.rank))
+        return [span for key in keys for span in (Span(f" {key.labels[0]}", "accent bold"), muted(f" {key.hint} "))]
+
+
+def _typed(prompt: Prompt, width: int) -> list[Span]:
+    label = Span(f" {prompt.label} ", "accent bold")
+    before, after = prompt.text[: prompt.caret], prompt.text[prompt.caret :]
+    rest = Span(after[1:]) if prompt.text else Span(f" {prompt.example}", "faint")
+    return [label, Span(cut_start(before, width - cells(label.text) - 2)), Span(after[:1] or " ", "chosen"), rest]

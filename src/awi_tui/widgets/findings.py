@@ -1,0 +1,103 @@
+"""The pane of findings, verdicts and warnings."""
+
+from collections import Counter
+
+from awi_engine.model import operation_alias
+from awi_engine.rules.findings import describe_impact
+from awi_engine.wording import counted
+from awi_tui.state.concerns import Concern
+from awi_tui.state.scrolling import Window
+from awi_tui.state.session import Session
+from awi_tui.state.text import Line, Span, cut, joined, line, muted, spread, width_of, wrapped
+from awi_tui.state.view import View
+from awi_tui.widgets.pane import Pane
+
+ROWS_EACH = 2
+_INDENT = 2
+
+
+class FindingsPane(Pane):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+
+    def active(self) -> bool:
+        return self.session.view is not None and self.session.view.focus == "findings"
+
+    def scroller(self) -> Window | None:
+        return self.session.view.listed if self.session.view else None
+
+    def title(self) -> list[Span]:
+        kinds = Counter[str](each.kind for each in (self.session.view.concerns.items if self.session.view else ()))
+        return joined(
+            [
+                Span(f"Findings {kinds['finding']:,}", "bold"),
+                *(
+                    Span(f"{kinds[kind]:,} {kind}", role)
+                    for kind, role in (("violated", "high"), ("unverifiable", "warning"), ("satisfied", "ok"))
+                    if kinds[kind]
+                ),
+                Span(counted(kinds["warning"], "warning"), "warning") if kinds["warning"] else None,
+            ]
+        )
+
+    def note(self) -> list[Span]:
+        if (view := self.session.view) is None:
+            return []
+        waste = view.study.appraisal.diagnosis.waste
+        wasted = ", ".join(describe_impact(waste)) if waste else ""
+        place = "" if view.selected is None else f"{view.selected + 1:,}/{view.listed.count:,}"
+        return joined([muted(wasted and f"wasted {wasted}"), muted(place)])
+
+    def body(self, width: int, height: int) -> list[Line]:
+        if (view := self.session.view) is None:
+            return []
+        if not view.concerns.items:
+            return [line(Span("✓ ", "ok"), muted("No findings."))]
+        view.listed.resize(height // ROWS_EACH)
+        return [row for number in view.listed.shown for row in _item(view, number, width)]
+
+    def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
+        view = self.session.view
+        if view and (number := view.listed.top + row // ROWS_EACH) in view.listed.shown:
+            view.focus = "findings" if target is None or view.zoomed else "tree"
+            view.select(number, target)
+
+
+def _item(view: View, number: int, width: int) -> list[Line]:
+    concern, selected = view.concerns.items[number], number == view.selected
+    role = "" if not selected else "cursor" if view.focus == "findings" else "resting"
+    lead = [Span("▶ " if selected else "  ", "accent"), Span(f"{concern.label} ", concern.role)]
+    if not concern.operations and concern.entry is None:
+        first, *rest = wrapped(line(*lead, muted(concern.title)), width)
+        second = [muted(cut(" ".join(row.text for row in rest), width - _INDENT))]
+        return [line(*first.spans, role=role), line(*second, indent=_INDENT, role=role)]
+    impact = concern.entry and concern.entry.lead.impact
+    cost = joined(map(muted, describe_impact(impact))) if impact else []
+    subject = _subject(view, concern)
+    headline = [*lead, *joined([Span(concern.title, "bold" if selected else ""), subject])]
+    links = _links(view, concern, width - _INDENT - width_of(cost) - 2, selected=selected)
+    return [line(*headline, role=role), line(*spread(links, cost, width - _INDENT), indent=_INDENT, role=role)]
+
+
+def _subject(view: View, concern: Concern) -> Span:
+    """The tools or models that it is about."""
+    operations = [view.study.shape.operations[index] for index in concern.operations[:12]]
+    names = dict.fromkeys(view.lens.name(each) for each in operations if each.type in ("tool", "model"))
+    return Span(", ".join(names), operations[0].type if names else "")
+
+
+def _links(view: View, concern: Concern, width: int, *, selected: bool) -> list[Span]:
+    """As many as fit, the current one among them."""
+    operations = concern.operations
+    if not operations:
+        return [muted("the whole run")]
+    each = len(operation_alias(len(view.study.shape.operations))) + 1
+    room = len(operations) if len(operations) * each <= width + 1 else max((width - 9) // each, 1)
+    first = view.call_rank // room * room if selected else 0
+    links = [
+        Span(operation_alias(index), "chosen" if selected and index == view.tree.index else "link", index)
+        for index in operations[first : first + room]
+    ]
+    more = len(operations) - first - len(links)
+    return joined([muted("…" * bool(first)), *links, muted(f"+{more:,}" if more else "")], " ")

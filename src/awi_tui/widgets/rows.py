@@ -1,0 +1,140 @@
+"""The rows of the tree that are in view, as lines."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from awi_engine.model import Operation, operation_alias
+from awi_engine.wording import compact, duration
+from awi_tui.feed.outline import count_between
+from awi_tui.feed.timeline import Timeline, timeline_over
+from awi_tui.state.text import Line, Span, fitted, highlighted, line, muted, spread
+from awi_tui.state.tree import holds
+from awi_tui.state.view import View
+from awi_tui.state.waterfall import Waterfall
+
+_KINDS = {
+    "workflow": "flow",
+    "generic": "step",
+    "turn": "turn",
+    "compaction": "trim",
+    "retry": "retry",
+    "outcome": "check",
+}
+_TOKENS, _TIME = 7, 7  # cells, with the blank before
+
+
+class Rows:
+    """Lays out one screenful."""
+
+    def __init__(self, view: View, width: int) -> None:
+        self.view, self.tree, self.study = view, view.tree, view.study
+        self.places = [self.tree.rows[row] for row in self.tree.window.shown]
+        indices, operations = self.study.outline.indices, self.study.shape.operations
+        self.operations = [operations[indices[place]] for place in self.places]
+        self._alias_width = len(operation_alias(len(operations) - 1))
+        self._metered = self.study.appraisal.totals.tokens is not None and width >= 56
+        self._timed = self.study.timeline is not None
+        self._waterfall = None
+        if self.study.timeline and width >= 50 and (timeline := self._timeline()):
+            self._waterfall = Waterfall(
+                timeline, width // (5 if view.lens.content or width < 80 else 3), self.study.timeline.start
+            )
+        bars = self._waterfall.width + 2 if self._waterfall else 0
+        self._width = width - bars - _TOKENS * self._metered - _TIME * self._timed  # of the gutter and the names
+        # In a deep tree the levels above those in view take no room.
+        levels = [self.tree.level(place) for place in self.places]
+        self._most_levels = max(self._width // 8, 2)
+        self._base = max(max(levels, default=0) - self._most_levels, 0)
+
+    def ruler(self) -> Line:
+        heads = "tokens".rjust(_TOKENS) * self._metered
+        scale = f"  {self._waterfall.ruler()}" if self._waterfall else ""
+        return line(Span(" " * self._width + heads + scale + "time".rjust(_TIME) * self._timed, "faint"))
+
+    def lines(self, gists: Sequence[str]) -> list[Line]:
+        return [self._row(*each) for each in zip(self.places, self.operations, gists, strict=True)]
+
+    def _timeline(self) -> Timeline | None:
+        if self.view.shows_whole_run:
+            return self.study.timeline
+        busy = []
+        for place, operation in zip(self.places, self.operations, strict=True):
+            if times := [time for time in (operation.start, operation.end) if time is not None]:
+                busy.append((times[0], times[0] if self._is_open(place) else times[-1]))
+        return timeline_over(busy)
+
+    def _is_open(self, place: int) -> bool:
+        return not self.tree.folded[place] and self.tree.is_parent(place)
+
+    def _row(self, place: int, operation: Operation, gist: str) -> Line:
+        view, tree = self.view, self.tree
+        index, here = self.study.outline.indices[place], place == tree.place
+        parent = tree.is_parent(place)
+        closed = parent and tree.folded[place]
+        end = self.study.outline.ends[place] if closed else place + 1  # a folded row stands for all beneath it
+        flag, level = self._flag(place, end), tree.level(place) - self._base
+        found = count_between(view.search.matches, place, end)
+        name = Span(
+            view.lens.name(operation), "error" if operation.failed else "muted" if operation.type == "generic" else ""
+        )
+        words = [name, *self._signs(operation, place, end), muted(f" {gist}" if gist else "")]
+        left = [
+            flag,
+            Span(" ▶ " if here else "   ", "accent"),
+            Span(operation_alias(index).ljust(self._alias_width), "match" if found else "bold" if here else "faint"),
+            Span(" " + "│ " * level if level >= 0 else "«", "frame"),
+            muted("▸ " if closed else "▾ " if parent else "  "),
+            Span(_KINDS.get(operation.mark or operation.type, operation.type).ljust(6), operation.type),
+            *highlighted(words, view.search.pattern if found else None),
+        ]
+        spans = spread(left, [Span("◆", "warning")] * bool(count_between(view.marks, place, end)), self._width)
+        if self._metered:
+            spans.append(muted(self._tokens(index, operation).rjust(_TOKENS)))
+        if self._waterfall:
+            role = (
+                "error" if operation.failed else f"{operation.type} faint" if parent and not closed else operation.type
+            )
+            spans += _bar(self._waterfall, operation, role)
+        if self._timed:
+            spans.append(muted((duration(operation.duration) if operation.duration else "").rjust(_TIME)))
+        role = "" if not here else "cursor" if view.focus == "tree" else "resting"
+        return line(*spans, role=role, target=index)
+
+    def _flag(self, place: int, end: int) -> Span:
+        """Filled for an operation of the selected finding, hollow for one of any other."""
+        view, concerns = self.view, self.view.concerns
+        if view.concern and count_between(view.named, place, end):
+            return Span("●", view.concern.role)
+        named = concerns.flagged[bisect_left(concerns.flagged, place) : bisect_left(concerns.flagged, end)]
+        if not named:
+            return Span(" ")
+        return Span("○" if view.concern else "●", concerns.items[min(map(concerns.worst.__getitem__, named))].role)
+
+    def _signs(self, operation: Operation, place: int, end: int) -> list[Span]:
+        failed = self.study.outline.failed
+        signs = []
+        if operation.declined:
+            signs.append(Span(" ⊘", "warning"))
+        elif holds(failed, place):
+            signs.append(Span(" ✗", "error"))
+        elif operation.type == "tool" and operation.status == "unknown":
+            signs.append(Span(" ?", "faint"))
+        if end > place + 1:
+            signs.append(Span(f" +{end - place - 1:,}", "faint"))
+            if beneath := count_between(failed, place + 1, end):
+                signs.append(Span(f" {beneath:,}✗", "error"))
+        return signs
+
+    def _tokens(self, index: int, operation: Operation) -> str:
+        usage = operation.usage
+        if usage is None or index not in self.study.shape.metered:
+            return ""
+        tokens = (usage.input or 0) + (usage.output or 0) or usage.total
+        return compact(tokens) if tokens else ""
+
+
+def _bar(waterfall: Waterfall, operation: Operation, role: str) -> list[Span]:
+    cell, glyphs = waterfall.bar(operation)
+    backdrop = waterfall.backdrop
+    spans = [Span(f"  {backdrop[:cell]}", "frame"), Span(glyphs, role), Span(backdrop[cell + len(glyphs) :], "frame")]
+    return fitted(spans, waterfall.width + 2)

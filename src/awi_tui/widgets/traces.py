@@ -1,0 +1,160 @@
+"""The list of traces, and what is wrong with the one under its cursor."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+
+from awi_engine.rules.findings import describe_impact
+from awi_engine.wording import compact, counted, dollars, duration
+from awi_tui.state.concerns import concerns_of
+from awi_tui.state.library import ORDERS, Listing
+from awi_tui.state.scrolling import Pager, Window
+from awi_tui.state.session import Session
+from awi_tui.state.text import BLANK, Line, Span, block, cut, cut_start, fitted, heading, joined, line, muted
+from awi_tui.widgets.pane import Pane
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+def _cost(listing: Listing) -> str:
+    totals = listing.appraisal.totals
+    return "" if totals.cost is None else dollars(totals.cost, at_least=totals.cost_is_floor)
+
+
+def _tokens(listing: Listing) -> str:
+    return "" if (tokens := listing.appraisal.totals.tokens) is None else compact(tokens)
+
+
+def _time(listing: Listing) -> str:
+    return "" if (time := listing.appraisal.diagnosis.summary.duration) is None else duration(time)
+
+
+def _started(listing: Listing) -> str:
+    try:
+        start = listing.appraisal.start
+        return "" if start is None else f"{_EPOCH + timedelta(microseconds=start // 1000):%Y-%m-%d %H:%M}Z"
+    except OverflowError:
+        return ""
+
+
+_FIGURES: dict[str, tuple[int, int, Callable[[Listing], str]]] = {  # name: its cells, the pane's least width, its text
+    "cost": (10, 0, _cost),
+    "tokens": (9, 90, _tokens),
+    "time": (8, 0, _time),
+    "ops": (8, 0, lambda listing: f"{listing.appraisal.totals.operations:,}"),
+    "started": (19, 130, _started),
+}
+
+
+class TracesPane(Pane):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.library = session, session.library
+        self._columns: dict[str, int] = {}
+
+    def scroller(self) -> Window:
+        return self.library.window
+
+    def title(self) -> list[Span]:
+        library = self.library
+        hidden = f"{len(library.listings) - len(library.rows):,} hidden" if library.wanted else ""
+        left_out = f"{counted(len(library.notes), 'file')} left out" if library.notes else ""
+        parts = [Span(cut(library.wanted, 40), "warning"), muted(hidden), Span(left_out, "warning")]
+        return joined([Span("Traces", "bold"), *parts])
+
+    def note(self) -> list[Span]:
+        window = self.library.window
+        return [muted(f"{window.cursor + 1:,}/{window.count:,}")] if window.count else []
+
+    def body(self, width: int, height: int) -> list[Line]:
+        library = self.library
+        if not library.rows:
+            return [line(muted("No trace passes the filter. Esc clears it." if library.wanted else "No traces yet."))]
+        library.window.resize(height - 1)
+        figures = {name: size for name, (size, least, _) in _FIGURES.items() if width >= least or name == library.order}
+        columns = {"": len(f"trace-{len(library.listings)}") + 4, "findings": 19 if width < 120 else 34, **figures}
+        self._columns = {**columns, "file": max(width - sum(columns.values()), 0)}
+        return [self._heads(), *(self._row(row) for row in library.window.shown)]
+
+    def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
+        library = self.library
+        if row == 0:
+            for name, size in self._columns.items():
+                if 0 <= column < size and name in ORDERS:
+                    library.sort_by(name, reverse=name == library.order and not library.reverse)
+                column -= size
+        elif (at := library.window.top + row - 1) in library.window.shown:
+            library.window.cursor = at
+            if twice:
+                self.session.open(library.rows[at].appraisal.trace_id)
+
+    def _heads(self) -> Line:
+        library, spans = self.library, []
+        for name, size in self._columns.items():
+            text = name + ("▴" if library.reverse else "▾") * (name == library.order)
+            text = text.rjust(size) if name in _FIGURES else f"  {text}" if name == "file" else text
+            spans += fitted([Span(text, "accent" if name == library.order else "faint")], size)
+        return line(*spans)
+
+    def _row(self, row: int) -> Line:
+        library, columns = self.library, self._columns
+        listing, here = library.rows[row], row == library.window.cursor
+        alias = Span(library.alias(listing.appraisal.trace_id), "bold" if here else "muted")
+        file = cut_start(listing.file, columns["file"] - 2)
+        return line(
+            *fitted([Span("▶ " if here else "  ", "accent"), alias], columns[""]),
+            *fitted(_findings(listing), columns["findings"]),
+            *(muted(_FIGURES[name][2](listing).rjust(size)) for name, size in columns.items() if name in _FIGURES),
+            Span(f"  {file}"),
+            muted(f"  {listing.name}" if listing.name and len(file) + 8 < columns["file"] else ""),
+            role="cursor" if here else "",
+        )
+
+
+def _findings(listing: Listing) -> list[Span]:
+    kinds = zip(("violated", "high", "medium", "low"), ("high", "high", "medium", "low"), listing.counts, strict=True)
+    worst = next((Span(f"{count:,} {word}", role) for word, role, count in kinds if count), None)
+    if worst is None:
+        diagnosis = listing.appraisal.diagnosis
+        return [Span("✓", "ok"), Span(" with warnings" * bool(diagnosis.warnings or diagnosis.damage), "faint")]
+    others = sum(listing.counts) - next(filter(None, listing.counts))
+    return joined([worst, muted(f"+{others:,}" if others else ""), muted(" ".join(listing.rule_ids))], " ")
+
+
+class PreviewPane(Pane):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self._pager = Pager()
+        self._shown: tuple[Listing | None, list[str] | None] = None, None
+
+    def active(self) -> bool:
+        return False
+
+    def scroller(self) -> Pager:
+        return self._pager
+
+    def title(self) -> list[Span]:
+        if (listing := self.session.library.current) is None:
+            return []
+        return joined([Span(self.session.library.alias(listing.appraisal.trace_id), "bold"), listing.name])
+
+    def body(self, width: int, height: int) -> list[Line]:
+        library = self.session.library
+        if library.current is not self._shown[0] or library.notes is not self._shown[1]:
+            self._shown = library.current, library.notes
+            self._pager = Pager(self._document())
+        return self._pager.view(width, height)
+
+    def _document(self) -> list[Line]:
+        library, lens = self.session.library, self.session.lens
+        lines = []
+        if library.current:
+            for concern in concerns_of(library.current.appraisal, lens):
+                impact = concern.entry and concern.entry.lead.impact
+                cost = map(muted, describe_impact(impact)) if impact else ()
+                lines.append(line(Span(f"{concern.label} ", concern.role), *joined([concern.title, *cost])))
+            lines = lines or [line(Span("✓ ", "ok"), muted("No findings."))]
+        if library.notes:
+            notes = dict.fromkeys(map(lens.problem, library.notes))
+            lines += [BLANK, heading("Files left out"), *(row for note in notes for row in block(note, "muted", 2))]
+        return lines

@@ -1,0 +1,63 @@
+"""The pane of operations."""
+
+import time
+
+from awi_tui.state.gists import Gists
+from awi_tui.state.scrolling import Window
+from awi_tui.state.session import Session
+from awi_tui.state.text import BLANK, Line, Span, cut, joined, line, muted
+from awi_tui.widgets.pane import Pane
+from awi_tui.widgets.rows import Rows
+
+
+class TreePane(Pane):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self._gists = Gists(session.workshop)
+        self._began = time.monotonic()
+
+    def active(self) -> bool:
+        return self.session.view is None or self.session.view.focus == "tree"
+
+    def scroller(self) -> Window | None:
+        return self.session.view.tree.window if self.session.view else None
+
+    def title(self) -> list[Span]:
+        if (view := self.session.view) is None:
+            return []
+        sieve = view.sieve
+        hidden = "filtering…" if view.sifting else f"{view.tree.hidden:,} hidden" if view.tree.subset else ""
+        parts = [Span(cut(sieve.text, 40), "warning"), Span("no plumbing" * sieve.lean, "warning"), muted(hidden)]
+        return joined([Span("Operations", "bold"), *parts])
+
+    def note(self) -> list[Span]:
+        if (view := self.session.view) is None or not view.tree.rows:
+            return []
+        held = Span("G follows", "warning") if self.session.live and not view.at_end else None
+        return joined([held, muted(f"{view.tree.window.cursor + 1:,}/{len(view.tree.rows):,}")])
+
+    def body(self, width: int, height: int) -> list[Line]:
+        if (view := self.session.view) is None:
+            return [*[BLANK] * (height // 2 - 1), line(muted(self._waiting().center(width)))]
+        if not view.tree.rows:
+            return [line(muted("Nothing passes the filter. Esc clears it." if view.tree.hidden else "No operations."))]
+        view.tree.window.resize(height - 1)
+        rows = Rows(view, width)
+        return [rows.ruler(), *rows.lines(self._gists.of(rows.operations, view.lens))]
+
+    def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
+        if (view := self.session.view) is None:
+            return
+        view.focus = "tree"
+        if target is not None:
+            window = view.tree.window
+            window.cursor = min(window.top + row - 1, window.count - 1)  # not a move, which would scroll
+            view.leave_concern()
+            if twice or self.drawn[row + 1].text[column + 2 : column + 3] in ("▾", "▸"):
+                view.tree.toggle()
+
+    def _waiting(self) -> str:
+        session, seconds = self.session, int(time.monotonic() - self._began)
+        doing = session.status[:1].upper() + session.status[1:] or "Waiting for a trace"
+        return f"{doing}…" + (f" {seconds}s" if seconds > 1 and not session.library.settled else "")
