@@ -1,6 +1,7 @@
 """The files of one run, and the readers that they feed."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
@@ -18,6 +19,7 @@ from awi_engine.sources.inputs import Input, shown
 from awi_engine.sources.records import Record
 
 _SEARCHED_RECORDS = 10_000
+_JSON_NAME = re.compile(r"\.(?:json|jsonl|ndjson)(?:\.gz|\.zst)?$", re.IGNORECASE)
 _SYNONYMS = {"otlp": "otel"}
 
 
@@ -103,7 +105,10 @@ class Run:
             if name := recognise(binary.value, formats):
                 seen, records = [binary], iter(())
         if name is None:
-            raise cursor.failure or self._no_trace(cursor, seen[0].value if seen else ...)
+            error = cursor.failure or self._no_trace(cursor, seen[0].value if seen else ...)
+            # In a folder, JSON that was cut short or never written is a lost trace, and not clutter to skip.
+            lost = (cursor.failure or not seen) and _JSON_NAME.search(cursor.source.path)
+            raise AwiError(str(error)) if lost and not cursor.source.named else error
         self._formats[cursor.source.path] = name
         if name not in self._readers:
             self._readers[name] = reader_class(name)(self.options.profile)
