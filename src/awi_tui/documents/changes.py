@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from awi_engine.analysis.diff.aspects import Aspect, likeness, text_of, value_of
+from awi_engine.analysis.diff.aspects import Aspect, aspects_of, likeness, value_of
 from awi_engine.errors import AwiError
 from awi_engine.model import UNSET, Operation
 from awi_engine.wording import compact, duration
@@ -51,9 +51,9 @@ def change_lines(before: Operation, after: Operation, lens: Lens, ignore_paths: 
     status = [statuses[0]] if statuses[0] == statuses[1] else [statuses[0], muted(" → "), statuses[1]]
     yield line(*status, *(span for phrase in _measures(before, after) for span in (Span(" · ", "faint"), phrase)))
     try:
-        for aspect in ("arguments", "error", "result"):
-            values = value_of(before, aspect, ignore_paths), value_of(after, aspect, ignore_paths)
-            if aspect != "error" or before.error or after.error:
+        for aspect in aspects_of(before, after):
+            if aspect != "status":
+                values = value_of(before, aspect, ignore_paths), value_of(after, aspect, ignore_paths)
                 label = _MODEL_LABELS.get(aspect) if after.type == "model" else None
                 yield from _aspect_lines(aspect, label, values, lens)
     except AwiError as error:
@@ -72,7 +72,7 @@ def _measures(before: Operation, after: Operation) -> list[str]:
 
 
 def _aspect_lines(aspect: Aspect, model_label: str | None, values: tuple[Any, Any], lens: Lens) -> Iterator[Line]:
-    verdict = likeness(aspect, *map(text_of, values))
+    verdict = likeness(aspect, *values)
     yield line(Span(model_label or aspect.capitalize(), "heading"), "  ", _LIKENESS[verdict])
     if not lens.content or (verdict == "same" and aspect == "result"):
         return

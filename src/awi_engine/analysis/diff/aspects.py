@@ -35,13 +35,16 @@ def value_of(operation: Operation, aspect: Aspect, ignore_paths: tuple[str, ...]
         if (error := operation.error) is None:
             return UNSET if operation.status == "error" else None
         return {key: part for key, part in (("code", error.code), ("message", resolve(error.message))) if part} or UNSET
-    if operation.type != "model":
+    if operation.type == "model":
         if aspect == "arguments":
-            return without(effects.comparable_arguments(operation), ignore_paths)
-        return embedded(resolve(operation.result))  # one format keeps as text what another keeps as a value
+            return [_without_ids(message) for message in resolve(operation.messages) or ()] or UNSET
+        return _without_ids(resolve(operation.result))
     if aspect == "arguments":
-        return [_without_ids(message) for message in resolve(operation.messages) or ()] or UNSET
-    return _without_ids(resolve(operation.result))
+        return without(effects.comparable_arguments(operation), ignore_paths)
+    result = resolve(operation.result)
+    if operation.error and result == resolve(operation.error.message):
+        return UNSET
+    return embedded(result)  # one format keeps as text what another keeps as a value
 
 
 def _without_ids(message: Any) -> Any:
@@ -52,19 +55,30 @@ def _without_ids(message: Any) -> Any:
     return message | {"tool_calls": [without(call, _CALL_IDS) for call in calls]} if type(calls) is list else message
 
 
-def text_of(value: Any) -> str | None:
+def text_of(value: Any) -> str:
     """Equal for equal values."""
-    return None if value is UNSET else "'" + value if type(value) is str else canonical(value)
+    return "'" + value if type(value) is str else canonical(value)
 
 
-def likeness(aspect: Aspect, first: str | None, second: str | None) -> Likeness:
-    """Of two values as `text_of` gives them. An id or a time in the arguments is the agent's choice, and no noise."""
-    if first is None or second is None:
+def likeness(aspect: Aspect, first: Any, second: Any) -> Likeness:
+    """Of two values as `value_of` gives them. An id or a time in the arguments is the agent's choice, and no noise."""
+    if first is UNSET or second is UNSET:
         return "unknown"
-    if first == second:
-        return "unknown" if aspect == "arguments" and REDACTED.search(first) else "same"
-    return "noise" if aspect != "arguments" and _equal_but_for_noise(first, second) else "changed"
+    if aspect == "error" and first and second:  # formats record its code, its message or both
+        if not (shared := first.keys() & second.keys()):
+            return "unknown"
+        first, second = ({key: error[key] for key in shared} for error in (first, second))
+    before, after = text_of(first), text_of(second)
+    if aspect == "arguments":
+        return "changed" if before != after else "unknown" if REDACTED.search(before) else "same"
+    if before == after:
+        return "same"
+    quick = max(len(before), len(after)) <= _LONGEST_NOISY
+    return "noise" if quick and _NOISE.sub("", before) == _NOISE.sub("", after) else "changed"
 
 
-def _equal_but_for_noise(first: str, second: str) -> bool:
-    return max(len(first), len(second)) <= _LONGEST_NOISY and _NOISE.sub("", first) == _NOISE.sub("", second)
+def aspects_of(before: Operation, after: Operation) -> tuple[Aspect, ...]:
+    """Those worth comparing: a call that failed has an error, and need have no result."""
+    if before.status != "error" and after.status != "error":
+        return "arguments", "status", "result"
+    return ASPECTS if all(value_of(each, "result") is not UNSET for each in (before, after)) else ASPECTS[:3]

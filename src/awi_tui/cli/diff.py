@@ -1,0 +1,79 @@
+"""`awi-tui diff`."""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from awi_engine.errors import AwiError
+from awi_engine.loading.run import Options
+from awi_engine.loading.survey import collector_paused
+from awi_engine.model import Trace, trace_alias
+from awi_engine.reports.comparison import compare
+from awi_engine.reports.diff import diff_value
+from awi_engine.reports.diff_text import diff_text
+from awi_engine.reports.report import json_text
+from awi_engine.sources.inputs import shown
+from awi_tui.cli import FOUND, options
+from awi_tui.cli.output import emit, wants_color
+
+
+def command(
+    a: Annotated[str, Argument(metavar="A", help="The run before: a trace file, a folder, or - for standard input.")],
+    b: Annotated[str, Argument(metavar="B", help="The run after.")],
+    as_json: options.Json = False,
+    form: Annotated[
+        Literal["text", "json"] | None, Option("--format", case_sensitive=False, help="Print the result in this form.")
+    ] = None,
+    output: options.Output = None,
+    fail_on: options.FailOn = "high",
+    config_file: options.ConfigFile = None,
+    input_format: options.InputFormat = "auto",
+    trace_a: Annotated[str | None, Option("--trace-a", metavar="trace-N", help="Which, if A holds several.")] = None,
+    trace_b: Annotated[str | None, Option("--trace-b", metavar="trace-N", help="Which, if B holds several.")] = None,
+    show_content: options.ShowContent = False,
+    redaction: options.Redaction = None,
+    no_color: options.NoColor = False,
+    private: Annotated[bool, Option("--private", help="App: aliases only, for sharing a screen.")] = False,
+) -> int:
+    """Where two runs part: calls added, removed and changed, findings new and gone, time, tokens and cost.
+
+    On a terminal this shows them side by side. With --json, --format or --output, or when piped, it prints the
+    result, and exits 2 if B has a new finding at or above --fail-on.
+
+    \b
+    Examples:
+      awi-tui diff before.json after.json
+      awi-tui diff main.jsonl branch.jsonl --json --fail-on medium
+    """
+    if a == b == "-":
+        raise AwiError("Only one of A and B can be standard input.")
+    if as_json and form == "text":
+        raise AwiError("--json and --format text ask for different things.")
+    if private and show_content:
+        raise AwiError("--private and --show-content ask for different things.")
+    config, reading = options.config_from(config_file), Options(input_format=input_format)
+    with collector_paused():
+        comparison = compare(_one(a, trace_a, "--trace-a", reading), _one(b, trace_b, "--trace-b", reading), config)
+
+    result = diff_value(comparison, (redaction or "strict") if show_content else None)
+    as_json = as_json or form == "json"
+    emit(json_text(result) if as_json else diff_text(result, color=wants_color(no_color, output)), output)
+    return FOUND if comparison.regresses(fail_on) else 0
+
+
+def _one(path: str, alias: str | None, flag: str, reading: Options) -> Trace:
+    found = options.surveyed([path], _itself, reading)
+    traces = {trace_alias(number): trace for number, trace in enumerate(found.results)}
+    if found.failed:
+        raise AwiError(f"{shown(path)}: a file in it could not be read, so the run may not be whole.")
+    if alias is None and len(traces) > 1:
+        raise AwiError(
+            f"{shown(path)}: holds {len(traces):,} traces. Choose one with {flag} trace-N; `awi-tui stats` lists them."
+        )
+    if (trace := traces.get((alias or trace_alias(0)).lower())) is None:
+        raise AwiError(f"{flag}: expected trace-1" + (f" to trace-{len(traces)}." if len(traces) > 1 else "."))
+    return trace
+
+
+def _itself(trace: Trace) -> Trace:
+    return trace
