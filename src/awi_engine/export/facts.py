@@ -23,7 +23,7 @@ def trace_facts(trace: Trace, **more: Any) -> Any:
     facts = exported.TraceFacts(
         exported.VERSION,
         **{field: getattr(trace, field) for field in exported.TRACE_FIELDS},
-        ending=trace.ending and exported.EndingFacts(*astuple(trace.ending)),
+        ending=exported.EndingFacts(*astuple(trace.ending)) if trace.ending else None,
         incomplete=any(damage.lossy and damage.what != ORPHAN for damage in trace.damage),  # orphans stay orphans
         **more,
     )
@@ -33,9 +33,9 @@ def trace_facts(trace: Trace, **more: Any) -> Any:
 def operation_facts(operation: Operation, shape: type[exported.OperationFacts], **more: Any) -> Any:
     facts = shape(
         **{field: getattr(operation, field) for field in exported.OPERATION_FIELDS},
-        usage=operation.usage and exported.UsageFacts(*astuple(operation.usage)),
+        usage=exported.UsageFacts(*astuple(operation.usage)) if operation.usage else None,
         error_kind=operation.error.kind if operation.error else None,
-        tests=operation.tests and exported.TestFacts(*astuple(operation.tests)),
+        tests=exported.TestFacts(*astuple(operation.tests)) if operation.tests else None,
         requests=tuple(exported.RequestFacts(*astuple(request)) for request in operation.requests),
         **more,
     )

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from awi_engine.analysis.calls import is_blank
 from awi_engine.analysis.effects import output_text
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.test_runs import latest_test_runs
@@ -14,7 +15,6 @@ from awi_engine.model import UNSET, Failure, Operation, Request, TestRun, Trace,
 from awi_engine.privacy.masker import Masker
 from awi_engine.privacy.redact import Level
 from awi_engine.rules.broken_tool import error_kind
-from awi_engine.rules.rule import is_blank
 
 
 def masked_traces(shapes: list[Shape], level: Level) -> tuple[list[Trace], Masker]:
@@ -79,8 +79,8 @@ class _Copy:
 
     def _error(self, error: Failure) -> Failure:
         message = resolve(error.message)
-        shown = text(message) if is_blank(message) else self.masker.content(message)
-        return Failure(self._text(error.code), "" if message == "" else shown, self._kind(error))
+        shown = self.masker.content(message) if not is_blank(message) else message if type(message) is str else None
+        return Failure(self._text(error.code), shown, self._kind(error))
 
     def _kind(self, error: Failure) -> str:
         kind = error_kind(error)

@@ -32,7 +32,7 @@ def _resource(trace: Trace, conversations: bool) -> dict[str, Any]:
 
 
 def _span(operation: Operation, trace_id: str, conversations: bool) -> dict[str, Any]:
-    error = operation.error
+    error, failed = operation.error, operation.status == "error"
     attributes = _conventional(operation) | (_conversation(operation) if conversations else {})
     events = None
     if error:
@@ -48,7 +48,7 @@ def _span(operation: Operation, trace_id: str, conversations: bool) -> dict[str,
         endTimeUnixNano=_time(operation.end),
         attributes=_encoded(attributes | {OPERATION_KEY: dump(_facts(operation))}),
         events=events,
-        status={"code": _STATUS_CODES[operation.status]},
+        status=given(code=_STATUS_CODES[operation.status], message=error.message if error and failed else None),
     )
 
 

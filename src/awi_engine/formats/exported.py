@@ -171,7 +171,7 @@ def restore_trace(trace: Trace, written: Any, origin: Origin) -> Trace:
     return replace(
         trace,
         **{field: getattr(facts, field) for field in TRACE_FIELDS},
-        ending=facts.ending and Ending(*astuple(facts.ending)),
+        ending=Ending(*astuple(facts.ending)) if facts.ending else None,
         metadata=trace.metadata or facts.metadata,
         damage=[Damage("the trace that this was exported from was damaged", origin)] if facts.incomplete else [],
     )
@@ -188,8 +188,8 @@ def restore_span(span: Span, origin: Origin, index: int) -> Operation | None:
     operation.start, operation.end = span.start or parse_time(facts.start_time), span.end or parse_time(facts.end_time)
     operation.arguments = embedded(span.attributes.get(ARGUMENTS, UNSET))
     operation.result = embedded(span.attributes.get(RESULT, UNSET))
-    operation.error = facts.error and Failure(*astuple(facts.error))
-    operation.cost = facts.cost and Cost(*astuple(facts.cost))
+    operation.error = Failure(*astuple(facts.error)) if facts.error else None
+    operation.cost = Cost(*astuple(facts.cost)) if facts.cost else None
     _restore(operation, facts, facts.metadata)
     return operation
 
@@ -198,7 +198,7 @@ def _restore(operation: Operation, facts: OperationFacts, metadata: dict[str, An
     for field in OPERATION_FIELDS:
         setattr(operation, field, getattr(facts, field))
     operation.requests = tuple(Request(*astuple(request)) for request in facts.requests)
-    operation.tests = facts.tests and TestRun(*astuple(facts.tests))
+    operation.tests = TestRun(*astuple(facts.tests)) if facts.tests else None
     operation.extra = {"metadata": metadata} if metadata else None
     if facts.usage:
         operation.usage = Usage(*astuple(facts.usage))

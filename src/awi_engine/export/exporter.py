@@ -1,0 +1,153 @@
+"""From loaded traces to the bytes of an export."""
+
+import hashlib
+from functools import cached_property
+
+from awi_engine.analysis.shape import Shape
+from awi_engine.config import DEFAULTS, Config
+from awi_engine.errors import AwiError, LimitError
+from awi_engine.export.bundle import zipped
+from awi_engine.export.masking import masked_traces
+from awi_engine.export.native import native_value
+from awi_engine.export.otlp import otlp_value
+from awi_engine.export.page import page_text
+from awi_engine.export.page_data import AxisOf, trace_data
+from awi_engine.export.shapes import ExportValue, RedactionValue, Target
+from awi_engine.jsontext import dump
+from awi_engine.limits import MAX_DOCUMENT_BYTES
+from awi_engine.loading.survey import Survey, T
+from awi_engine.model import Trace, trace_alias
+from awi_engine.policy import Policy
+from awi_engine.privacy.redact import Level
+from awi_engine.privacy.sanitize import escape_json
+from awi_engine.profiles import DEFAULT
+from awi_engine.reports.check import Checked, Checking, build_check, check_value
+from awi_engine.reports.report import Examined, Report, build_report, json_text, report_value
+from awi_engine.reports.text import report_text
+from awi_engine.reports.warnings import damage_warnings, file_aliases, folder_warnings, some
+from awi_engine.rules.diagnose import diagnose
+from awi_engine.rules.findings import Diagnosis
+from awi_engine.sources.bundle import TRACE
+
+
+class Exporter:
+    """Findings and verdicts are those of the traces as recorded. All content comes from their masked copies."""
+
+    def __init__(
+        self,
+        found: Survey[Trace],
+        level: Level,
+        *,
+        generator: str,
+        axis_of: AxisOf,
+        config: Config = DEFAULTS,
+        policy: Policy | None = None,
+    ) -> None:
+        self._found, self._generator, self._axis_of, self._config = found, generator, axis_of, config
+        self._policy = policy
+        self._shapes = list(map(Shape, found.results))
+        self._masked, self._masker = masked_traces(self._shapes, level)
+
+    def write(self, target: Target) -> tuple[bytes, ExportValue]:
+        data = {"awi": self._native, "otlp": self._otlp, "html": self._page, "bundle": self._bundle}[target]()
+        return data, {
+            **self._redaction(),
+            "to": target,
+            "traces": len(self._masked),
+            "bytes": len(data),
+            "sha256": hashlib.sha256(data).hexdigest(),
+            "warnings": self._warnings(target),
+        }
+
+    def _native(self) -> bytes:
+        return self._openable(json_text(native_value(self._masked)))
+
+    def _otlp(self) -> bytes:
+        if not any(trace.operations for trace in self._masked):
+            raise AwiError("There is no operation to export, and OTLP has no way to hold an empty trace.")
+        value = otlp_value(self._masked, conversations=self._masker.level != "strict")
+        return self._openable(escape_json(dump(value)) + "\n")
+
+    def _page(self) -> bytes:
+        traces = [
+            trace_data(number, shape, masked, self._report.diagnoses[number], self._checked, self._axis_of(shape))
+            for number, (shape, masked) in enumerate(zip(self._shapes, self._masked, strict=True))
+        ]
+        data = {"generator": self._generator, "level": self._masker.level, "warnings": self._report.warnings}
+        return self._finished(page_text(data | {"traces": traces}, report_text(self._report)))
+
+    def _bundle(self) -> bytes:
+        files = {
+            TRACE: self._native(),
+            "report.json": self._finished(json_text(report_value(self._report))),
+            "report.html": self._page(),
+        }
+        if self._checked:
+            files["verdicts.json"] = self._finished(json_text(check_value(self._checked)))
+        files["redaction.json"] = json_text(self._redaction()).encode()
+        return zipped(files, self._generator)
+
+    def _finished(self, document: str) -> bytes:
+        return self._masker.rescanned(document).encode(errors="backslashreplace")
+
+    def _openable(self, document: str) -> bytes:
+        if len(data := self._finished(document)) > MAX_DOCUMENT_BYTES:
+            raise LimitError(
+                f"The export would be larger than the limit of {MAX_DOCUMENT_BYTES >> 20} MiB for one JSON document, "
+                "and could not be opened again. Export fewer traces at a time."
+            )
+        return data
+
+    @cached_property
+    def _report(self) -> Report:
+        examined = [Examined(diagnose(shape, self._config), None) for shape in self._shapes]
+        return build_report(self._with(examined), DEFAULT)
+
+    @cached_property
+    def _checked(self) -> Checked | None:
+        if self._policy is None:
+            return None
+        judged = list(map(Checking(self._policy, self._config), self._found.results))
+        for verdict in (verdict for each in judged for verdict in each.judgement.verdicts):
+            verdict.message = self._masker.text(verdict.message)  # it quotes the policy, which may name a home folder
+        return build_check(self._with(judged), self._policy)
+
+    def _with(self, results: list[T]) -> Survey[T]:
+        return Survey(results, self._found.files, self._found.skipped, self._found.failed)
+
+    def _redaction(self) -> RedactionValue:
+        counts = self._masker.counts
+        return {
+            "version": 1,
+            "redaction": self._masker.level,
+            "masked": {
+                "credentials": counts["credentials"],
+                "content": counts["content"],
+                "emailAddresses": counts["emailAddresses"],
+                "homeFolders": counts["homeFolders"],
+                "alreadyMasked": counts["alreadyMasked"],
+            },
+        }
+
+    def _warnings(self, target: Target) -> list[str]:
+        name = file_aliases(self._found.files)
+        warnings = folder_warnings(self._found, name) + damage_warnings((each.damage for each in self._masked), name)
+        if target == "otlp" and (
+            empty := [trace_alias(at) for at, each in enumerate(self._masked) if not each.operations]
+        ):
+            warnings.append(f"{some(empty)}: left out, as OTLP has no way to hold an empty trace.")
+        if target != "html" and (changed := self._changed_by_masking()):
+            warnings.append(f"{some(changed)}: masking hid something that the rules read, so the findings will differ.")
+        return warnings
+
+    def _changed_by_masking(self) -> list[str]:
+        """As when an unclosed quote after `password=` takes the rest of a command into the mask."""
+        return [
+            trace_alias(number)
+            for number, (masked, diagnosis) in enumerate(zip(self._masked, self._report.diagnoses, strict=True))
+            if _named(diagnose(masked, self._config)) != _named(diagnosis)
+        ]
+
+
+def _named(diagnosis: Diagnosis) -> list[tuple[str, list[int]]]:
+    return [(finding.rule_id, finding.operations) for finding in diagnosis.findings]

@@ -1,0 +1,135 @@
+"""What the page shows of one trace, as JSON for its script. Every recorded text in it is masked and sanitized."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from msgspec.structs import replace
+
+from awi_engine.analysis.effects import gist
+from awi_engine.analysis.shape import TOP, Shape
+from awi_engine.analysis.totals import Meter, Totals
+from awi_engine.export.facts import given
+from awi_engine.formats.fields import mapping, text
+from awi_engine.jsontext import dump
+from awi_engine.model import UNSET, Operation, Trace, operation_alias, trace_alias
+from awi_engine.privacy.sanitize import sanitize
+from awi_engine.reports.call_line import clipped
+from awi_engine.reports.check import Checked
+from awi_engine.rules import RULES
+from awi_engine.rules.diagnose import with_prices
+from awi_engine.rules.findings import Diagnosis, Entry, describe_impact, entries, headline
+from awi_engine.wording import compact, counted, duration
+
+_LONGEST_VALUE = 20_000
+
+
+class Axis(Protocol):
+    """Where a waterfall draws each instant, from 0 to `length`."""
+
+    @property
+    def length(self) -> int: ...
+
+    def drawn_at(self, time: int) -> int: ...
+
+
+AxisOf = Callable[[Shape], Axis | None]
+
+
+def trace_data(
+    number: int, shape: Shape, masked: Trace, diagnosis: Diagnosis, checked: Checked | None, axis: Axis | None
+) -> dict[str, Any]:
+    """Operations are named by their `op-N`, and listed as the unfolded tree has them."""
+    meter = Meter(shape, priced=True)
+    verdicts = checked.traces[number].judgement.verdicts if checked else []
+    return {
+        "alias": trace_alias(number),
+        "name": clipped(masked.name or ""),
+        "facts": _overview(meter.totals(), diagnosis),
+        "findings": list(map(_finding, entries(with_prices(diagnosis, meter).findings))),
+        "verdicts": [
+            {"level": each.verdict, "rules": sanitize(each.rule_id), "title": each.message}
+            | {"operations": list(map(operation_alias, each.operations))}
+            for each in verdicts
+        ],
+        "rows": [_row(index, masked.operations[index], meter, axis) for index in shape.beneath(TOP)],
+    }
+
+
+def _overview(totals: Totals, diagnosis: Diagnosis) -> list[str]:
+    elapsed = diagnosis.summary.duration
+    return [
+        counted(totals.operations, "operation"),
+        counted(totals.tool_calls, "tool call"),
+        *([f"{totals.failed_tool_calls:,} failed"] if totals.failed_tool_calls else []),
+        *describe_impact(replace(totals, duration=elapsed)),
+    ]
+
+
+def _finding(entry: Entry) -> dict[str, Any]:
+    lead = entry.lead
+    return {
+        "level": lead.severity,
+        "rules": " ".join(entry.rule_ids),
+        "title": lead.title,
+        "cost": headline(lead),
+        "notes": {"What happened": " ".join(dict.fromkeys(each.description for each in entry.findings))}
+        | {label: RULES[lead.rule_id].sections[label] for label in ("Why it matters", "What to try")},
+        "operations": list(map(operation_alias, lead.operations)),
+    }
+
+
+def _row(index: int, operation: Operation, meter: Meter, axis: Axis | None) -> dict[str, Any]:
+    shape, totals = meter.shape, meter.totals([index])
+    first = operation.end if operation.start is None else operation.start
+    last = first if operation.end is None else operation.end
+    facts = describe_impact(totals)
+    if shape.span and operation.start is not None:
+        facts.append(f"at +{duration(operation.start - shape.span[0])}")
+    if operation.exit_code is not None:
+        facts.append(f"exit code {operation.exit_code}")
+    bar = None
+    if axis and axis.length and first is not None and last is not None:
+        bar = [round(100 * axis.drawn_at(time) / axis.length, 2) for time in (first, last)]
+    return given(
+        alias=operation_alias(index),
+        depth=shape.trace.depths[index] - 1,
+        type=operation.mark or operation.type,
+        name=clipped(operation.identity),
+        gist=clipped(gist(operation) or "") if operation.type == "tool" else None,
+        status="declined" if operation.declined else operation.status,
+        tokens=None if totals.tokens is None else compact(totals.tokens),
+        took=None if operation.duration is None else duration(operation.duration),
+        bar=bar,
+        facts=facts,
+        sections={label: fields for label, fields in _sections(operation).items() if fields},
+    )
+
+
+def _sections(operation: Operation) -> dict[str, list[tuple[str, str]]]:
+    error = operation.error
+    prompt = [
+        (sanitize(message["role"]), _shown(message[part]))
+        for message in operation.messages or ()
+        for part in ("content", "tool_calls")
+        if message.get(part)
+    ]
+    return {
+        "Arguments": _fields(operation.arguments),
+        "Error": _fields(given(type=error.code, message=error.message) or UNSET) if error else [],
+        "Reply" if operation.type == "model" else "Result": _fields(operation.result),
+        "Prompt": prompt,
+        "Metadata": _fields(mapping(operation.extra).get("metadata", UNSET)),
+    }
+
+
+def _fields(value: Any) -> list[tuple[str, str]]:
+    if value is UNSET:
+        return []
+    return [(clipped(key), _shown(member)) for key, member in mapping(value).items()] or [("", _shown(value))]
+
+
+def _shown(value: Any) -> str:
+    whole = text(value) or dump(value, indent=True)
+    left_out = len(whole) - _LONGEST_VALUE
+    note = f"\n… ({counted(left_out, 'more character')} left out of this page)" if left_out > 0 else ""
+    return sanitize(whole[:_LONGEST_VALUE], multiline=True) + note

@@ -1,0 +1,85 @@
+"""`awi-tui export`."""
+
+import sys
+from typing import Annotated, Literal
+
+from typer import Option
+
+from awi_engine.errors import AwiError
+from awi_engine.export.exporter import Exporter
+from awi_engine.export.shapes import ExportValue, Target
+from awi_engine.loading.run import Options
+from awi_engine.loading.survey import collector_paused
+from awi_engine.policy import load_policy
+from awi_engine.reports.report import json_text
+from awi_engine.wording import counted
+from awi_tui import __version__
+from awi_tui.cli import check, options
+from awi_tui.cli.output import complain, emit
+from awi_tui.feed.timeline import timeline_of
+
+
+def command(
+    paths: options.Paths,
+    target: Annotated[Target, Option("--to", case_sensitive=False, help="What to write.")],
+    output: options.Output = None,
+    redaction: Annotated[
+        Literal["strict", "secrets"],
+        Option("--redaction", case_sensitive=False, help="secrets keeps prompts, results and error texts."),
+    ] = "strict",
+    policy_file: Annotated[
+        str | None, Option("--policy", metavar="FILE", help="Add this policy's verdicts to a page or bundle.")
+    ] = None,
+    role: check.Role = None,
+    capture_manifest: check.CaptureManifest = None,
+    config_file: options.ConfigFile = None,
+    input_format: options.InputFormat = "auto",
+    as_json: Annotated[bool, Option("--json", help="With --output: print what was written and masked.")] = False,
+) -> int:
+    """Write a redacted copy of a run.
+
+    awi and otlp are JSON for other tools, html is one page that needs no network, and bundle is a zip of the trace,
+    report and page with their hashes. Credentials, e-mail addresses and the names of home folders are always masked.
+    Tool arguments are not, so read an export before you send it.
+
+    \b
+    Examples:
+      awi-tui export session.jsonl --to html --output run.html
+      awi-tui export runs/ --to bundle --policy policy.yaml --output evidence.zip
+    """
+    if output is None and (as_json or (target == "bundle" and sys.stdout is not None and sys.stdout.isatty())):
+        raise AwiError(f"{'--json' if as_json else 'A bundle'} needs --output FILE.")
+    if policy_file is not None and target not in ("html", "bundle"):
+        raise AwiError("Only a page or a bundle holds verdicts: use --policy with --to html or --to bundle.")
+    if policy_file is None and (role or capture_manifest):
+        raise AwiError("--role and --capture-manifest need --policy FILE.")
+    policy = None if policy_file is None else load_policy(policy_file, role, capture_manifest)
+    config = options.config_from(config_file)
+    with collector_paused():
+        found = options.surveyed(paths, lambda trace: trace, Options(input_format=input_format))
+        exporter = Exporter(
+            found, redaction, generator=f"awi-tui {__version__}", axis_of=timeline_of, config=config, policy=policy
+        )
+        data, summary = exporter.write(target)
+    emit(data, output)
+    if as_json:
+        emit(json_text(summary))
+    else:
+        complain("\n".join([*summary["warnings"], _sentence(summary, output)]))
+    return 0
+
+
+def _sentence(summary: ExportValue, output: str | None) -> str:
+    masked = summary["masked"]
+    parts = [
+        counted(number, *nouns)
+        for number, *nouns in (
+            (masked["credentials"], "credential"),
+            (masked["content"], "prompt, result or error text", "prompts, results and error texts"),
+            (masked["emailAddresses"], "e-mail address", "e-mail addresses"),
+            (masked["homeFolders"], "home folder's name", "home folders' names"),
+        )
+        if number
+    ]
+    written = f"Exported {counted(summary['traces'], 'trace')}" + (f" to {output}" if output else "")
+    return f"{written}. Masked: {'; '.join(parts) or 'nothing'}."
