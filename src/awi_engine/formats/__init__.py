@@ -1,4 +1,4 @@
-"""Records to traces. A format is one file and one line here."""
+"""Records to traces. A format is one file, or one folder, and one line here."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -11,8 +11,9 @@ from awi_engine.formats.reader import Reader
 FORMATS = {
     "awi": "native:NativeReader",
     "otel": "spans.otlp:OtlpReader",
-    "claude-code": "claude_code:ClaudeCodeReader",
-    "codex": "codex:CodexReader",
+    "claude-code": "claude_code.reader:ClaudeCodeReader",
+    "codex": "codex.reader:CodexReader",
+    "codex-exec": "codex.stream:CodexExecReader",
     "jaeger": "spans.jaeger:JaegerReader",
     "trail": "spans.trail:TrailReader",
     "mlflow": "spans.mlflow:MlflowReader",
@@ -24,6 +25,7 @@ FORMATS = {
     "awp": "awp:AwpReader",
     "atif": "atif:AtifReader",
     "swe-agent": "swe_agent:SweAgentReader",
+    "mini-swe-agent": "mini_swe_agent:MiniSweAgentReader",
     "openhands": "openhands:OpenHandsReader",
     "anthropic-messages": "anthropic_messages:AnthropicMessagesReader",
     "openai-messages": "openai_messages:OpenAiMessagesReader",

@@ -168,9 +168,8 @@ class _Run:
             self._damage.append(Damage(STRAY_RESULT, record.origin))
         elif kind == "step.policy" and call:
             decision = _DECISIONS.get(text(payload.get("outcome")))
-            call.decision = (
-                decision if decision == "deny" else call.decision or decision
-            )  # it is asked again on resuming
+            if call.decision is None or decision == "deny":  # it is asked again on resuming
+                call.decision = decision
             call.extra = {"metadata": {"policy": payload}}
             if decision == "deny":
                 call.end = time
@@ -201,7 +200,7 @@ class _Run:
         if payload.get("status") == "COMPLETED":
             conversation.end("completed")
         elif reason in ("operator_cancelled", "approval_rejected") or payload.get("status") == "CANCELLED":
-            conversation.end("interrupted", conversation.event(origin, time, "interrupted"))
+            conversation.interrupt(origin, time)
         else:
             detail = text(payload.get("detail"))
             conversation.stop(origin, time, "limit" if reason.startswith("limit_") else "error", reason or None, detail)

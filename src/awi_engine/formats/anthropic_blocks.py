@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from awi_engine.formats.conversation import flatten
+from awi_engine.formats.content import flatten
 from awi_engine.formats.fields import count, dig, text
 from awi_engine.model import Usage
 

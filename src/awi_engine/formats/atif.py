@@ -7,18 +7,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from awi_engine.formats.conversation import (
-    UNREADABLE_CALL,
-    UNREADABLE_MESSAGE,
-    Conversation,
-    decoded,
-    family,
-    flatten,
-    missing_subagents,
-)
+from awi_engine.formats.content import decoded, flatten
+from awi_engine.formats.conversation import UNREADABLE_CALL, UNREADABLE_MESSAGE, Conversation
+from awi_engine.formats.family import Starters, family, missing_subagents
 from awi_engine.formats.fields import content_id, count, dig, dollars, items, mapping, objects, text
 from awi_engine.formats.reader import Reader
-from awi_engine.model import UNSET, Damage, Operation, Origin, Trace, Usage
+from awi_engine.model import UNSET, Damage, Mark, Operation, Origin, Trace, Usage
 from awi_engine.profiles import Profile
 from awi_engine.sources.records import Record
 from awi_engine.times import parse_time
@@ -105,7 +99,7 @@ class _Run:
         self._by_file, self._taken = by_file, taken
         self._damage: list[Damage] = []
         self._waiting: list[tuple[_Document, Conversation]] = []
-        self._starters: dict[Conversation, tuple[Conversation, Operation]] = {}
+        self._starters: Starters = {}
 
     def trace(self, top: _Document) -> Trace:
         root = self._open(top)
@@ -177,9 +171,8 @@ class _Run:
             starter = conversation.prompt(origin, time, message)
         elif references or dig(step, "extra", "context_management"):
             compacts = dig(step, "extra", "context_management") or _COMPACTION.search((text(message) or "")[:200])
-            starter = conversation.event(
-                origin, time, *(("compaction", "compaction") if compacts else ("system", None))
-            )
+            mark: Mark | None = "compaction" if compacts else None
+            starter = conversation.event(origin, time, mark or "system", mark)
             starter.result = message
         else:
             conversation.tell("system", message)
@@ -197,23 +190,19 @@ class _Run:
         if thought := text(step.get("reasoning_content")):
             conversation.say(response, thought, thought=True)
         calls = []
-        recorded = step.get("tool_calls") or []
+        recorded: Any = step.get("tool_calls") or []
         for entry in recorded if type(recorded) is list else [recorded]:
             if name := text(dig(entry, "function_name")):
-                arguments, garbled = decoded(entry.get("arguments"))
-                call = conversation.call(origin, time, response, text(entry.get("tool_call_id")), name, arguments)
+                arguments, garbled = decoded(dig(entry, "arguments"))
+                call = conversation.call(origin, time, response, text(dig(entry, "tool_call_id")), name, arguments)
                 call.garbled, call.poll = garbled, dig(arguments, "keystrokes") == ""
                 calls.append(call)
             else:
                 self._damage.append(Damage(UNREADABLE_CALL, origin))
         if not calls and not results:
             conversation.end("completed", response)
-        # Results that name no call answer the last calls: a terminal's one screen follows all the keystrokes.
-        named = {text(result.get("source_call_id")) for result in results} - {None}
-        free = [call for call in calls if call.call_id not in named]
         started = []
-        pairs = [(conversation.calls.get(text(result.get("source_call_id")) or ""), result) for result in results]
-        for answered, result in reversed([(call or (free.pop() if free else None), r) for call, r in reversed(pairs)]):
+        for answered, result in zip(_answered(conversation, calls, results), results, strict=True):
             if answered is None:
                 answered = conversation.hosted(origin, time, response, "unrecorded action", None)
             conversation.answer(answered, None, flatten(result.get("content", UNSET)))
@@ -221,6 +210,14 @@ class _Run:
                 conversation.fail(answered, answered.result)
             started += [(answered, reference) for reference in _references(result)]
         return started
+
+
+def _answered(conversation: Conversation, calls: list[Operation], results: list[Any]) -> list[Operation | None]:
+    """Each result's call. Those that name none answer the last calls: a terminal's screen follows all keystrokes."""
+    named = [text(result.get("source_call_id")) or "" for result in results]
+    taken = set(named)
+    free = [call for call in calls if call.call_id not in taken]
+    return [conversation.calls.get(name) or (free.pop() if free else None) for name in reversed(named)][::-1]
 
 
 def _measure(response: Operation, metrics: dict[str, Any]) -> None:

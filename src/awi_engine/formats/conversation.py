@@ -1,78 +1,14 @@
-"""Builds the tree of a transcript: turns, and in them model calls and their tools, with subagents hung beneath."""
+"""Builds the tree of a transcript: turns, and in them model calls and their tools."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from msgspec.structs import replace
-
+from awi_engine.formats.content import Heard, Reply, Said
 from awi_engine.formats.fields import minted_id
-from awi_engine.jsontext import embedded
-from awi_engine.model import UNSET, Damage, Deferred, Ending, Failure, Later, Mark, Operation, Origin, resolve
+from awi_engine.model import UNSET, Deferred, Ending, Failure, Mark, Operation, Origin
 
 UNREADABLE_CALL = "a tool call that could not be understood was skipped"
 UNREADABLE_MESSAGE = "a message that could not be understood was skipped"
 STRAY_RESULT = "a tool result whose call is not recorded was skipped"
-_LONGEST_ID = 500  # a subagent's ids grow with its depth
-
-
-def flatten(content: Any) -> Any:
-    """The text of a message's content. Content that holds more than text stays as it is."""
-    if type(content) is not list:
-        return content
-    texts: list[Any] = [block.get("text") if type(block) is dict else block for block in content]
-    return "\n".join(texts) if all(type(piece) is str for piece in texts) else content
-
-
-def decoded(arguments: Any) -> tuple[Any, bool]:
-    """Arguments that may be JSON text, and whether that text is garbled."""
-    if type(arguments) is not str:
-        return UNSET if arguments is None else arguments, False
-    if not arguments.strip():
-        return {}, False
-    value = embedded(arguments)
-    return value, value is arguments
-
-
-class Reply(Deferred, gc=False):
-    """What a model said and asked for. It grows, as a response can be spread over many records."""
-
-    parts: list[Any]  # text payloads and tool calls
-    thoughts: tuple[Any, ...] | list[Any] = ()
-    size: int = 0  # in characters, roughly
-
-    def load(self) -> Any:
-        said = _paragraphs(part for part in self.parts if type(part) is not Operation)
-        calls = [
-            {"id": part.call_id, "name": part.name, "arguments": _or_none(part.arguments)}
-            for part in self.parts
-            if type(part) is Operation
-        ]
-        fields = {"reasoning": _paragraphs(self.thoughts), "content": said, "tool_calls": calls}
-        return {key: value for key, value in fields.items() if value} if calls or self.thoughts else said
-
-
-def _paragraphs(payloads: Iterable[Any]) -> str:
-    return "\n\n".join(piece for piece in map(resolve, payloads) if type(piece) is str and piece)
-
-
-def _or_none(payload: Any) -> Any:
-    return None if payload is UNSET else resolve(payload)
-
-
-def _message(role: str, content: Any) -> list[dict[str, Any]]:
-    return [{"role": role, "content": content}]
-
-
-def _inputs(*sources: Any) -> list[Any]:
-    """Messages from answered calls and from lists of messages."""
-    messages = []
-    for source in sources:
-        if type(source) is Operation:
-            answer = {"role": "tool", "content": _or_none(source.result), "tool_call_id": source.call_id}
-            messages.append(answer | {"is_error": source.status == "error"})
-        else:
-            messages += source
-    return messages
 
 
 class Conversation:
@@ -87,14 +23,15 @@ class Conversation:
         self.ending: Ending | None = None
         self.clock: int | None = None  # when the latest thing happened
         self._turns = 0
+        self._spans: list[Operation] = []  # the agent and the turn, as far as there are any
         self._parent_id: str | None = None
-        self._unheard: list[Any] = []  # what the next model call is given
+        self._unheard: list[Said | Operation] = []  # what the next model call is given
 
     def enclose(self, origin: Origin, time: int | None, name: str, agent_id: str | None = None) -> Operation:
         """Puts all that follows beneath an agent operation."""
         self.agent = self.event(origin, time, name)
         self.agent.type, self.agent.call_id, self.agent.status = "agent", agent_id, "unknown"
-        self._parent_id = self.agent.id
+        self._spans, self._parent_id = [self.agent], self.agent.id
         return self.agent
 
     def tick(self, time: int | None) -> None:
@@ -102,9 +39,7 @@ class Conversation:
         if time is None:
             return
         self.clock = time
-        for span in (self.turn, self.agent):
-            if span is None:
-                continue
+        for span in self._spans:
             if span.end is None or span.start is None:
                 span.start = span.end = time
             elif time > span.end:
@@ -112,9 +47,9 @@ class Conversation:
             elif time < span.start:
                 span.start = time
 
-    def tell(self, role: str, content: Any) -> Later:
+    def tell(self, role: str, content: Any) -> Said:
         """Input to the next model call that is no prompt and no tool's result."""
-        messages = Later(_message, (role, content))
+        messages = Said(role, content)
         self._unheard.append(messages)
         return messages
 
@@ -127,9 +62,10 @@ class Conversation:
             self.tick(time)
             return self.agent
         self._turns += 1
-        self.turn, self._parent_id = None, self.agent.id if self.agent else None
+        self._spans, self._parent_id = ([self.agent], self.agent.id) if self.agent else ([], None)
         turn = self.turn = self.event(origin, time, f"turn {self._turns}", "turn")
         turn.type, turn.status, turn.messages = "workflow", "unknown", messages
+        self._spans.append(turn)
         self._parent_id = turn.id
         return turn
 
@@ -148,8 +84,7 @@ class Conversation:
         response.model, response.provider, response.unnamed = model, self.provider, model is None
         response.result = Reply([])
         if self._unheard:
-            response.messages = Later(_inputs, tuple(self._unheard))
-            self._unheard.clear()
+            response.messages, self._unheard = Heard(self._unheard), []
         operations.append(response)
         self.ending = None
         self.tick(time)
@@ -238,69 +173,19 @@ class Conversation:
         self.fail(event, message, code)
         self.end(kind, event)
 
+    def retry(self, origin: Origin, time: int | None, message: Any, code: str | None = None) -> Operation:
+        """A model attempt that failed, and that the harness made again."""
+        attempt = self.event(origin, time, "model retry", "retry")
+        self.fail(attempt, message, code)
+        return attempt
+
+    def interrupt(self, origin: Origin, time: int | None) -> Operation:
+        event = self.event(origin, time, "interrupted")
+        self.end("interrupted", event)
+        return event
+
     def end(self, kind: Literal["completed", "error", "limit", "interrupted"], at: Operation | None = None) -> None:
         """How things stand, unless more follows."""
         self.ending = Ending(kind, at.id if at else None)
-        for span in (self.turn, self.agent):
-            if span is not None:
-                span.status = "ok" if kind == "completed" else "unknown"
-
-
-def family(
-    root: Conversation | None,
-    subagents: Iterable[Conversation],
-    starters: Mapping[Conversation, tuple[Conversation, Operation]],
-    copied: Mapping[Conversation, set[str]] | None = None,
-) -> list[Operation]:
-    """All operations of a run. A subagent hangs beneath the call that `starters` gives for it, else at the top.
-
-    Its ids extend that call's, so they sort next to it however the files were read. `copied` lists ids to leave out.
-    """
-    subagents = list(subagents)
-    children: dict[Conversation | None, list[Conversation]] = {}
-    for subagent in subagents:
-        children.setdefault(starters[subagent][0] if subagent in starters else None, []).append(subagent)
-    operations = list(root.operations) if root else []
-    prefixes = {root: ""} if root else {}
-    siblings: dict[str, int] = {}
-    # The last of these are reached here only if they claim to have started each other.
-    waiting = [*reversed(subagents), *reversed(children.get(None, ())), *reversed(children.get(root, ()))]
-    while waiting:
-        if (subagent := waiting.pop()) in prefixes:
-            continue
-        parent, call = starters.get(subagent, (None, None))
-        call_id = prefixes[parent] + call.id if call and parent in prefixes else None
-        stem = call_id if call_id and len(call_id) < _LONGEST_ID else "~"
-        siblings[stem] = siblings.get(stem, 0) + 1
-        prefix = prefixes[subagent] = f"{stem}.{siblings[stem]:04d}."
-        operations += _placed(subagent, prefix, call_id, (copied or {}).get(subagent, set()))
-        waiting += reversed(children.get(subagent, ()))
-    return operations
-
-
-def missing_subagents(operations: list[Operation]) -> list[Damage]:
-    """Not lossy: what the agent itself did is all there, and `delegates` tells a policy of the rest."""
-    parents = {operation.parent_id for operation in operations if operation.type == "agent"}
-    return [
-        Damage("a subagent's record was not found, so its calls and tokens are not counted", call.origin, lossy=False)
-        for call in operations
-        if call.delegates and call.status == "ok" and call.id not in parents
-    ]
-
-
-def _placed(subagent: Conversation, prefix: str, call_id: str | None, copied: set[str]) -> list[Operation]:
-    def placed(local: str | None) -> str | None:
-        return None if local is None or local in copied else prefix + local
-
-    top = placed(subagent.agent.id) if subagent.agent else call_id
-    return [
-        replace(
-            operation,
-            id=prefix + operation.id,
-            parent_id=call_id if operation is subagent.agent else placed(operation.parent_id) or top,
-            issued_by=placed(operation.issued_by),
-            continues=placed(operation.continues),
-        )
-        for operation in subagent.operations
-        if operation.id not in copied
-    ]
+        for span in self._spans:
+            span.status = "ok" if kind == "completed" else "unknown"

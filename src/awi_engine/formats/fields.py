@@ -47,6 +47,10 @@ def count(value: Any) -> int | None:
     return value if type(value) is int and 0 <= value <= MAX_SAFE_INTEGER else None
 
 
+def exit_code(value: Any) -> int | None:
+    return value if type(value) is int and abs(value) < 2**32 else None
+
+
 def dollars(value: Any) -> Cost | None:
     usable = type(value) in (int, float) and 0 <= value <= MAX_SAFE_INTEGER and math.isfinite(value)
     return Cost(float(value)) if usable else None
@@ -54,7 +58,7 @@ def dollars(value: Any) -> Cost | None:
 
 def minted_id(number: int) -> str:
     """For logs, whose operations have no ids that sort in recorded order."""
-    return f"{number:08d}"
+    return str(number).zfill(8)
 
 
 def content_id(value: Any) -> str:

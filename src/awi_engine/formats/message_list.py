@@ -4,14 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from awi_engine.formats.anthropic_blocks import result_at, usage_of
-from awi_engine.formats.conversation import (
-    STRAY_RESULT,
-    UNREADABLE_CALL,
-    UNREADABLE_MESSAGE,
-    Conversation,
-    decoded,
-    flatten,
-)
+from awi_engine.formats.content import decoded, flatten
+from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_CALL, UNREADABLE_MESSAGE, Conversation
 from awi_engine.formats.fields import content_id, count, dig, items, mapping, objects, text
 from awi_engine.formats.reader import Reader
 from awi_engine.model import Operation, Origin, Trace, Usage
@@ -19,7 +13,7 @@ from awi_engine.profiles import Profile
 from awi_engine.sources.records import Record
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
-_LISTS = ("traj", "messages")
+_LISTS = ("traj", "messages", "input")
 _FACTS = ("task_id", "trial", "reward")
 
 
@@ -41,6 +35,9 @@ def runs_in(value: Any) -> Iterator[tuple[dict[str, Any], list[Any]]]:
 
 def openai_usage(recorded: Any) -> Usage | None:
     """The usage of a chat completion, with the cache writes that LiteLLM adds. The prompt count covers both shares."""
+    if "input_tokens_details" in mapping(recorded):  # the Responses API
+        read = count(dig(recorded, "input_tokens_details", "cached_tokens"))
+        return Usage(count(recorded.get("input_tokens")), count(recorded.get("output_tokens")), None, read)
     given, output = count(dig(recorded, "prompt_tokens")), count(dig(recorded, "completion_tokens"))
     if given is None and output is None:
         return None
@@ -98,7 +95,7 @@ class _Chat:
 
     def trace(self, wrapper: dict[str, Any], origin: Origin) -> Trace:
         conversation = self.conversation
-        if type(reward := wrapper.get("reward")) in (int, float):
+        if isinstance(reward := wrapper.get("reward"), int | float):
             conversation.outcome(origin, "reward", reward >= 1).result = reward
         task = count(wrapper.get("task_id"))
         return Trace(
@@ -115,10 +112,11 @@ class _Chat:
         role, kind = dig(message, "role"), dig(message, "type")
         if role == "assistant":
             self._assistant(message, origin)
-        elif kind == "function_call":  # the Responses API lists calls and outputs beside the messages
+        elif kind in ("function_call", "custom_tool_call"):  # the Responses API lists these beside the messages
             self._response = self._response or self.conversation.respond(origin, None, self.model)
-            self._call(origin, message.get("call_id"), message.get("name"), message.get("arguments"))
-        elif kind == "function_call_output":
+            asked = message.get("arguments", message.get("input"))
+            self._call(origin, message.get("call_id"), message.get("name"), asked, raw="input" in message)
+        elif kind in ("function_call_output", "custom_tool_call_output"):
             self._answer(origin, message.get("call_id"), flatten(message.get("output")), None)
         elif role in ("tool", "function"):
             flag = message.get("is_error", message.get("status") == "error" or None)

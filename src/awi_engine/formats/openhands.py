@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
-from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_CALL, Conversation, decoded
-from awi_engine.formats.fields import content_id, count, dig, items, mapping, objects, text
+from awi_engine.formats.content import decoded
+from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_CALL, Conversation
+from awi_engine.formats.fields import content_id, count, dig, exit_code, items, mapping, objects, text
 from awi_engine.formats.message_list import openai_usage
 from awi_engine.formats.reader import Reader
 from awi_engine.model import UNSET, Operation, Origin, Trace
@@ -138,8 +139,8 @@ class _Run:
         self.cwd = self.cwd or self._here
         if (code := facts.get("exit_code")) == _STILL_RUNNING:
             self._running = self._running if call.poll else call.id
-        elif type(code) is int and abs(code) < 2**32:
-            call.exit_code = code
+        else:
+            call.exit_code = exit_code(code)
         refused = kind in ("edit", "read") and (text(content) or "").startswith("ERROR:")  # the editor has no flag
         if call.exit_code or refused or kind in ("error", "user_rejected"):
             self.conversation.fail(call, content, declined=kind == "user_rejected")

@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from awi_engine.formats.conversation import UNREADABLE_CALL, Conversation, flatten
+from awi_engine.formats.content import flatten
+from awi_engine.formats.conversation import UNREADABLE_CALL, Conversation
 from awi_engine.formats.fields import content_id, count, dig, dollars, items, mapping, objects, text
 from awi_engine.formats.reader import Reader
 from awi_engine.jsontext import embedded

@@ -1,4 +1,4 @@
-"""Codex rollouts. Each thread has a file of its own, which names its parent if it is a subagent's."""
+"""Finds the rollouts of a thread's subagents, and makes one trace of each family."""
 
 import glob
 import os
@@ -9,11 +9,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from awi_engine.formats.codex_rollout import Rollout, item_of, parent_of
-from awi_engine.formats.conversation import Conversation, family, missing_subagents
+from awi_engine.formats.codex.lines import item_of, parent_of
+from awi_engine.formats.codex.rollout import Rollout
+from awi_engine.formats.family import Starters, family, missing_subagents
 from awi_engine.formats.fields import content_id, dig, mapping, text
 from awi_engine.formats.reader import Reader
-from awi_engine.model import Operation, Trace
+from awi_engine.model import Trace
 from awi_engine.profiles import Profile
 from awi_engine.sources.peek import peek
 from awi_engine.sources.records import Record
@@ -36,7 +37,7 @@ def _folders(file: str, rollout: Rollout) -> set[str]:
     top, *date = folder.rsplit(os.sep, 3)
     folders = {folder}
     if len(date) == 3 and all(map(str.isdigit, date)):
-        for call, _ in rollout.spawns:
+        for call, _ in rollout.calls.spawns:
             if call.start and 0 < call.start // SECOND < _LAST_SECOND:
                 moment = datetime.fromtimestamp(call.start // SECOND, UTC)
                 days = (moment + timedelta(hours=hours) for hours in (-12, 0, 14))
@@ -66,9 +67,9 @@ class CodexReader(Reader):
 
     def companions(self) -> Iterator[str]:
         for file, rollout in self._rollouts.items():
-            if not rollout.spawns or not os.path.isabs(file):
+            if not rollout.calls.spawns or not os.path.isabs(file):
                 continue
-            spawned = {child for _, child in rollout.spawns if child}
+            spawned = {child for _, child in rollout.calls.spawns if child}
             for folder in _folders(file, rollout):
                 for path in glob.glob(os.path.join(glob.escape(folder), "*.jsonl*")):
                     if path in self._rollouts:
@@ -85,7 +86,7 @@ class CodexReader(Reader):
         threads: dict[str, Rollout] = {}
         for file, rollout in sorted(self._rollouts.items(), key=lambda item: (-item[1].records, item[0])):
             threads.setdefault(rollout.id or self._fallback_ids[file], rollout)  # of two copies, the longer
-        spawned_by = {child: own for own, rollout in threads.items() for _, child in rollout.spawns}
+        spawned_by = {child: own for own, rollout in threads.items() for _, child in rollout.calls.spawns}
         children: dict[str | None, list[str]] = {}
         for own in sorted(threads):
             parent = parent_of(threads[own].header) or spawned_by.get(own)
@@ -101,11 +102,11 @@ class CodexReader(Reader):
 def _trace(top: str, threads: dict[str, Rollout], children: dict[str | None, list[str]], placed: set[str]) -> Trace:
     members = [top]
     placed.add(top)
-    starters: dict[Conversation, tuple[Conversation, Operation]] = {}
+    starters: Starters = {}
     for own in members:
         parent = threads[own]
-        calls = {child: call for call, child in parent.spawns}
-        reviews = (call for call, _ in parent.spawns if call.type != "tool")
+        calls = {child: call for call, child in parent.calls.spawns}
+        reviews = (call for call, _ in parent.calls.spawns if call.type != "tool")
         for name in children.get(own, ()):
             if name not in placed:
                 placed.add(name)
@@ -133,5 +134,5 @@ def _trace(top: str, threads: dict[str, Rollout], children: dict[str | None, lis
         ending=root.conversation.ending,
         harness=" ".join(["Codex", *root.versions[:1]]),
         harness_known=all(version.startswith("0.") for rollout in rollouts for version in rollout.versions),
-        damage=missing_subagents(operations) if root.spawns else [],
+        damage=missing_subagents(operations) if root.calls.spawns else [],
     )

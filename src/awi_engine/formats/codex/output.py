@@ -1,12 +1,14 @@
-"""What a Codex tool's output says of its outcome. There is no error flag: it is all in the text."""
+"""What Codex says of how a call or a turn came out. A call has no error flag: it is all in the text."""
 
 import re
 from typing import Any
 
 from msgspec import Struct
 
-from awi_engine.formats.fields import dig, text
+from awi_engine.formats.conversation import Conversation
+from awi_engine.formats.fields import dig, exit_code, mapping, text
 from awi_engine.jsontext import embedded
+from awi_engine.model import Origin
 from awi_engine.times import SECOND, from_epoch
 
 _COMMAND_END = re.compile(r"\n(?=Chunk ID: \w+\nWall time|Wall time: [\d.]+ seconds\n(?:Process|Original|Output:))")
@@ -26,6 +28,7 @@ _DECLINED = re.compile(
     r"|exec_command failed.*(?:rejected by user|rejected: blocked by policy)",
     re.S,
 )
+_LIMIT = re.compile(r"limit|context.?window|quota", re.I)
 _HEAD = 2000
 
 
@@ -48,7 +51,7 @@ def outcome_of(output: Any) -> Outcome:
     outcome = Outcome(failed=dig(output, "success") is False)
     if first.startswith("{") and ('"exit_code"' in first[-200:] or '"exit_code"' in first[:200]):
         wrapper = embedded(first)
-        if type(code := dig(wrapper, "metadata", "exit_code")) is int and abs(code) < 2**32:
+        if (code := exit_code(dig(wrapper, "metadata", "exit_code"))) is not None:
             duration = from_epoch(dig(wrapper, "metadata", "duration_seconds"), SECOND)
             return Outcome(wrapped=True, exit_code=code, duration=duration, failed=code != 0)
     if first.startswith("Command: ") and (end := _COMMAND_END.search(first)):
@@ -77,3 +80,10 @@ def body_of(output: Any, start: int, wrapped: bool) -> Any:
     rest = [text(dig(part, "text")) or part for part in output[1:]]
     parts = [first[start:], *rest] if first[start:] else rest
     return "\n".join(parts) if all(type(part) is str for part in parts) else parts
+
+
+def stop(conversation: Conversation, origin: Origin, time: int | None, error: Any) -> None:
+    """Ends the turn on an error, which is a sentence or an object."""
+    said, info = text(error) or text(dig(error, "message")), dig(error, "codex_error_info")
+    code = text(info) or next(iter(mapping(info)), None)
+    conversation.stop(origin, time, "limit" if _LIMIT.search(f"{code} {(said or '')[:300]}") else "error", code, said)

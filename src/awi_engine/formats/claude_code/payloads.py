@@ -1,0 +1,26 @@
+"""Where each payload lies in a line, so that it can be read back from disk."""
+
+from typing import Any
+
+from awi_engine.formats.anthropic_blocks import result_at, text_at
+from awi_engine.formats.content import flatten
+
+
+def _message(line: Any) -> Any:
+    return line["data"]["message"]["message"] if line["type"] == "progress" else line["message"]
+
+
+def content(line: Any) -> Any:
+    return flatten(_message(line)["content"])
+
+
+def said(line: Any, place: int, key: str) -> Any:
+    return text_at(_message(line), place, key)
+
+
+def arguments(line: Any, place: int) -> Any:
+    return _message(line)["content"][place].get("input")
+
+
+def result(line: Any, place: int) -> Any:
+    return result_at(_message(line), place)

@@ -1,0 +1,118 @@
+"""Hands each line to the thread that it belongs to, and makes one trace of the threads."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from awi_engine.formats.claude_code import notices
+from awi_engine.formats.claude_code.subagents import Subagents
+from awi_engine.formats.claude_code.thread import Thread
+from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_CALL
+from awi_engine.formats.family import missing_subagents
+from awi_engine.formats.fields import dig, mapping, objects, text
+from awi_engine.formats.reader import Reader
+from awi_engine.model import Damage, Trace
+from awi_engine.profiles import Profile
+from awi_engine.sources.records import Record
+
+_KNOWN_MAJORS = ("0", "1", "2")
+
+
+class ClaudeCodeReader(Reader):
+    """All its files are one trace: a resumed session goes on under a new id, in the same file."""
+
+    def __init__(self, profile: Profile) -> None:
+        super().__init__(profile)
+        self._main = Thread(self.warn)
+        self._subagents = Subagents(self._main)
+        self._sessions: dict[str, list[str]] = {}  # file -> the session ids in it
+        self._session_files: set[str] = set()  # as against subagents' files
+        self._versions: dict[str, None] = {}
+        self._header: tuple[Any, ...] = ()  # of the latest line, if another like it can tell us nothing
+
+    @staticmethod
+    def recognises(value: Any) -> bool:
+        line = mapping(dig(value, 0) if type(value) is list else value)
+        if "uuid" in line and "sessionId" in line:
+            return type(line["sessionId"]) is str
+        if "session_id" in line:
+            return line.get("type") in ("system", "assistant", "user") and ("uuid" in line or "subtype" in line)
+        return "agentType" in line and "type" not in line and len(line) < 12
+
+    def add(self, record: Record) -> None:
+        line = record.value
+        if type(line) is not dict:
+            for member in objects(line):
+                self.add(Record(member, record.origin))
+            return
+        get = line.get
+        header = (record.origin.file, get("sessionId"), get("version"), get("isSidechain"))
+        if header != self._header:
+            self._identify(line, header)
+        if "forkedFrom" in line:  # a branched session starts with a copy of its parent's lines
+            return
+        kind = get("type")
+        if kind == "assistant":
+            self._thread(record).add_assistant(record, line)
+        elif kind == "user":
+            self._thread(record).add_user(record, line)
+        elif kind == "progress":
+            self._subagents.add_embedded(record)
+        elif kind in ("system", "attachment", "result"):
+            notices.add(self._thread(record), record)
+        elif kind is None and "agentType" in line:
+            self._subagents.describe(record)
+        elif any(block.get("type") == "tool_use" for block in objects(dig(line, "message", "content"))):
+            self.warn(UNREADABLE_CALL, record.origin)
+
+    def _thread(self, record: Record) -> Thread:
+        line = record.value
+        return (
+            self._subagents.thread(record) if line.get("isSidechain") or line.get("parent_tool_use_id") else self._main
+        )
+
+    def _identify(self, line: dict[str, Any], header: tuple[Any, ...]) -> None:
+        file, session, version, sidechain = header
+        if session := text(session) or text(line.get("session_id")):
+            sessions = self._sessions.setdefault(file, [])
+            if ("uuid" in line and session not in sessions) or not sessions:
+                sessions.append(session)
+            if "uuid" in line and not sidechain:
+                self._session_files.add(file)
+        if version := text(version) or text(line.get("claude_code_version")):
+            self._versions[version] = None
+        self._main.cwd = self._main.cwd or text(line.get("cwd"))
+        self._header = header if header[1] and "uuid" in line and self._main.cwd else ()
+
+    def companions(self) -> Iterator[str]:
+        for file, sessions in self._sessions.items():
+            if file in self._session_files and os.path.isabs(file):
+                yield from self._subagents.files_of(file, sessions)
+            elif os.path.isabs(file):
+                yield from self._subagents.description_of(file)
+
+    def traces(self) -> list[Trace]:
+        firsts = [(file not in self._session_files, sessions[0]) for file, sessions in self._sessions.items()]
+        if not firsts:
+            return []
+        operations = self._subagents.operations()
+        delegated = any(thread.delegations for thread in self._subagents.threads())
+        trace = Trace(
+            min(firsts)[1],
+            operations,
+            name="Claude Code",
+            ordered=True,
+            conversational=True,
+            cwd=self._main.cwd,
+            ending=self._main.ending,
+            harness=" ".join(["Claude Code", *list(self._versions)[-1:]]),
+            harness_known=all(version.partition(".")[0] in _KNOWN_MAJORS for version in self._versions),
+            damage=self._stray_results() + (missing_subagents(operations) if delegated else []),
+        )
+        return [trace]
+
+    def _stray_results(self) -> list[Damage]:
+        threads = self._subagents.threads()
+        early = [(call_id, result.record.origin) for thread in threads for call_id, result in thread.early.items()]
+        known = {call_id for thread in threads for call_id in thread.calls} if early else set()
+        return [Damage(STRAY_RESULT, origin) for call_id, origin in early if call_id not in known]
