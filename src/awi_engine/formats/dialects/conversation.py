@@ -17,7 +17,14 @@ Message = dict[str, Any]
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system", "function": "tool"}
 _ROLES |= {"tool-call": "assistant", "tool-response": "tool"}
 _CALLS = ("tool_call", "tool-call", "tool_use", "function_call", "custom_tool_call")
-_RESULTS = ("tool_call_response", "tool-result", "tool_result", "function_call_output", "custom_tool_call_output")
+_RESULTS = (
+    "tool_call_response",
+    "tool-result",
+    "tool_result",
+    "function_result",
+    "function_call_output",
+    "custom_tool_call_output",
+)
 _CALL_KEYS = ("toolUse", "function_call", "functionCall", "tool_call")
 _RESULT_KEYS = ("toolResult", "function_response", "functionResponse")
 _HOLDERS = ("messages", "contents", "choices", "candidates", "generations", "output", "input", "prompts", "prompt")
@@ -64,12 +71,16 @@ def _messages(entry: Any, role: str) -> list[Message]:
         entry = entry["message"]
     elif "role" not in entry and "parts" in mapping(entry.get("content")):  # a Gemini candidate
         entry = entry["content"]
+    elif "toolName" in entry and "type" not in entry:  # the AI SDK's calls, as a platform keeps them
+        entry = entry | {"type": "tool-call"}
     entry = langchain.message(entry) or entry
     stated = text(entry.get("role")) or text(entry.get("type"))
     if "role" not in entry and stated not in langchain.TYPES:  # a bare part, as in OpenAI's Responses
         return _from_parts("assistant" if stated in (*_CALLS, "reasoning") else role, [entry], [])
     role = _ROLES.get(stated or role, stated or role)
     content = _first(entry, "parts", "content", "contents")
+    if role == "tool" and dig(content, "type") == "function":  # Langfuse lists the tools on offer as messages
+        return []
     if role == "tool" and not any(_result_in(part) for part in objects(content)):
         return [_tool_message(entry | {"id": None}, content)]
     listed = _first(entry, "tool_calls", "toolCalls") or dig(entry, "additional_kwargs", "tool_calls")

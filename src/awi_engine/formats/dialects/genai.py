@@ -40,7 +40,9 @@ _TYPES: dict[str, OperationType] = {
     "invoke_agent": "agent",
     "invoke_workflow": "workflow",
     "workflow": "workflow",
-    **dict.fromkeys(("chat", "generate_content", "text_completion", "embeddings", "call_llm"), "model"),
+    **dict.fromkeys(("chat", "generate_content", "text_completion", "embeddings"), "model"),
+    # In no convention, but written by any-agent, Semantic Kernel and others.
+    **dict.fromkeys(("call_llm", "chat.completions", "chat.streaming_completions", "completion", "responses"), "model"),
 }
 # Exceptions by which a framework pauses or redirects a run.
 _CONTROL_FLOW = frozenset({"GraphInterrupt", "NodeInterrupt", "ParentCommand", "CallDeferred", "ApprovalRequired"})

@@ -35,6 +35,14 @@ def message(value: Any) -> dict[str, Any]:
     return fields | {"type": value["type"]} if "content" in fields else {}
 
 
+def is_result_of(tool: str | None, output: Any) -> bool:
+    """Whether a run's output is the message in which a tool of that name answers."""
+    if type(output) is str and "tool_call_id" not in output:
+        return False
+    fields = message(embedded(output))
+    return fields.get("type") == "tool" and fields.get("name") == tool
+
+
 def restate(span: Span, facts: Facts, metadata: Any) -> None:
     """Adds what a run's metadata says, and unwraps a tool's result."""
     metadata = mapping(embedded(metadata))

@@ -16,12 +16,11 @@ _KINDS = {"tool": ours.TOOL_CALL, "generation": ours.MODEL_CALL, "embedding": "e
 
 def _translate(span: Span, facts: Facts) -> None:
     kind = facts.get(PREFIX + "type")
-    if not (str(kind).lower() == "span" and facts.get(ours.TOOL)):  # older versions had no type for tools
-        offer_kind(facts, kind, _KINDS)
-    elif facts.get(ours.KIND) is None:
-        facts[ours.KIND] = ours.TOOL_CALL
     metadata = mapping(embedded(facts.get(PREFIX + "metadata")))
     given, returned = (_decoded(facts.get(PREFIX + side)) for side in ("input", "output"))
+    if str(kind).lower() == "span" and (facts.get(ours.TOOL) or langchain.is_result_of(span.name, returned)):
+        kind = "tool"  # older versions had no such type
+    offer_kind(facts, kind, _KINDS)
     offer_content(facts, bound(given), returned)
     langchain.restate(span, facts, metadata)
     if usage := mapping(embedded(facts.get(PREFIX + "usage_details"))):

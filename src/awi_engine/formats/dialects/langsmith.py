@@ -21,7 +21,9 @@ def _translate(span: Span, facts: Facts) -> None:
         offer_content(facts, _alone(given, "input") if given or returned else None, _alone(returned or None, "output"))
         offer(facts, ours.CALL_ID, extra.get("tool_call_id"))
     elif facts.get(ours.KIND) != ours.STEP:
-        facts[ours.PROMPT], facts[ours.REPLY] = given or None, returned or None
+        for theirs, key, value in (("gen_ai.prompt", ours.PROMPT, given), ("gen_ai.completion", ours.REPLY, returned)):
+            if theirs in facts:
+                facts[key] = value or None
         message = langchain.message(dig(returned, "generations", 0, 0, "message"))
         for usage in (
             message.get("usage_metadata"),

@@ -54,13 +54,16 @@ def flat_span(raw: dict[str, Any]) -> Span:
         status_of(code),
         text(status.get("description") or status.get("message") or get("status_message")),
         _with_kind(_dotted(attributes), get("span_kind")),
-        [
-            Event(text(one.get("name")) or "", _time(one, "timestamp", "time_unix_nano"), _attributes(one))
-            for one in objects(get("events"))
-        ],
+        [_event(event) for event in objects(get("events") or get("span_events"))],
         _attributes(resource) or resource,
         mapping(get("scope") or get("instrumentation_scope")),
     )
+
+
+def _event(event: dict[str, Any]) -> Event:
+    name = text(event.get("name")) or text(event.get("event_name")) or ""
+    body = {"body": event["body"]} if event.get("body") else {}  # of a log record
+    return Event(name, _time(event, "timestamp", "time_unix_nano"), _attributes(event) | body)
 
 
 def _attributes(holder: dict[str, Any]) -> dict[str, Any]:

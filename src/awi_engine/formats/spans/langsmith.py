@@ -20,7 +20,7 @@ class LangSmithReader(SpanReader):
     @staticmethod
     def recognises(value: Any) -> bool:
         return any(
-            _id(run) and ("dotted_order" in run or ("run_type" in run and "trace_id" in run))
+            _id(run) and ("dotted_order" in run or ("run_type" in run and ("trace_id" in run or "start_time" in run)))
             for run in objects(_entries(value)[:100])
         )
 
@@ -36,6 +36,9 @@ class LangSmithReader(SpanReader):
             run |= {key: member for key, member in entry.items() if member is not None and not (late and key in run)}
             span = _span(run, run_id)
             if run.keys() & {"trace_id", "dotted_order", "run_type"}:
+                # A trace's id is that of its root, so a log that leaves it out still tells it.
+                above = dig(self._runs, span.parent_id or "", "trace_id") or span.parent_id
+                run["trace_id"] = span.trace_id = span.trace_id or text(above) or run_id
                 yield span
             place = {"trace_id": span.trace_id, "parent_run_id": run_id}
             waiting += [(child, place) for child in reversed(items(entry.get("child_runs")))]
@@ -63,7 +66,7 @@ def _span(run: dict[str, Any], run_id: str) -> Span:
         "langsmith.usage": {key: run[key] for key in _USAGE if key in run} or run.get("token_usage"),
     }
     return Span(
-        text(run.get("trace_id")) or lineage[0] or (None if parent else run_id),
+        text(run.get("trace_id")) or lineage[0] or None,
         run_id,
         parent,
         text(run.get("name")),
