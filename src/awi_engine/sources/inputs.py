@@ -1,13 +1,16 @@
 """From the paths that a user names to the files to read."""
 
+import io
 import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
+from typing import BinaryIO
 
 from msgspec import Struct
 
-from awi_engine.errors import AwiError
+from awi_engine.errors import AwiError, LimitError
+from awi_engine.limits import MAX_DOCUMENT_BYTES
 
 STDIN = "-"
 
@@ -43,7 +46,7 @@ def find_inputs(paths: Iterable[str | os.PathLike[str]], *, suffix: str = "") ->
 
 def _expand(path: str, suffix: str) -> Iterator[Input]:
     if path == STDIN:
-        yield Input("<stdin>", data=sys.stdin.buffer.read())
+        yield _piped("<stdin>", sys.stdin.buffer if sys.stdin else io.BytesIO())
         return
     mode = os.stat(path).st_mode
     if stat.S_ISDIR(mode):
@@ -54,7 +57,17 @@ def _expand(path: str, suffix: str) -> Iterator[Input]:
         yield Input(os.path.realpath(path))
     else:
         with open(path, "rb") as pipe:
-            yield Input(path, data=pipe.read())
+            yield _piped(path, pipe)
+
+
+def _piped(label: str, pipe: BinaryIO) -> Input:
+    """Read by lines, so that an endless one is refused before it fills the memory."""
+    data = io.BytesIO()
+    while line := pipe.readline(MAX_DOCUMENT_BYTES + 1):
+        if len(line) > MAX_DOCUMENT_BYTES:
+            raise LimitError(f"{label}: one line is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MiB.")
+        data.write(line)
+    return Input(label, data=data.getvalue())
 
 
 def _walk(top: str, suffix: str) -> Iterator[str]:
