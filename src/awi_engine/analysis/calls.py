@@ -1,7 +1,9 @@
 """Sequences of tool calls: what the rules look at, however a profile builds them."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable
+from itertools import compress
 from typing import Any
 
 from msgspec import Struct
@@ -58,11 +60,9 @@ class Sequence(Struct):
 
 def equal_calls(calls: list[Call]) -> list[list[Call]]:
     """The groups of two or more calls with one key, by their first."""
-    groups: dict[Hashable, list[Call]] = {}
-    for call in calls:
-        if call.key in groups:
-            groups[call.key].append(call)
-        else:
-            groups[call.key] = [call]
+    keys = [call.key for call in calls]
+    groups: dict[Hashable, list[Call]] = {key: [] for key, times in Counter(keys).items() if times > 1}
     groups.pop(None, None)
-    return [group for group in groups.values() if len(group) > 1]
+    for call in compress(calls, map(groups.__contains__, keys)):
+        groups[call.key].append(call)
+    return list(groups.values())

@@ -21,7 +21,10 @@ REDACTED = re.compile(r"(?<![A-Z])REDACTED(?!:\d)|[\[<](?:[Rr]edacted|[Mm]asked|
 
 
 class Lane:
-    """`members` are all its operations, in order; `calls` the tool calls among them, other than `polls`."""
+    """`members` are all its operations, in order; `calls` the tool calls among them, other than `polls`.
+
+    `failures` are the calls that failed, less the declined and the exempt.
+    """
 
     def __init__(self, shape: Shape, members: list[int], config: Config, blind: set[Blind]) -> None:
         self.shape, self.members, self._config, self._blind = shape, members, config, blind
@@ -33,15 +36,15 @@ class Lane:
         self._unchanged_until: dict[int, int] = {}
         self._changes: set[int] = set()
         self._sort_members()
+        self.failures = [call for call in self.calls if call.operation.status == "error" and self._at_fault(call)]
 
     def _sort_members(self) -> None:
-        operations, polling, is_poll = self.shape.operations, self._config.polling_tools, effects.is_poll
-        model_calls = self.shape.model_calls
-        calls = []
+        operations, model_calls = self.shape.operations, self.shape.model_calls
+        is_poll = self._is_poll if self._config.polling_tools else effects.is_poll
         for place, index in enumerate(self.members):
             operation = operations[index]
             if operation.type == "tool":
-                calls.append(Call(index, operation, place))
+                (self.polls if is_poll(operation) else self.calls).append(Call(index, operation, place))
             elif operation.mark:
                 self.marked.append(Call(index, operation, place))
                 if operation.mark == "retry":
@@ -49,13 +52,17 @@ class Lane:
             elif index in model_calls:
                 self.attempts.append(index)
                 if index in self._stand_ins:
-                    calls += [Call(index, stand_in, place) for stand_in in self._stand_ins[index]]
-        for call in calls:
-            polls = is_poll(call.operation) or (polling and is_listed(call.operation.identity, polling))
-            (self.polls if polls else self.calls).append(call)
+                    for stand_in in self._stand_ins[index]:
+                        (self.polls if is_poll(stand_in) else self.calls).append(Call(index, stand_in, place))
+
+    def _is_poll(self, operation: Operation) -> bool:
+        return effects.is_poll(operation) or is_listed(operation.identity, self._config.polling_tools)
 
     def exempt(self, call: Call) -> bool:
         return is_listed(call.operation.identity, self._config.exempt_tools)
+
+    def _at_fault(self, call: Call) -> bool:
+        return not call.operation.declined and not self.exempt(call)
 
     def responses(self, calls: list[Call]) -> int:
         """How many model responses the calls came from. A call whose response is unknown counts as its own."""

@@ -1,17 +1,19 @@
 """Pieces of traces to whole ones: merged by id, put in order, linked to their parents, and set right."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain, count
 from operator import attrgetter
 
 from msgspec.structs import replace
 
 from awi_engine.errors import AwiError, LimitError
 from awi_engine.limits import MAX_OPERATIONS
-from awi_engine.model import Damage, Operation, Trace, in_text_order
+from awi_engine.model import Damage, Operation, Trace, in_text_order, text_order
 from awi_engine.sources.inputs import shown
 
 ORPHAN = "an operation whose parent is not in the trace is shown at the top level"
 _STRICT_FORMAT = "awi"
+_ID = attrgetter("id")
 
 
 def assemble(pieces: Iterable[Trace], formats: Mapping[str, str]) -> list[Trace]:
@@ -25,8 +27,8 @@ def assemble(pieces: Iterable[Trace], formats: Mapping[str, str]) -> list[Trace]
 class _Assembly:
     def __init__(self, pieces: list[Trace], formats: Mapping[str, str]) -> None:
         self.formats = formats
-        operations = [operation for piece in pieces for operation in piece.operations]
-        files = sorted({origin.file for origin in map(attrgetter("origin"), operations)})
+        operations = list(chain.from_iterable(piece.operations for piece in pieces))
+        files = sorted({operation.origin.file for operation in operations})
         if len(operations) > MAX_OPERATIONS:
             raise LimitError(f"{shown(files[0])}: a trace has more than the limit of {MAX_OPERATIONS:,} operations.")
         self.trace = replace(
@@ -34,11 +36,18 @@ class _Assembly:
             damage=[damage for piece in pieces for damage in piece.damage],
             files={file: formats[file] for file in files or formats},
         )
-        by_id = self._unique(operations)
-        ids = in_text_order(by_id)
-        self.operations = self.trace.operations = list(map(by_id.__getitem__, ids))
+        places = self._sort(operations)
+        if len(places) < len(operations):
+            places = self._sort(self._unique(operations))
         self._order_times()
-        self._link(dict(zip(ids, range(len(ids)), strict=True)))
+        self._link(places)
+
+    def _sort(self, operations: list[Operation]) -> dict[str, int]:
+        """Returns each id's place."""
+        plain = "".join(map(_ID, operations)).isascii()
+        ordered = sorted(operations, key=_ID if plain else lambda operation: text_order(operation.id))
+        self.operations = self.trace.operations = ordered
+        return dict(zip(map(_ID, ordered), count()))
 
     def _repair(self, operation: Operation, fault: str, repair: str, *, lossy: bool = False) -> None:
         file = operation.origin.file
@@ -46,19 +55,17 @@ class _Assembly:
             raise AwiError(f"{shown(file)}: not a valid AWI trace at operations[{operation.index}]: {fault}.")
         self.trace.damage.append(Damage(repair, operation.origin, lossy))
 
-    def _unique(self, operations: list[Operation]) -> dict[str, Operation]:
-        by_id = dict(zip(map(attrgetter("id"), operations), operations, strict=True))
-        if len(by_id) < len(operations):
-            by_id = {}
-            for operation in operations:
-                if (kept := by_id.get(operation.id)) is not None:
-                    differs = (kept.name, kept.start) != (operation.name, operation.start)
-                    repair = "two operations share an id, and one was" if differs else "an operation sent twice was"
-                    outcome = "left out" if differs else "counted once"
-                    self._repair(operation, "its id is used twice in the trace", f"{repair} {outcome}", lossy=differs)
-                if kept is None or kept.end is None:
-                    by_id[operation.id] = operation
-        return by_id
+    def _unique(self, operations: list[Operation]) -> list[Operation]:
+        by_id: dict[str, Operation] = {}
+        for operation in operations:
+            if (kept := by_id.get(operation.id)) is not None:
+                differs = (kept.name, kept.start) != (operation.name, operation.start)
+                repair = "two operations share an id, and one was" if differs else "an operation sent twice was"
+                outcome = "left out" if differs else "counted once"
+                self._repair(operation, "its id is used twice in the trace", f"{repair} {outcome}", lossy=differs)
+            if kept is None or kept.end is None:
+                by_id[operation.id] = operation
+        return list(by_id.values())
 
     def _order_times(self) -> None:
         for index, operation in enumerate(self.operations):

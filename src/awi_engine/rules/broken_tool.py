@@ -29,8 +29,10 @@ _EXIT_CODE_ALONE = re.compile(
 
 def find(lane: Lane, context: Context) -> Iterator[Hit]:
     threshold = context.settings["AWI101"]["threshold"]
+    if sum(not context.claimed(call, "AWI002", "AWI007") for call in lane.failures) < threshold:
+        return
     for streak in _streaks(lane):
-        if sum(not context.claimed(call, "AWI002", "AWI007") for call in streak) >= threshold:
+        if len(streak) >= threshold:
             by_error: dict[str | None, list[Call]] = {}
             for call in streak:
                 by_error.setdefault(error_kind(call.operation.error), []).append(call)

@@ -10,6 +10,7 @@ What to try: find the step whose result should have ended the round. Give the ag
 a limit on hand-offs or steps.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 
 from awi_engine.analysis.calls import Call, Segment
@@ -20,18 +21,16 @@ def find(segment: Segment, context: Context) -> Iterator[Hit]:
     settings = context.settings["AWI003"]
     calls, least = segment.calls, settings["minRepetitions"]
     keys = [call.key for call in calls]
-    start = 0
-    while start + 2 * least <= len(keys):
-        step = 1
-        if keys[start] in keys[start + 2 : start + settings["maxCycleLength"] + 1]:
+    times, resume = Counter(keys), 0
+    for start in [place for place, key in enumerate(keys) if times[key] >= least]:
+        if start >= resume and keys[start] in keys[start + 2 : start + settings["maxCycleLength"] + 1]:
             for length in range(2, settings["maxCycleLength"] + 1):
                 lap = keys[start : start + length]
                 goes_round = lap == keys[start + length : start + 2 * length] and None not in lap and len(set(lap)) > 1
                 if goes_round and (laps := _laps(calls, start, length)) >= least:
-                    step = laps * length
-                    yield _hit(calls[start : start + step], length, laps)
+                    resume = start + laps * length
+                    yield _hit(calls[start:resume], length, laps)
                     break
-        start += step
 
 
 def _laps(calls: list[Call], start: int, length: int) -> int:

@@ -19,7 +19,7 @@ from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
 
 def find(lane: Lane, context: Context) -> Iterator[Hit]:
     threshold = context.settings["AWI107"]["threshold"]
-    if sum(call.operation.status == "error" for call in lane.calls) < threshold:
+    if len(lane.failures) < threshold or not any(effects.is_edit(call.operation) for call in lane.failures):
         return
     failing: dict[str, list[Call]] = {}
     streaks = []
