@@ -1,0 +1,71 @@
+"""What has been received. The server's thread puts requests in, and another takes out the traces that changed."""
+
+import time
+from collections.abc import Iterator
+from threading import Event, Lock
+from typing import Any
+
+from msgspec import Struct
+
+from awi_engine.formats.assemble import assemble
+from awi_engine.formats.spans.otlp import OtlpReader
+from awi_engine.model import Origin, Trace
+from awi_engine.profiles import DEFAULT
+from awi_engine.sources.records import Record
+
+RECEIVED = "<received>"  # stands for a file; its lines are the requests
+_TICK = 0.05  # seconds
+_REST_FOR_WORK = 2
+
+
+class Arrivals(Struct):
+    traces: list[Trace]  # those that are new or have grown, in the order in which they first came
+    notes: list[str]  # new sentences on what was refused or skipped
+
+
+class Inbox:
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._reader = OtlpReader(DEFAULT)
+        self._requests = self._requests_taken = 0
+        self._notes: dict[str, None] = {}
+        self._notes_taken = 0
+        self._taken: dict[str, Trace] = {}
+
+    def add(self, request: dict[str, Any]) -> int:
+        """Returns how many of its entries had to be skipped."""
+        with self._lock:
+            self._requests += 1
+            self._reader.add(Record(request, Origin(RECEIVED, self._requests)))
+            damage, self._reader.damage = self._reader.damage, []
+            self._notes |= dict.fromkeys(f"In a request, {each.what}." for each in damage)
+        return sum(each.lossy for each in damage)
+
+    def note(self, sentence: str) -> None:
+        with self._lock:
+            self._notes[sentence] = None
+
+    def take(self) -> Arrivals | None:
+        """What has come since the last call, if anything has."""
+        with self._lock:
+            if (self._requests, len(self._notes)) == (self._requests_taken, self._notes_taken):
+                return None
+            pieces, notes = self._reader.traces(), list(self._notes)[self._notes_taken :]
+            self._requests_taken, self._notes_taken = self._requests, len(self._notes)
+        # The reader hands back the very same object for a trace that has not grown.
+        changed = {piece.id: piece for piece in pieces if self._taken.get(piece.id) is not piece}
+        self._taken |= changed
+        return Arrivals([trace for piece in changed.values() for trace in assemble([piece], {RECEIVED: "otel"})], notes)
+
+    def watch(self, stop: Event) -> Iterator[Arrivals]:
+        """Rests for twice as long as the last arrivals took to deal with, which leaves a burst most of the time.
+
+        It never waits on `stop`, so a signal handler may set it.
+        """
+        due = 0.0
+        while not stop.is_set():
+            if (began := time.monotonic()) >= due and (arrivals := self.take()):
+                yield arrivals
+                now = time.monotonic()
+                due = now + (now - began) * _REST_FOR_WORK
+            time.sleep(_TICK)

@@ -1,0 +1,80 @@
+import json
+from threading import Event
+
+from otlp_requests import request, span
+
+from awi_engine.reports.report import Examination
+from awi_tui.feed.study import Examiner
+from awi_tui.listen import inbox as inbox_module
+from awi_tui.listen.headless import Commentary
+from awi_tui.listen.inbox import Inbox
+from awi_tui.listen.source import Received
+
+
+def calls(*numbers, parent=100, **fields):
+    return [span(number, parent, tool="fetch", **fields) for number in numbers]
+
+
+def commentary(*batches, as_json=False, **examination):
+    inbox, teller, said = Inbox(), Commentary(Examination(**examination), as_json=as_json), []
+    for batch in batches:
+        inbox.add(request(*batch))
+        said.append("".join(map(teller.news, inbox.take().traces)))
+    return said
+
+
+def test_a_loop_is_told_once_while_its_agent_is_still_running():
+    said = commentary(calls(5, 6), calls(7), calls(8, 4), [span(100)])
+    assert said == ["", "run 1  HIGH AWI002  Same call failed 3 times · 3 calls, 2.0s\n", "", ""]
+
+
+def test_names_are_shown_only_with_content():
+    assert " · fetch · " in commentary(calls(1, 2, 3), content="strict")[0]
+
+
+def test_a_finding_that_late_parents_disprove_is_withdrawn():
+    one_each = [span(number, 100 + number, tool="fetch") for number in (1, 2, 3)]
+    said = commentary(one_each, [span(101), span(102), span(103)], as_json=True)
+    news = [json.loads(line) for line in said]
+    assert [(each["type"], each["finding"]["ruleId"]) for each in news] == [
+        ("finding", "AWI002"),
+        ("withdrawn", "AWI002"),
+    ]
+
+
+def test_a_retried_request_is_no_loop():
+    assert commentary(calls(1), calls(1), calls(1)) == ["", "", ""]
+
+
+def test_the_app_is_sent_only_the_traces_that_changed():
+    inbox = Inbox()
+    updates = Received(inbox, "http://127.0.0.1:1", Examiner()).updates(Event())
+    assert "OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:1" in next(updates).status
+    inbox.add(request(span(1, trace=1), span(1, trace=2)))
+    assert len(next(updates).studies) == 2
+    inbox.add(request(*calls(2, 3, 4, parent=1, trace=2)))
+    (study,) = next(updates).studies
+    assert (study.appraisal.trace_id, len(study.appraisal.diagnosis.findings)) == (f"{2:032x}", 1)
+    assert inbox.take() is None
+
+
+def test_slow_analysis_is_followed_by_a_longer_rest(monkeypatch):
+    class Clock:
+        now = 0.0
+
+        def monotonic(self):
+            return self.now
+
+        def sleep(self, seconds):
+            self.now += seconds
+
+    monkeypatch.setattr(inbox_module, "time", clock := Clock())
+    inbox = Inbox()
+    arrivals = inbox.watch(Event())
+    inbox.add(request(span(1)))
+    next(arrivals)
+    clock.sleep(1)
+    inbox.add(request(span(2)))
+    inbox.add(request(span(3)))
+    assert len(next(arrivals).traces[0].operations) == 3
+    assert 3 <= clock.now < 3.2
