@@ -58,6 +58,13 @@ def test_a_growing_logs_last_reply_is_held_until_something_follows():
     assert told(run(model(), tool("ls"), ordered=True), stream)[:2] == ["model.finished gpt-4o", "tool.started ls"]
 
 
+def test_a_growing_logs_reply_is_held_for_its_token_counts():
+    stream = EventStream(growing=True)
+    assert "model.finished gpt-4o" not in told(run(model(None), tool("ls"), ordered=True), stream)
+    (event,) = stream.events(run(model((70, 7)), tool("ls"), ordered=True))
+    assert (event["type"], event["payload"]["outputTokens"]) == ("model.finished", 7)
+
+
 def test_tokens_are_told_once():
     inner = model((100, 10))
     events = EventStream().events(run(agent(inner, usage=inner[0].usage)))

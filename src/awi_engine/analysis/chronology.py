@@ -15,7 +15,7 @@ class Moment(NamedTuple):
 def chronology(shape: Shape, *, growing: bool = False) -> list[Moment]:
     """By time, but never a finish before its start nor a child before its parent. What has not finished only starts.
 
-    While `growing`, a log's last model call has not finished: more of its reply may be on the way.
+    While `growing`, a log's model call has not finished until its reply and token counts are all in.
     """
     operations, depths = shape.operations, shape.trace.depths
     recorded = shape.order if shape.trace.ordered else list(shape.beneath(TOP))
@@ -73,6 +73,20 @@ def _unfinished(shape: Shape, growing: bool) -> set[int]:
                 found.discard(index)
             else:
                 found.add(index)
-    if growing and operations[-1].type == "model" and trace.ending is None:
-        found.add(len(operations) - 1)
+    if growing and trace.ending is None:
+        found.update(
+            [index for lane in shape.lanes if lane == TOP or lane in found for index in _replying(shape, lane)]
+        )
     return found
+
+
+def _replying(shape: Shape, lane: int) -> list[int]:
+    """Logs record a reply piece by piece, and its token counts last: even after the results of its tools."""
+    members = shape.lanes[lane]
+    for index in reversed(members):
+        operation = shape.operations[index]
+        if operation.mark == "turn":
+            break
+        if operation.type == "model":
+            return [index] if index == members[-1] or operation.usage is None or operation.usage.at_least else []
+    return []
