@@ -25,7 +25,7 @@ def parse(text: bytes | str, *, strict: bool = False) -> Any:
             value = json.loads(text, parse_constant=_refuse_constant if strict else None)
     except RecursionError:
         raise LimitError(_TOO_DEEP) from None
-    if len(text) > 2 * MAX_NESTING and _nests_too_deep(value):
+    if len(text) > 2 * MAX_NESTING and _nests_too_deep([value]):
         raise LimitError(_TOO_DEEP)
     return value
 
@@ -34,13 +34,13 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a JSON number")
 
 
-def _nests_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_NESTING + 1):
-        # The collector lists the members of a whole level in one C call, 20 times faster than a loop.
-        if not (level := gc.get_referents(*level)):
-            return False
-    return True
+def _nests_too_deep(level: list[Any], room: int = MAX_NESTING + 1) -> bool:
+    # The collector lists the members of a whole level in one C call, 20 times faster than a loop.
+    while room and (level := gc.get_referents(*level)):
+        room -= 1
+        if len(level) > 4096:  # in pieces that fit the processor's cache
+            return any(_nests_too_deep(level[at : at + 128], room) for at in range(0, len(level), 128))
+    return not room
 
 
 def embedded(value: Any) -> Any:

@@ -164,17 +164,18 @@ def _trace(trace: NativeTrace, origin: Origin, prefix: str) -> Trace:
         if step.tool_name is not UNSET:
             operation.tool = step.tool_name
         if (usage := step.usage) is not UNSET:
-            operation.usage = Usage(_whole(usage.input_tokens), _whole(usage.output_tokens), _whole(usage.total_tokens))
+            given, made, total = usage.input_tokens, usage.output_tokens, usage.total_tokens
+            operation.usage = Usage(
+                None if given is UNSET else int(given),
+                None if made is UNSET else int(made),
+                None if total is UNSET else int(total),
+            )
         if (error := step.error) is not UNSET:
             operation.error = Failure(_given(error.code), _given(error.message))
         if (cost := step.cost) is not UNSET:
             operation.cost = Cost(cost.amount, cost.currency)
         operations.append(operation)
     return Trace(trace.trace_id, operations, metadata=trace.metadata or None)
-
-
-def _whole(number: float | UnsetType) -> int | None:
-    return None if number is UNSET else int(number)
 
 
 def _given(text: str | UnsetType) -> str | None:
