@@ -7,7 +7,7 @@ from typing import Any, cast
 from awi_engine.jsontext import dump
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.sanitize import sanitize
-from awi_engine.reports.diff_shape import CallReference, Counts, Difference, DiffResult, RunSummary
+from awi_engine.reports.diff_shape import CallReference, Counts, Difference, DiffResult, FindingChanges, RunSummary
 from awi_engine.reports.layout import Page
 from awi_engine.reports.warnings import some
 from awi_engine.times import MILLISECOND
@@ -75,8 +75,9 @@ def diff_text(result: DiffResult, *, color: bool = False) -> str:
     ):
         if listed:
             page.heading(title)
-        for each in listed:
-            label = page.paint(f"{each['severity'].upper()} {each['ruleId']}", each["severity"])
+        for each, *others in _grouped(listed):
+            rules = " ".join(finding["ruleId"] for finding in (each, *others))
+            label = page.paint(f"{each['severity'].upper()} {rules}", each["severity"])
             page.add(f"  {label}  {each['title']}  {page.paint(some(each['operationIds']), 'dim')}".rstrip())
     if differences := result["differences"]:
         page.heading("Differences")
@@ -85,11 +86,20 @@ def diff_text(result: DiffResult, *, color: bool = False) -> str:
         if len(differences) > _MOST_DIFFERENCES:
             page.add(f"  and {len(differences) - _MOST_DIFFERENCES:,} more, in --json and in the app")
     page.warnings(result["warnings"])
-    page.add("", page.paint(_conclusion(findings["new"], findings["gone"]), "bold" if findings["new"] else "good"))
+    page.add("", page.paint(_conclusion(findings), "bold" if findings["new"] else "good"))
     return page.text()
 
 
-def _conclusion(new: list[dict[str, Any]], gone: list[dict[str, Any]]) -> str:
+def _grouped(findings: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
+    """Findings that name the same calls are shown to people as one."""
+    groups: dict[object, list[dict[str, Any]]] = {}
+    for finding in findings:
+        groups.setdefault(tuple(finding["operationIds"]) or finding["ruleId"], []).append(finding)
+    return list(groups.values())
+
+
+def _conclusion(findings: FindingChanges) -> str:
+    new, gone = [group[0] for group in _grouped(findings["new"])], _grouped(findings["gone"])
     severities = ", ".join(f"{len(list(same)):,} {name}" for name, same in groupby(each["severity"] for each in new))
     head = f"{counted(len(new), 'new finding')} in B ({severities})" if new else "No new finding in B"
     return head + (f"; {len(gone):,} gone." if gone else ".")

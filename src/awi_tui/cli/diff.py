@@ -1,5 +1,6 @@
 """`awi-tui diff`."""
 
+import gc
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -14,7 +15,9 @@ from awi_engine.reports.diff_text import diff_text
 from awi_engine.reports.report import json_text
 from awi_engine.sources.inputs import shown
 from awi_tui.cli import FOUND, options
-from awi_tui.cli.output import emit, wants_color
+from awi_tui.cli.output import color_allowed, complain, emit, on_terminal, wants_color
+
+_CALLS = ("tool", "model")
 
 
 def command(
@@ -54,6 +57,17 @@ def command(
     config, reading = options.config_from(config_file), Options(input_format=input_format)
     with collector_paused():
         comparison = compare(_one(a, trace_a, "--trace-a", reading), _one(b, trace_b, "--trace-b", reading), config)
+        gc.freeze()  # else the collector's next pass would walk both runs
+
+    if on_terminal() and not (as_json or form or output):
+        from awi_tui.comparison.app import Comparer
+        from awi_tui.launch import _take_keyboard
+        from awi_tui.state.lens import Lens
+
+        _take_keyboard()
+        app = Comparer(comparison, Lens(private, show_content, redaction or "secrets"), color=color_allowed(no_color))
+        app.run()
+        return app.return_code or 0
 
     result = diff_value(comparison, (redaction or "strict") if show_content else None)
     as_json = as_json or form == "json"
@@ -67,6 +81,11 @@ def _one(path: str, alias: str | None, flag: str, reading: Options) -> Trace:
     if found.failed:
         raise AwiError(f"{shown(path)}: a file in it could not be read, so the run may not be whole.")
     if alias is None and len(traces) > 1:
+        # Frameworks often export a stray span or two beside the run.
+        runs = [name for name, trace in traces.items() if any(each.type in _CALLS for each in trace.operations)]
+        if len(runs) == 1:
+            complain(f"{shown(path)}: took {runs[0]}, the only one of its {len(traces):,} traces with any call.")
+            return traces[runs[0]]
         raise AwiError(
             f"{shown(path)}: holds {len(traces):,} traces. Choose one with {flag} trace-N; `awi-tui stats` lists them."
         )

@@ -7,7 +7,7 @@ from awi_engine.analysis.diff.aspects import Aspect, aspects_of, likeness, value
 from awi_engine.errors import AwiError
 from awi_engine.model import UNSET, Operation
 from awi_engine.wording import compact, duration
-from awi_tui.documents.content import redacted
+from awi_tui.documents.content import content_hint, redacted
 from awi_tui.documents.differences import difference_lines, value_rows
 from awi_tui.documents.document import Document
 from awi_tui.documents.facts import link, status_of
@@ -50,6 +50,8 @@ def change_lines(before: Operation, after: Operation, lens: Lens, ignore_paths: 
     statuses = status_of(before), status_of(after)
     status = [statuses[0]] if statuses[0] == statuses[1] else [statuses[0], muted(" → "), statuses[1]]
     yield line(*status, *(span for phrase in _measures(before, after) for span in (Span(" · ", "faint"), phrase)))
+    if after.type == "agent":  # what it did is in its calls
+        return
     try:
         for aspect in aspects_of(before, after):
             if aspect != "status":
@@ -58,8 +60,7 @@ def change_lines(before: Operation, after: Operation, lens: Lens, ignore_paths: 
                 yield from _aspect_lines(aspect, label, values, lens)
     except AwiError as error:
         yield from block(lens.problem(str(error)), "warning")
-    if not lens.content and not lens.private:
-        yield line(muted("Press c to show the content."))
+    yield from content_hint(lens)
 
 
 def _measures(before: Operation, after: Operation) -> list[str]:
@@ -74,7 +75,7 @@ def _measures(before: Operation, after: Operation) -> list[str]:
 def _aspect_lines(aspect: Aspect, model_label: str | None, values: tuple[Any, Any], lens: Lens) -> Iterator[Line]:
     verdict = likeness(aspect, *values)
     yield line(Span(model_label or aspect.capitalize(), "heading"), "  ", _LIKENESS[verdict])
-    if not lens.content or (verdict == "same" and aspect == "result"):
+    if not lens.content:
         return
     key = "messages" if model_label and aspect == "arguments" else aspect
     before, after = (redacted(lens.redactor, key, value) for value in values)

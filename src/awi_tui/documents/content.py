@@ -1,12 +1,13 @@
 """An operation's recorded content, redacted and then shown as what it is."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from awi_engine.analysis import effects
+from awi_engine.errors import AwiError
 from awi_engine.formats.fields import items, mapping, objects
 from awi_engine.model import UNSET, Operation, resolve
 from awi_engine.privacy.names import safe_name
@@ -14,7 +15,8 @@ from awi_engine.privacy.redact import MASK, Redactor
 from awi_engine.wording import counted
 from awi_tui.documents.differences import difference_lines, text_rows
 from awi_tui.documents.values import STEP, text_lines, value_lines
-from awi_tui.state.text import BLANK, Line, Span, heading, line, muted
+from awi_tui.state.lens import Lens
+from awi_tui.state.text import BLANK, Line, Span, block, heading, line, muted
 
 _COMMAND_KEYS = ("command", "cmd", "keystrokes")
 _REPLACEMENTS = (
@@ -68,8 +70,46 @@ def split_messages(messages: Any) -> tuple[list[Any], list[Any]]:
     return listed[:seen], listed[seen:]
 
 
-def main_lines(operation: Operation, content: Content, redactor: Redactor) -> Iterator[Line]:
-    """What went in and what came out."""
+def content_hint(lens: Lens) -> list[Line]:
+    return [] if lens.content or lens.private else [line(muted("Press c to show the content."))]
+
+
+def call_lines(operation: Operation, lens: Lens) -> Generator[Line, None, Content | None]:
+    """What went in and what came out. Returns the content if it could be shown."""
+    if not lens.content:
+        yield from content_hint(lens)
+        return None
+    try:
+        content = content_of(operation, lens.redactor)
+    except AwiError as error:
+        yield from block(lens.problem(str(error)), "warning")
+        return None
+    yield from (_model_lines if operation.type == "model" else _tool_lines)(operation, content, lens.redactor)
+    return content
+
+
+def _model_lines(operation: Operation, content: Content, redactor: Redactor) -> Iterator[Line]:
+    """The reply comes first, as the new messages are mostly tools' results, and long."""
+    yield from _error_lines(content)
+    if content.result is not UNSET:
+        yield heading("Reply")
+        yield from _said(content.result, STEP)
+    if content.messages is not UNSET:
+        yield heading("New messages")
+        yield from _messages(split_messages(content.messages)[1] or [content.messages], labelled=True)
+    if content.arguments is not UNSET:
+        yield from _argument_lines(replace(operation, arguments=content.arguments), None, redactor)
+
+
+def _error_lines(content: Content) -> Iterator[Line]:
+    if content.error_code or content.error is not UNSET:
+        yield heading("Error", safe_name(content.error_code or ""))
+    if content.error is not UNSET:
+        yield from value_lines(content.error)
+
+
+def _tool_lines(operation: Operation, content: Content, redactor: Redactor) -> Iterator[Line]:
+    """Also of an agent, a turn or any other step."""
     shown = replace(operation, arguments=content.arguments)
     command = effects.shell_command(shown) if operation.type == "tool" else None
     if content.arguments is not UNSET:
@@ -77,15 +117,13 @@ def main_lines(operation: Operation, content: Content, redactor: Redactor) -> It
     elif operation.type == "tool":
         yield heading("Arguments", "not recorded")
     if content.messages is not UNSET:
-        yield heading("New messages" if operation.type == "model" else "Prompt")
-        yield from _messages(split_messages(content.messages)[1] or [content.messages], operation.type == "model")
-    if content.error_code or content.error is not UNSET:
-        yield heading("Error", safe_name(content.error_code or ""))
-        if content.error is not UNSET:
-            yield from value_lines(content.error)
+        yield heading("Prompt")
+        new = split_messages(content.messages)[1] or [content.messages]
+        yield from _messages(new, labelled=len(new) > 1)
+    yield from _error_lines(content)
     if content.result is not UNSET:
-        yield heading("Reply" if operation.type == "model" else "Output" if command else "Result")
-        yield from _said(content.result, STEP) if operation.type == "model" else value_lines(content.result)
+        yield heading("Output" if command else "Result")
+        yield from value_lines(content.result)
     elif operation.type == "tool" and content.error is UNSET:
         yield heading("Result", "not recorded")
 
@@ -149,7 +187,7 @@ def _edits(operation: Operation) -> tuple[list[tuple[str, str]], Any] | None:
     return None
 
 
-def _messages(messages: list[Any], labelled: bool) -> Iterator[Line]:
+def _messages(messages: list[Any], *, labelled: bool) -> Iterator[Line]:
     for message in messages:
         if type(message) is not dict or not labelled:
             yield from value_lines(mapping(message).get("content", message))

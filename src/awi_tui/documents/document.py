@@ -6,6 +6,7 @@ from typing import overload
 
 from msgspec import msgpack
 
+from awi_engine.loading.survey import collector_paused
 from awi_tui.state.text import Line
 
 _PAGE = 500
@@ -20,9 +21,10 @@ class Document(Sequence[Line]):
         self._length = 0
         self._open: tuple[int, list[Line]] = -1, []
         lines = iter(lines)
-        while page := list(islice(lines, _PAGE)):
-            self._pages.append(_packed(page) if self._pages else page)
-            self._length += len(page)
+        with collector_paused():  # one of its passes over a large value would be felt
+            while page := list(islice(lines, _PAGE)):
+                self._pages.append(_packed(page) if self._pages else page)
+                self._length += len(page)
 
     def __len__(self) -> int:
         return self._length

@@ -9,10 +9,11 @@ from awi_engine.analysis import effects
 from awi_engine.errors import AwiError
 from awi_engine.formats.fields import dig, mapping, text
 from awi_engine.jsontext import dump
+from awi_engine.loading.survey import collector_paused
 from awi_engine.model import UNSET, Operation, resolve
 from awi_engine.privacy.redact import Redactor
 from awi_engine.privacy.sanitize import sanitize
-from awi_tui.documents.content import content_of, redacted, split_messages
+from awi_tui.documents.content import Content, content_of, redacted, split_messages
 from awi_tui.documents.values import structured
 from awi_tui.state.lens import Lens
 
@@ -69,9 +70,13 @@ def searchable(operation: Operation, lens: Lens) -> str:
     if not lens.content:
         return ""
     try:
-        content = content_of(operation, lens.redactor)
+        with collector_paused():  # one of its passes over a large value would be felt
+            return _all_text(content_of(operation, lens.redactor))
     except AwiError:
         return ""
+
+
+def _all_text(content: Content) -> str:
     new = [each for each in split_messages(content.messages)[1] if mapping(each).get("role") != "tool"]
     said = [mapping(each).get("content") for each in new]
     parts = [content.arguments, content.error_code, content.error, content.result, *said, *content.extra.values()]

@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from awi_engine.errors import AwiError
 from awi_engine.model import Operation
 from awi_engine.privacy.names import safe_name
 from awi_engine.rules import RULES
 from awi_engine.rules.findings import Entry, Finding, describe_impact, entries
 from awi_engine.times import format_time
 from awi_engine.wording import counted, dollars, duration
-from awi_tui.documents.content import content_of, further_lines, main_lines
+from awi_tui.documents.content import call_lines, further_lines
 from awi_tui.documents.document import Document
 from awi_tui.documents.facts import link, linked, meter_of, named, status_of, totals_phrases, usage_phrases
 from awi_tui.documents.values import STEP
 from awi_tui.feed.study import Study
 from awi_tui.state.lens import Lens
-from awi_tui.state.text import BLANK, Line, Span, block, heading, joined, line, muted
+from awi_tui.state.text import BLANK, Line, Span, heading, joined, line, muted
 
 _MARKS = {"turn": "user turn", "compaction": "context compacted", "retry": "retried attempt", "outcome": "assertion"}
 _DECISIONS = {"allow": "policy allowed it", "deny": "policy denied it", "require_approval": "needed approval"}
@@ -39,17 +38,7 @@ def _operation_lines(study: Study, index: int, lens: Lens, selected: Finding | N
         yield line(rules, ", " if entry.lead.relation else ": ", *linked(entry.lead.why(index)))
     yield from _alerts(study, index)
 
-    content = None
-    if lens.content:
-        try:
-            content = content_of(operation, lens.redactor)
-        except AwiError as error:
-            yield from block(lens.problem(str(error)), "warning")
-        else:
-            yield from main_lines(operation, content, lens.redactor)
-    elif not lens.private:
-        yield line(muted("Press c to show its content."))
-
+    content = yield from call_lines(operation, lens)
     if found:
         yield from (BLANK, _title(found[0].lead))
         yield from _explanation(found[0])

@@ -55,6 +55,11 @@ def _without_ids(message: Any) -> Any:
     return message | {"tool_calls": [without(call, _CALL_IDS) for call in calls]} if type(calls) is list else message
 
 
+def bare(value: Any) -> Any:
+    """An object's only member: some frameworks record a sole argument without its name, or name every result."""
+    return next(iter(value.values())) if type(value) is dict and len(value) == 1 else value
+
+
 def text_of(value: Any) -> str:
     """Equal for equal values."""
     return "'" + value if type(value) is str else canonical(value)
@@ -68,6 +73,8 @@ def likeness(aspect: Aspect, first: Any, second: Any) -> Likeness:
         if not (shared := first.keys() & second.keys()):
             return "unknown"
         first, second = ({key: error[key] for key in shared} for error in (first, second))
+    elif (type(first) is dict) != (type(second) is dict):
+        first, second = bare(first), bare(second)
     before, after = text_of(first), text_of(second)
     if aspect == "arguments":
         return "changed" if before != after else "unknown" if REDACTED.search(before) else "same"

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from msgspec import Struct
 
-from awi_engine.analysis.diff.aspects import text_of, value_of
+from awi_engine.analysis.diff.aspects import bare, text_of, value_of
 from awi_engine.analysis.lanes import REDACTED
 from awi_engine.analysis.requests import unanswered
 from awi_engine.analysis.shape import TOP, Shape
@@ -58,10 +58,12 @@ def _only_wraps(agent: Operation, lane: list[Step]) -> bool:
 def _call(index: int, operation: Operation, lane: list[Step], ignore_paths: tuple[str, ...]) -> Step:
     arguments, result = value_of(operation, "arguments", ignore_paths), value_of(operation, "result")
     error = value_of(operation, "error")
-    given, got = ("" if value is UNSET else text_of(value) for value in (arguments, result))
+    given, got = ("" if value is UNSET else text_of(value) for value in (bare(arguments), result))
     tool = operation.identity if operation.type == "tool" else None
     call = hash((tool, given))
-    outcome = hash((call, operation.status, operation.declined, got, error and error is not UNSET and text_of(error)))
+    names = frozenset(arguments) if type(arguments) is dict else None
+    failure = tuple(map(str, error.items())) if error and error is not UNSET else None
+    outcome = hash((call, names, operation.status, operation.declined, got, failure))
     ended = bool(got) if operation.status == "ok" else operation.status == "error" and error is not UNSET
     return Step(index, operation, (outcome, call, tool), lane, ended and bool(given) and not REDACTED.search(given))
 

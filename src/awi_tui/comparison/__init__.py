@@ -1,0 +1,1 @@
+"""The app that shows two runs side by side."""
