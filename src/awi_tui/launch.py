@@ -81,6 +81,8 @@ def _run(source: Source | None, request: Launch, opener: Callable[[str], Source]
     finally:
         if feed:
             feed.close()
+    if app.feed:
+        app.feed.wait()
     if app.failure:
         raise app.failure
     return app.return_code or 0

@@ -3,7 +3,10 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from threading import Event
+
+from msgspec.structs import replace
 
 from awi_engine.errors import AwiError
 from awi_engine.loading.live import Live
@@ -11,6 +14,7 @@ from awi_engine.loading.run import Options
 from awi_engine.loading.survey import inputs_of
 from awi_engine.model import Trace
 from awi_engine.sources.inputs import STDIN, Input, shown
+from awi_engine.wording import compact
 from awi_tui.feed.child import Child
 from awi_tui.feed.reading import Reading, notes_on
 from awi_tui.feed.source import Source, Update
@@ -18,6 +22,7 @@ from awi_tui.feed.study import Appraisal, Examiner, Study
 
 _LIGHT_BYTES = 2**20  # parsed in a few milliseconds
 _SWELLING = 20  # what compression usually hides
+_PACKED = (b"\x1f\x8b", b"\x28\xb5", b"PK")  # how gzip, zstd and zip files start
 _FEW_FILES = 8
 
 
@@ -38,11 +43,10 @@ class Files(Source):
         yield from self._read(Reading(inputs, self.options, self.examiner, many, self._jobs))
 
     def fetch(self, appraisal: Appraisal) -> Study:
-        first, priced = self._read(Reading([Input(file) for file in appraisal.files], self.options, self.examiner))
+        *_, first, priced = self._read(Reading([Input(file) for file in appraisal.files], self.options, self.examiner))
         for study, completed in zip(first.studies, priced.appraisals, strict=True):
             if completed.trace_id == appraisal.trace_id:
-                study.appraisal = completed
-                return study
+                return replace(study, appraisal=completed)
         raise AwiError(f"{shown(appraisal.files[0])}: has changed, and no longer holds this trace.")
 
     def followed(self) -> Source:
@@ -56,15 +60,22 @@ class Files(Source):
         if not reading.list_only and sum(map(_weight, reading.inputs)) <= _LIGHT_BYTES:
             return reading.updates()
         self._children.append(child := Child())
-        return child.updates(reading)
+        size = sum(map(_size, reading.inputs))
+        return chain([Update(status=f"reading {compact(size)}B")], child.updates(reading))
+
+
+def _size(source: Input) -> int:
+    with suppress(OSError):
+        return os.path.getsize(source.path) if source.data is None else len(source.data)
+    return 0
 
 
 def _weight(source: Input) -> int:
-    head, size = (source.data or b"")[:2], len(source.data or b"")
+    head = (source.data or b"")[:2]
     if source.data is None and os.path.isfile(source.path):
         with suppress(OSError), open(source.path, "rb") as file:
-            head, size = file.read(2), file.seek(0, os.SEEK_END)
-    return size * _SWELLING if head in (b"\x1f\x8b", b"\x28\xb5") else size
+            head = file.read(2)
+    return _size(source) * (_SWELLING if head in _PACKED else 1)
 
 
 class Followed(Source):

@@ -1,7 +1,7 @@
 """Reads files once, in the app's process or in a child of it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any
@@ -10,11 +10,14 @@ from msgspec import Struct
 
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import Outcome, Survey, survey
+from awi_engine.loading.workers import mapper_for
+from awi_engine.model import Trace
 from awi_engine.sources.inputs import Input
 from awi_tui.feed.source import Update
-from awi_tui.feed.study import Appraisal, Examiner
+from awi_tui.feed.study import Appraisal, Examiner, Study
 
 _NEWS_EVERY = 0.2  # seconds
+_WORTH_TELLING = 20_000  # operations
 
 
 class Reading(Struct):
@@ -25,24 +28,35 @@ class Reading(Struct):
     jobs: int | None = 1
 
     def updates(self) -> Iterator[Update]:
-        return self._listed() if self.list_only else self._whole()
-
-    def _whole(self) -> Iterator[Update]:
-        found = survey(self.inputs, self.examiner.study, self.options)
-        yield Update(studies=found.results, notes=notes_on(found), status="", settled=True)
-        yield Update(appraisals=[self.examiner.appraise(study) for study in found.results])
-
-    def _listed(self) -> Iterator[Update]:
+        """The reading has a thread of its own, so that it can report progress from deep within."""
         news: SimpleQueue[Update | Exception] = SimpleQueue()
-        Thread(target=self._list, args=(news,), daemon=True).start()
+
+        def read() -> None:
+            try:
+                news.put((self._list if self.list_only else self._read)(news.put))
+            except Exception as error:
+                news.put(error)
+
+        Thread(target=read, name="reading", daemon=True).start()
         while True:
             if isinstance(update := news.get(), Exception):
                 raise update
             yield update
             if update.settled:
-                return
+                break
+        if update.studies:
+            yield Update(appraisals=[self.examiner.appraise(study) for study in update.studies])
 
-    def _list(self, news: "SimpleQueue[Update | Exception]") -> None:
+    def _read(self, tell: Callable[[Update], None]) -> Update:
+        def study(trace: Trace) -> Study:
+            if len(trace.operations) >= _WORTH_TELLING:
+                tell(Update(status=f"analysing {len(trace.operations):,} operations"))
+            return self.examiner.study(trace)
+
+        found = survey(self.inputs, study, self.options)
+        return Update(studies=found.results, notes=notes_on(found), status="", settled=True)
+
+    def _list(self, tell: Callable[[Update], None]) -> Update:
         fresh: list[Appraisal] = []
         due = 0.0
 
@@ -50,17 +64,15 @@ class Reading(Struct):
             nonlocal fresh, due
             fresh += outcome.results.values()
             if time.monotonic() >= due:
-                news.put(Update(appraisals=fresh, status=f"read {done:,} of {total:,} files"))
+                tell(Update(appraisals=fresh, status=f"read {done:,} of {total:,} files"))
                 fresh, due = [], time.monotonic() + _NEWS_EVERY
 
-        try:
-            found = survey(self.inputs, self.examiner.listing, self.options, progress=progress)
-        except Exception as error:
-            news.put(error)
-        else:
-            # A subagent's file may have been listed by itself, before the run that it belongs to.
-            present = [each.trace_id for each in found.results]
-            news.put(Update(appraisals=found.results, present=present, notes=notes_on(found), status="", settled=True))
+        found = survey(
+            self.inputs, self.examiner.listing, self.options, mapper=mapper_for(self.jobs), progress=progress
+        )
+        # A subagent's file may have been listed by itself, before the run that it belongs to.
+        present = [each.trace_id for each in found.results]
+        return Update(appraisals=found.results, present=present, notes=notes_on(found), status="", settled=True)
 
 
 def notes_on(found: Survey[Any]) -> list[str]:

@@ -8,6 +8,8 @@ from msgspec import Struct
 from awi_engine.errors import AwiError
 from awi_tui.feed.study import Appraisal, Study
 
+_GRACE = 0.5  # seconds
+
 
 class Update(Struct, kw_only=True):
     """News from a source. What it says of a trace id replaces what was said before."""
@@ -49,7 +51,8 @@ class Feed:
         self.failure: Exception | None = None
         self._stop, self._attached, self._taken = Event(), Event(), Event()
         self._deliver: Callable[[Update | Exception], object]
-        Thread(target=self._run, name="feed", daemon=True).start()
+        self._thread = Thread(target=self._run, name="feed", daemon=True)
+        self._thread.start()
 
     def attach(self, deliver: Callable[[Update | Exception], object]) -> None:
         """`deliver` is called from the feed's thread, and not again until `resume`."""
@@ -64,6 +67,11 @@ class Feed:
         self._attached.set()
         self._taken.set()
         self.source.close()
+
+    def wait(self) -> None:
+        """After `close`: lets a live source leave its watch, as the interpreter must not end beneath native code."""
+        if self.source.live:
+            self._thread.join(_GRACE)
 
     def _run(self) -> None:
         try:

@@ -60,10 +60,14 @@ class TraceScreen(PageScreen):
         if view and view.focus == "findings":
             most = max(height // 6, most)
         rows = 2 + max(ROWS_EACH * min(view.listed.count if view else 0, most), 1)
-        reading = bool(view and view.focus == "detail")
-        if (arrangement := (wide, alone, rows, reading)) != self._arranged:
-            self._arranged = arrangement
-            self.set_classes(["wide" if wide else "narrow", f"only-{alone or 'none'}", *["reading"] * reading])
+        classes = ["wide" if wide else "narrow", *([f"only-{alone}"] if alone else [])]
+        if view and view.focus == "detail":
+            classes.append("reading")
+        elif view and view.focus == "tree" and (view.lens.content or view.topic != "operation"):
+            classes.append("roomy")
+        if (classes, rows) != self._arranged:
+            self._arranged = classes, rows
+            self.set_classes(classes)
             self.findings.styles.height = "1fr" if alone else rows
 
     def scroller(self) -> Scrollable | None:
@@ -92,6 +96,8 @@ class TraceScreen(PageScreen):
         search = self.view.search
         if not search.text:
             self.session.say("Nothing has been searched for: press /.")
+        elif self.view.focus == "detail" and (progress := self.detail.detail.step_match(self.view, step)):
+            self.session.say(progress)
         elif search.matches or not search.running:
             self.view.step_among(search.matches, step, "match")
 
@@ -115,12 +121,12 @@ class TraceScreen(PageScreen):
 
     def action_filter(self) -> None:
         view = self.view
-        before = view.sieve
+        before, anchor = view.sieve, view.tree.place
 
         def changed(text: str) -> None:
-            view.filter(parse_sieve(text, lean=before.lean))
+            view.filter(parse_sieve(text, lean=before.lean), anchor)
 
-        self.session.prompt = Prompt("filter", EXAMPLE, before.text, changed, partial(view.filter, before))
+        self.session.prompt = Prompt("filter", EXAMPLE, before.text, changed, partial(view.filter, before, anchor))
 
     def action_fold(self) -> None:
         if self.view.focus == "findings":

@@ -31,6 +31,10 @@ class TracesScreen(PageScreen):
         if listing := self.session.library.current:
             self.session.open(listing.appraisal.trace_id)
 
+    def action_finding(self, step: int) -> None:
+        if listing := self.session.library.current:
+            self.session.open(listing.appraisal.trace_id, lambda view: view.step_finding(step))
+
     def action_sort(self) -> None:
         self.session.library.sort_by_next()
 

@@ -13,7 +13,7 @@ from awi_tui.state.concerns import Concern
 from awi_tui.state.jobs import Job, Workshop
 from awi_tui.state.lens import Lens
 from awi_tui.state.scrolling import Pager
-from awi_tui.state.text import BLANK, Line, Span, heading, joined, line, muted
+from awi_tui.state.text import BLANK, Line, Span, block, heading, joined, line, muted
 from awi_tui.state.tree import holds
 from awi_tui.state.view import View
 
@@ -27,6 +27,8 @@ class Detail:
         self._job = Job(workshop)
         self._subject: object = None  # what the document is about: when that changes, so must the screen, at once
         self._study: Study | None = None
+        self._matching: list[int] = []
+        self._rank = 0
 
     @property
     def ready(self) -> bool:
@@ -47,11 +49,21 @@ class Detail:
         self._job.call(partial(_built, _recipe(view), pattern, view.lens), self._take)
         return self._pager
 
-    def _take(self, built: tuple[Sequence[Line], int | None]) -> None:
+    def step_match(self, view: View, step: int) -> str:
+        """Scrolls to the next line with a match, and says which that is. Empty if there is none."""
+        pager = self.pager(view)
+        if not self.ready or not self._matching:
+            return ""
+        self._rank = (self._rank + step) % len(self._matching)
+        pager.reveal(self._matching[self._rank])
+        return f"Matching line {self._rank + 1:,} of {len(self._matching):,}"
+
+    def _take(self, built: tuple[Sequence[Line], list[int]]) -> None:
         fresh = not self.ready  # else the trace has grown, and its reader keeps their place
-        self._pager.lines, match = built
-        if fresh and match is not None:
-            self._pager.reveal(match)
+        self._pager.lines, self._matching = built
+        if fresh and self._matching:
+            self._rank = 0
+            self._pager.reveal(self._matching[0])
 
 
 def _recipe(view: View) -> Callable[[], Sequence[Line]]:
@@ -66,22 +78,18 @@ def _recipe(view: View) -> Callable[[], Sequence[Line]]:
     if view.topic == "changes":
         return partial(changes_document, study, index, lens)
     finding = concern.entry.lead if concern and concern.entry and holds(view.named, place) else None
-    if concern and concern.ruling and holds(view.named, place):
-        lead = [line(Span(concern.label, concern.role)), line(concern.title), BLANK]
-        return lambda: [*lead, *operation_document(study, index, lens)]
     return partial(operation_document, study, index, lens, finding)
 
 
 def _built(
     recipe: Callable[[], Sequence[Line]], pattern: re.Pattern[str] | None, lens: Lens
-) -> tuple[Sequence[Line], int | None]:
-    """The document, and its first line with a match."""
+) -> tuple[Sequence[Line], list[int]]:
+    """The document, and which of its lines have a match."""
     try:
         lines = recipe()
     except AwiError as error:
-        return [line(Span(lens.problem(str(error)), "warning"))], None
-    matching = (at for at, each in enumerate(lines) if pattern and pattern.search(each.text))
-    return lines, next(matching, None) if pattern else None
+        return block(lens.problem(str(error)), "warning"), []
+    return lines, [at for at, each in enumerate(lines) if pattern.search(each.text)] if pattern else []
 
 
 def _concern_document(concern: Concern) -> list[Line]:

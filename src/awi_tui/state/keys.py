@@ -35,9 +35,9 @@ class Key(Struct, frozen=True):
 
 SECTIONS: dict[str, list[Key]] = {
     "Find": [
-        Key("]", "finding(1)", "Next finding", hint="finding", rank=1),
+        Key("]", "finding(1)", "Next finding", ("trace", "list"), "next finding", 1),
         Key("[", "finding(-1)", "Previous finding"),
-        Key("}", "call(1)", "Next call of the finding", hint="its calls", rank=4),
+        Key("}", "call(1)", "Next call of the finding", hint="next call", rank=4),
         Key("{", "call(-1)", "Previous call of the finding"),
         Key("e", "error(1)", "Next failed operation", hint="error", rank=6),
         Key("E", "error(-1)", "Previous failed operation"),

@@ -1,5 +1,6 @@
 """Every trace that a source has brought, and the list of them."""
 
+import os
 from bisect import bisect_left
 from collections.abc import Callable
 from typing import Any
@@ -65,6 +66,7 @@ class Library:
         self.rows: list[Listing] = []
         self.window = Window()
         self.ids: list[str] = []  # in the order of the aliases
+        self.folder = ""  # that all the files share, with its last separator
         self._lens = lens
 
     @property
@@ -89,6 +91,8 @@ class Library:
             self.notes = update.notes
         self.settled |= update.settled
         self.ids = sorted(self.listings, key=text_order)
+        shared = os.path.commonprefix([listing.file for listing in self.listings.values()])
+        self.folder = shared[: shared.rfind(os.sep) + 1]
         self.arrange()
 
     def sort_by(self, order: str, *, reverse: bool = False) -> None:

@@ -126,8 +126,8 @@ class Pager:
         """Scrolls to the first match in a line, unless the first screen shows it."""
         rows = self._rows(line)
         row = next((at for at, each in enumerate(rows) if any(span.role == "match" for span in each.spans)), 0)
-        if self._back((line, row), self.height - 1) > (0, 0):
-            self.at = self._back((line, row), self.height // 3)
+        on_first_screen = self._back((line, row), self.height - 1) == (0, 0)
+        self.at = (0, 0) if on_first_screen else self._back((line, row), self.height // 3)
 
     def _rows(self, line: int) -> list[Line]:
         return wrapped(self.lines[min(line, len(self.lines) - 1)], self.width, self.pattern)

@@ -1,5 +1,6 @@
 """Everything that the app knows and shows, and which page is up."""
 
+from collections.abc import Callable
 from functools import partial
 
 from awi_engine.errors import AwiError
@@ -50,9 +51,8 @@ class Session:
         library.apply(update)
         if update.status is not None:
             self.status = update.status
-        for trace_id in self._views.keys() - library.listings.keys():
-            del self._views[trace_id]
-        if self.view is not None and self.view not in self._views.values():
+        if library.settled and self.view and self.view.study.appraisal.trace_id not in library.listings:
+            # Its view is kept: a file that is being rewritten will bring it back.
             self.view, self.pages, self.prompt, known = None, ["trace"], None, 0
             self.say("The trace that was open is no longer in the input.")
         if self.view and (study := library.studies.get(self.view.study.appraisal.trace_id)):
@@ -70,6 +70,8 @@ class Session:
         library = self.library
         if len(library.listings) == 1 and library.settled:
             self.open(library.ids[0])
+            if library.notes and not self.notice:
+                self.say(f"{counted(len(library.notes), 'file')} left out: t says why.")
         elif library.listings:
             self.pages[0] = "list"
 
@@ -82,24 +84,31 @@ class Session:
         elif (at.trace or 0) >= len(ids):
             self.say(f"There is no {trace_alias(at.trace or 0)}: the input has {counted(len(ids), 'trace')}.")
         else:
-            self.open(ids[at.trace or 0], at.operation)
+            self.open(ids[at.trace or 0], partial(self._start_at, at.operation))
 
-    def open(self, trace_id: str, index: int | None = None) -> None:
-        library = self.library
-        if study := library.studies.get(trace_id) or (trace_id in self._views and self._views[trace_id].study):
+    def _start_at(self, index: int | None, view: View) -> None:
+        count = len(view.study.shape.operations)
+        if index is not None and index >= count:
+            self.say(f"There is no {operation_alias(index)}: the trace has {counted(count, 'operation')}.")
+        elif index is not None:
+            view.visit(index, view.study)
+
+    def open(self, trace_id: str, then: Callable[[View], None] = lambda view: None) -> None:
+        """A trace that was only listed is read first."""
+        library, kept = self.library, self._views.get(trace_id)
+        if study := library.studies.get(trace_id, kept.study if kept else None):
             self._fetch.cancel()
-            self._show(index, study)
+            self._show(then, study)
         elif self.source:
             self.say(f"Reading {library.alias(trace_id)}…")
-            self._fetch.call(
-                partial(_fetched, self.source, library.listings[trace_id].appraisal), partial(self._show, index)
-            )
+            appraisal = library.listings[trace_id].appraisal
+            self._fetch.call(partial(_fetched, self.source, appraisal), partial(self._show, then))
 
-    def _show(self, index: int | None, study: Study | AwiError) -> None:
+    def _show(self, then: Callable[[View], None], study: Study | AwiError) -> None:
         if isinstance(study, AwiError):
             self.say(self.lens.problem(str(study)))
             return
-        trace_id, count = study.appraisal.trace_id, len(study.shape.operations)
+        trace_id = study.appraisal.trace_id
         if (view := self._views.pop(trace_id, None)) is None:
             view = View(study, self.lens, self.workshop, self.say)
             view.tree.window.move(FAR if self.live else 0)
@@ -110,10 +119,7 @@ class Session:
         if len(self._views) > _KEPT_VIEWS:
             del self._views[next(iter(self._views))]
         self.pages, self.prompt, self.notice = ["trace"], None, ""
-        if index is not None and index >= count:
-            self.say(f"There is no {operation_alias(index)}: the trace has {counted(count, 'operation')}.")
-        elif index is not None:
-            view.visit(index, study)
+        then(view)
 
     def look_through(self, lens: Lens) -> None:
         if lens.private:

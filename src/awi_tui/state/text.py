@@ -9,6 +9,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from awi_engine.privacy.sanitize import sanitize
 
 LONGEST_LINE = 4000  # longer ones are held in pieces, so that wrapping one never takes long
+_BREAKS = "/,;&-_"
 
 
 class Span(Struct, frozen=True, gc=False):
@@ -142,7 +143,7 @@ def highlighted(spans: Sequence[Span], pattern: re.Pattern[str] | None) -> Seque
 
 
 def wrapped(source: Line, width: int, pattern: re.Pattern[str] | None = None) -> list[Line]:
-    """Sanitized, and broken into rows of `width` cells: at a blank where one is near."""
+    """Sanitized, and broken into rows of `width` cells: at a blank or else a mark, where one is near."""
     spans = highlighted([_safe(span) for span in source.spans], pattern)
     text = "".join(span.text for span in spans)
     indent = min(source.indent, width // 2)
@@ -150,7 +151,8 @@ def wrapped(source: Line, width: int, pattern: re.Pattern[str] | None = None) ->
     rows, at = [], 0
     while cells(rest := text[at : at + 4 * room]) > room or at + len(rest) < len(text):
         size = room if rest.isascii() else max(len(chop_cells(rest, room)[0]), 1)
-        blank = rest.rfind(" ", size // 2, size + 1)
+        if (blank := rest.rfind(" ", size // 2, size + 1)) < 0:
+            size = max(rest.rfind(mark, size // 2, size) for mark in _BREAKS) + 1 or size
         rows.append((at, at + (size if blank < 0 else blank)))
         at += size if blank < 0 else blank + 1
     if at < len(text) or not rows:

@@ -1,6 +1,6 @@
 """One open trace: its tree, the selected finding, the search, the filter and the marks."""
 
-from bisect import insort
+from bisect import bisect_left, insort
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Literal
@@ -21,7 +21,7 @@ Focus = Literal["tree", "detail", "findings"]
 Topic = Literal["operation", "changes", "concern"]
 
 _PANES: tuple[Focus, ...] = ("tree", "detail", "findings")
-_FITS_A_SCALE = 150  # operations; with more, each bar would be a speck on the whole run's scale
+_FITS_A_SCALE = 60  # operations; with more, each bar would be a speck on the whole run's scale
 
 
 class View:
@@ -40,6 +40,7 @@ class View:
         self.zoomed = False
         self.whole_scale: bool | None = None  # None until its user has chosen
         self._call = 0  # the rank among the selected concern's operations of the one last gone to
+        self._anchor: int | None = None
         self._latest = study
         self._rebuild = Job(workshop)
 
@@ -68,13 +69,15 @@ class View:
         self.reveal(self.study.outline.places[index])
 
     def reveal(self, place: int) -> None:
-        if not self.tree.keeps(place):
+        hidden = not self.tree.keeps(place)
+        if hidden:
             self.sieve = Sieve()
             self._install((self.concerns, None))
-            self._start_rebuild()
             self.say(f"The filter is off: it hid {operation_alias(self.study.outline.indices[place])}.")
         self.tree.reveal(place)
         self.leave_concern()
+        if hidden:
+            self._start_rebuild()
 
     def visit(self, index: int, version: Study) -> None:
         """Goes to an operation of some version of the trace, with the finding that it is part of selected."""
@@ -188,8 +191,9 @@ class View:
         start = self.tree.place or 0 if origin is None else origin
         self.search.start(text, self.tree, self.lens, start, None if origin is None else self.reveal)
 
-    def filter(self, sieve: Sieve) -> None:
-        self.sieve = sieve
+    def filter(self, sieve: Sieve, anchor: int | None = None) -> None:
+        """The cursor goes as near as it can to the place `anchor`, which a half-typed filter may have hidden."""
+        self.sieve, self._anchor = sieve, anchor
         self._start_rebuild()
 
     def look_through(self, lens: Lens) -> None:
@@ -232,7 +236,7 @@ class View:
             self._start_rebuild()
 
     def _install(self, parts: tuple[Concerns, Subset | None]) -> None:
-        concerns, subset = parts
+        (concerns, subset), anchor, self._anchor = parts, self._anchor, None
         old, study = self.tree, concerns.study
         grown = study.outline is not old.outline
         following = grown and self.at_end and self.selected is None
@@ -242,6 +246,8 @@ class View:
             self.marks = sorted(at for at in map(partial(moved, old.study, study), self.marks) if at is not None)
             if following:
                 self.tree.window.move_to(len(self.tree.rows))
+            elif anchor is not None and not grown:
+                self.tree.window.move_to(bisect_left(self.tree.rows, anchor))
             self.find(self.search.text)
         self.tree.study = study
         if concerns is not self.concerns:

@@ -1,11 +1,14 @@
 """Where times fall in the waterfall's cells."""
 
+import re
+
 from awi_engine.model import Operation
 from awi_engine.times import MILLISECOND, SECOND
 from awi_engine.wording import duration
 from awi_tui.feed.timeline import Timeline
 
-_LABEL_ROOM = 9  # cells
+_NOUGHTS = re.compile(r"\.0(?=m?s)|(?<=[dhm])00[hms]")
+_LABEL_ROOM = 7  # cells
 _STEPS = [
     *(size * MILLISECOND for size in (1, 2, 5, 10, 20, 50, 100, 200, 500)),
     *(size * SECOND for size in (1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 21600, 43200, 86400)),
@@ -37,31 +40,31 @@ class Waterfall:
         return first // 2, head + "━" * (last // 2 - first // 2 + 1 - len(head) - len(tail)) + tail
 
     def ruler(self) -> str:
-        """Round times, each written from the cell in which it falls."""
+        """When it starts, and then round times from there, each written from the cell in which it falls."""
         timeline = self.timeline
         wanted = self._length * _LABEL_ROOM // self.width
         step = next((size for size in _STEPS if size >= wanted), _STEPS[-1] * (wanted // _STEPS[-1] + 1))
-        text = ""
+        late = timeline.start - self.origin
+        text, sign = (duration(late), "+") if late else ("0s", "")
         while True:
-            free = len(text) + 2 * bool(text)
-            offset = timeline.time_at(-(-free * self._length // self.width)) - self.origin
-            offset = -(-offset // step) * step
-            cell = max(timeline.drawn_at(self.origin + offset) * self.width // self._length, free)
-            label = _label(offset, step)
-            if cell + len(label) > self.width:
-                break
+            free = len(text) + 2
+            offset = _round_up(
+                timeline.time_at(_round_up(free * self._length, self.width) // self.width) - timeline.start, step
+            )
+            cell = max(timeline.drawn_at(timeline.start + offset) * self.width // self._length, free)
+            label = sign + _label(offset)
+            if not offset or cell + len(label) > self.width:
+                return text[: self.width].ljust(self.width)
             text = text.ljust(cell) + label
-        return text.ljust(self.width)
 
     def _half(self, drawn: int) -> int:
         return min(max(2 * self.width * drawn // self._length, 0), 2 * self.width - 1)
 
 
-def _label(offset: int, step: int) -> str:
-    """As exact as the step, however late in the run."""
-    if offset < SECOND:
-        return duration(offset).replace(".0ms", "ms") if offset else "0s"
-    minutes, rest = divmod(offset, 60 * SECOND)
-    hours, minutes = divmod(minutes, 60)
-    parts = [(hours, "h"), (minutes, "m"), (round(rest / SECOND, 3) if step < SECOND else rest // SECOND, "s")]
-    return "".join(f"{number:g}{unit}" for number, unit in parts if number)
+def _round_up(number: int, step: int) -> int:
+    return -(-number // step) * step
+
+
+def _label(offset: int) -> str:
+    """2m for 2m00s."""
+    return _NOUGHTS.sub("", duration(offset))

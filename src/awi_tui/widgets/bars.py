@@ -1,5 +1,7 @@
 """The first and last rows of every screen."""
 
+import os
+
 from awi_engine.analysis.totals import Totals, combined
 from awi_engine.wording import compact, counted, dollars, duration
 from awi_tui.state.keys import keys_on
@@ -23,7 +25,7 @@ class Header(Canvas):
         if session.view and session.pages[0] == "trace":
             appraisal = session.view.study.appraisal
             lead, totals = session.library.alias(appraisal.trace_id), appraisal.totals
-            name = session.lens.title(appraisal.name) or session.lens.file(appraisal.files).rpartition("/")[2]
+            name = session.lens.title(appraisal.name) or os.path.basename(session.lens.file(appraisal.files))
             time = appraisal.diagnosis.summary.duration
         elif listings := session.library.listings.values():
             lead, name, time = counted(len(listings), "trace"), "", None
@@ -90,16 +92,33 @@ class Footer(Canvas):
         return [line(*spread(left, right, width), role="bar")]
 
     def _hints(self, width: int) -> list[Span]:
-        session = self.session
-        idle = set() if len(session.library.listings) > 1 and session.page == "trace" else {"traces"}
-        idle |= {"back"} if session.page in ("trace", "start") else {"overview"}
-        idle |= {"content"} if session.lens.private else set()
-        if not (session.view and session.view.concern):
-            idle |= {"call(1)", "explain"}
-        keys = [key for key in keys_on(session.page) if key.hint and key.action not in idle]
+        keys = [key for key in keys_on(self.session.page) if key.hint and self._is_of_use(key.action)]
         while keys and sum(cells(key.labels[0]) + len(key.hint) + 3 for key in keys) > width + 1:
             keys.remove(max(keys, key=lambda key: key.rank))
         return [span for key in keys for span in (Span(f" {key.labels[0]}", "accent bold"), muted(f" {key.hint} "))]
+
+    def _is_of_use(self, action: str) -> bool:
+        session, view, page = self.session, self.session.view, self.session.page
+        match action:
+            case "traces":
+                return page == "trace" and len(session.library.listings) > 1
+            case "back":
+                return len(session.pages) > 1 or (page == "list" and view is not None)
+            case "help" | "app.quit":
+                return True
+            case _ if page != "trace":
+                return action != "overview"
+            case _ if view is None:
+                return False
+            case "content":
+                return not session.lens.private
+            case "finding(1)":
+                return bool(view.concerns.items and view.concerns.items[0].is_stop)
+            case "call(1)" | "explain":
+                return view.concern is not None
+            case "error(1)":
+                return bool(view.study.outline.failed)
+        return True
 
 
 def _typed(prompt: Prompt, width: int) -> list[Span]:

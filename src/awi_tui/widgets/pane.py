@@ -43,13 +43,12 @@ class Pane(Canvas):
         inner, rows = max(width - 4, 1), max(height - 2, 1)
         body = [*self.body(inner, rows), *[BLANK] * rows][:rows]
         edge, thumb = "accent" if self.active() else "frame", self._thumb(rows)
+        side, knob = Span("│", edge), Span("┃", "bold" if self.active() else "muted")
         title, note = _label(self.title(), inner), _label(self.note(), inner)
         return [
             line(Span("╭─", edge), *title, Span("─" * (inner + 1 - width_of(title)) + "╮", edge)),
             *(
-                line(
-                    Span("│", edge), *_filled(each, inner), Span("┃" if row in thumb else "│", edge), target=each.target
-                )
+                line(side, *_filled(each, inner), knob if row in thumb else side, target=each.target)
                 for row, each in enumerate(body)
             ),
             line(Span("╰" + "─" * (inner + 1 - width_of(note)), edge), *note, Span("─╯", edge)),

@@ -1,8 +1,10 @@
 """The rows of the tree that are in view, as lines."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
+from awi_engine.analysis.shape import TOP
 from awi_engine.model import Operation, operation_alias
 from awi_engine.wording import compact, duration
 from awi_tui.feed.outline import count_between
@@ -12,15 +14,16 @@ from awi_tui.state.tree import holds
 from awi_tui.state.view import View
 from awi_tui.state.waterfall import Waterfall
 
-_KINDS = {
+_KINDS = {  # by mark, else by type
     "workflow": "flow",
     "generic": "step",
-    "turn": "turn",
+    "turn": "user",
     "compaction": "trim",
     "retry": "retry",
     "outcome": "check",
 }
-_TOKENS, _TIME = 7, 7  # cells, with the blank before
+_RELEASE_DATE = re.compile(r"(?<=.)-20\d\d-?\d\d-?\d\d$")  # the detail pane has it; a row needs the room
+_TIME = 7  # cells, with the blank before
 
 
 class Rows:
@@ -32,24 +35,31 @@ class Rows:
         indices, operations = self.study.outline.indices, self.study.shape.operations
         self.operations = [operations[indices[place]] for place in self.places]
         self._alias_width = len(operation_alias(len(operations) - 1))
-        self._metered = self.study.appraisal.totals.tokens is not None and width >= 56
         self._timed = self.study.timeline is not None
         self._waterfall = None
         if self.study.timeline and width >= 50 and (timeline := self._timeline()):
-            self._waterfall = Waterfall(
-                timeline, width // (5 if view.lens.content or width < 80 else 3), self.study.timeline.start
-            )
+            share = 5 if view.lens.content else 3
+            self._waterfall = Waterfall(timeline, width // share, self.study.timeline.start)
         bars = self._waterfall.width + 2 if self._waterfall else 0
-        self._width = width - bars - _TOKENS * self._metered - _TIME * self._timed  # of the gutter and the names
+        self._width = width - bars - _TIME * self._timed  # of the gutter and the names
         # In a deep tree the levels above those in view take no room.
-        levels = [self.tree.level(place) for place in self.places]
-        self._most_levels = max(self._width // 8, 2)
-        self._base = max(max(levels, default=0) - self._most_levels, 0)
+        deepest = max(map(self.tree.level, self.places), default=0)
+        self._base = max(deepest - max(self._width // 8, 2), 0)
 
     def ruler(self) -> Line:
-        heads = "tokens".rjust(_TOKENS) * self._metered
+        """Also says what the first row is part of, once that has scrolled away."""
+        heads = [Span("tokens", "faint")] if any(map(self._tokens, self.places)) else []
         scale = f"  {self._waterfall.ruler()}" if self._waterfall else ""
-        return line(Span(" " * self._width + heads + scale + "time".rjust(_TIME) * self._timed, "faint"))
+        left = spread(self._context(), heads, self._width)
+        return line(*left, Span(scale + "time".rjust(_TIME) * self._timed, "faint"))
+
+    def _context(self) -> list[Span]:
+        shape = self.study.shape
+        parent = shape.parents[self.study.outline.indices[self.places[0]]]
+        if parent == TOP:
+            return []
+        name = self.view.lens.name(shape.operations[parent])
+        return [Span(f" in {operation_alias(parent).ljust(self._alias_width)} {name}", "faint", parent)]
 
     def lines(self, gists: Sequence[str]) -> list[Line]:
         return [self._row(*each) for each in zip(self.places, self.operations, gists, strict=True)]
@@ -72,33 +82,32 @@ class Rows:
         parent = tree.is_parent(place)
         closed = parent and tree.folded[place]
         end = self.study.outline.ends[place] if closed else place + 1  # a folded row stands for all beneath it
-        flag, level = self._flag(place, end), tree.level(place) - self._base
-        found = count_between(view.search.matches, place, end)
-        name = Span(
-            view.lens.name(operation), "error" if operation.failed else "muted" if operation.type == "generic" else ""
-        )
-        words = [name, *self._signs(operation, place, end), muted(f" {gist}" if gist else "")]
+        level, found = tree.level(place) - self._base, count_between(view.search.matches, place, end)
+        tone = "error" if operation.failed else "muted" if operation.type == "generic" else ""
+        name = view.lens.name(operation)
+        if operation.type == "model" and not found:
+            name = _RELEASE_DATE.sub("", name)
+        if cwd := operation.cwd or self.study.shape.trace.cwd:
+            gist = gist.removeprefix(f"{cwd}/")
+        words = [Span(name, tone), *self._signs(operation, place, end), muted(gist and f" {gist}")]
         left = [
-            flag,
-            Span(" ▶ " if here else "   ", "accent"),
+            self._flag(place, end),
+            Span("◆" if count_between(view.marks, place, end) else " ", "warning"),
+            Span("▶ " if here else "  ", "accent"),
             Span(operation_alias(index).ljust(self._alias_width), "match" if found else "bold" if here else "faint"),
             Span(" " + "│ " * level if level >= 0 else "«", "frame"),
             muted("▸ " if closed else "▾ " if parent else "  "),
             Span(_KINDS.get(operation.mark or operation.type, operation.type).ljust(6), operation.type),
             *highlighted(words, view.search.pattern if found else None),
         ]
-        spans = spread(left, [Span("◆", "warning")] * bool(count_between(view.marks, place, end)), self._width)
-        if self._metered:
-            spans.append(muted(self._tokens(index, operation).rjust(_TOKENS)))
+        tokens = self._tokens(place)
+        spans = spread(left, [muted(compact(tokens))] if tokens else [], self._width)
         if self._waterfall:
-            role = (
-                "error" if operation.failed else f"{operation.type} faint" if parent and not closed else operation.type
-            )
+            role = "faint" if parent and not closed else "error" if operation.failed else operation.type
             spans += _bar(self._waterfall, operation, role)
         if self._timed:
             spans.append(muted((duration(operation.duration) if operation.duration else "").rjust(_TIME)))
-        role = "" if not here else "cursor" if view.focus == "tree" else "resting"
-        return line(*spans, role=role, target=index)
+        return line(*spans, role="" if not here else "cursor" if view.focus == "tree" else "resting", target=index)
 
     def _flag(self, place: int, end: int) -> Span:
         """Filled for an operation of the selected finding, hollow for one of any other."""
@@ -125,12 +134,12 @@ class Rows:
                 signs.append(Span(f" {beneath:,}✗", "error"))
         return signs
 
-    def _tokens(self, index: int, operation: Operation) -> str:
-        usage = operation.usage
+    def _tokens(self, place: int) -> int | None:
+        index = self.study.outline.indices[place]
+        usage = self.study.shape.operations[index].usage
         if usage is None or index not in self.study.shape.metered:
-            return ""
-        tokens = (usage.input or 0) + (usage.output or 0) or usage.total
-        return compact(tokens) if tokens else ""
+            return None
+        return (usage.input or 0) + (usage.output or 0) or usage.total
 
 
 def _bar(waterfall: Waterfall, operation: Operation, role: str) -> list[Span]:

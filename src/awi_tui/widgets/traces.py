@@ -9,7 +9,7 @@ from awi_tui.state.concerns import concerns_of
 from awi_tui.state.library import ORDERS, Listing
 from awi_tui.state.scrolling import Pager, Window
 from awi_tui.state.session import Session
-from awi_tui.state.text import BLANK, Line, Span, block, cut, cut_start, fitted, heading, joined, line, muted
+from awi_tui.state.text import BLANK, Line, Span, block, cells, cut, cut_start, fitted, heading, joined, line, muted
 from awi_tui.widgets.pane import Pane
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -59,7 +59,7 @@ class TracesPane(Pane):
         hidden = f"{len(library.listings) - len(library.rows):,} hidden" if library.wanted else ""
         left_out = f"{counted(len(library.notes), 'file')} left out" if library.notes else ""
         parts = [Span(cut(library.wanted, 40), "warning"), muted(hidden), Span(left_out, "warning")]
-        return joined([Span("Traces", "bold"), *parts])
+        return joined([Span("Traces", "bold"), muted(cut_start(library.folder, 40)), *parts])
 
     def note(self) -> list[Span]:
         window = self.library.window
@@ -70,9 +70,14 @@ class TracesPane(Pane):
         if not library.rows:
             return [line(muted("No trace passes the filter. Esc clears it." if library.wanted else "No traces yet."))]
         library.window.resize(height - 1)
-        figures = {name: size for name, (size, least, _) in _FIGURES.items() if width >= least or name == library.order}
-        columns = {"": len(f"trace-{len(library.listings)}") + 4, "findings": 19 if width < 120 else 34, **figures}
-        self._columns = {**columns, "file": max(width - sum(columns.values()), 0)}
+        figures = {
+            name: size
+            for name, (size, least, text) in _FIGURES.items()
+            if name == library.order or (width >= least and any(map(text, library.rows)))
+        }
+        alias, findings = len(f"trace-{len(library.listings)}") + 4, 13 if width < 100 else 27
+        file = max(width - alias - findings - sum(figures.values()), 0)
+        self._columns = {"": alias, "findings": findings, "file": file, **figures}
         return [self._heads(), *(self._row(row) for row in library.window.shown)]
 
     def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
@@ -91,7 +96,7 @@ class TracesPane(Pane):
         library, spans = self.library, []
         for name, size in self._columns.items():
             text = name + ("▴" if library.reverse else "▾") * (name == library.order)
-            text = text.rjust(size) if name in _FIGURES else f"  {text}" if name == "file" else text
+            text = text.rjust(size) if name in _FIGURES else text
             spans += fitted([Span(text, "accent" if name == library.order else "faint")], size)
         return line(*spans)
 
@@ -99,25 +104,28 @@ class TracesPane(Pane):
         library, columns = self.library, self._columns
         listing, here = library.rows[row], row == library.window.cursor
         alias = Span(library.alias(listing.appraisal.trace_id), "bold" if here else "muted")
-        file = cut_start(listing.file, columns["file"] - 2)
+        file = cut_start(listing.file.removeprefix(library.folder), columns["file"])
+        name = muted(f"  {listing.name}" if cells(file) + 8 < columns["file"] else "")
         return line(
             *fitted([Span("▶ " if here else "  ", "accent"), alias], columns[""]),
-            *fitted(_findings(listing), columns["findings"]),
+            *fitted(_findings(listing, brief=columns["findings"] < 20), columns["findings"] - 1),
+            " ",
+            *fitted([Span(file), name], columns["file"]),
             *(muted(_FIGURES[name][2](listing).rjust(size)) for name, size in columns.items() if name in _FIGURES),
-            Span(f"  {file}"),
-            muted(f"  {listing.name}" if listing.name and len(file) + 8 < columns["file"] else ""),
             role="cursor" if here else "",
         )
 
 
-def _findings(listing: Listing) -> list[Span]:
+def _findings(listing: Listing, *, brief: bool) -> list[Span]:
     kinds = zip(("violated", "high", "medium", "low"), ("high", "high", "medium", "low"), listing.counts, strict=True)
     worst = next((Span(f"{count:,} {word}", role) for word, role, count in kinds if count), None)
     if worst is None:
         diagnosis = listing.appraisal.diagnosis
-        return [Span("✓", "ok"), Span(" with warnings" * bool(diagnosis.warnings or diagnosis.damage), "faint")]
+        return [Span("✓", "ok"), Span(" warnings" * bool(diagnosis.warnings or diagnosis.damage), "faint")]
     others = sum(listing.counts) - next(filter(None, listing.counts))
-    return joined([worst, muted(f"+{others:,}" if others else ""), muted(" ".join(listing.rule_ids))], " ")
+    return joined(
+        [worst, muted(f"+{others:,}" if others else ""), muted("" if brief else " ".join(listing.rule_ids))], " "
+    )
 
 
 class PreviewPane(Pane):
@@ -155,6 +163,6 @@ class PreviewPane(Pane):
                 lines.append(line(Span(f"{concern.label} ", concern.role), *joined([concern.title, *cost])))
             lines = lines or [line(Span("✓ ", "ok"), muted("No findings."))]
         if library.notes:
-            notes = dict.fromkeys(map(lens.problem, library.notes))
+            notes = dict.fromkeys(lens.problem(note.removeprefix(library.folder)) for note in library.notes)
             lines += [BLANK, heading("Files left out"), *(row for note in notes for row in block(note, "muted", 2))]
         return lines

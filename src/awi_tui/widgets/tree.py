@@ -5,9 +5,11 @@ import time
 from awi_tui.state.gists import Gists
 from awi_tui.state.scrolling import Window
 from awi_tui.state.session import Session
-from awi_tui.state.text import BLANK, Line, Span, cut, joined, line, muted
+from awi_tui.state.text import BLANK, Line, Span, cut, joined, line, muted, width_of, wrapped
 from awi_tui.widgets.pane import Pane
 from awi_tui.widgets.rows import Rows
+
+_NOTES = 3
 
 
 class TreePane(Pane):
@@ -29,7 +31,8 @@ class TreePane(Pane):
         sieve = view.sieve
         hidden = "filtering…" if view.sifting else f"{view.tree.hidden:,} hidden" if view.tree.subset else ""
         parts = [Span(cut(sieve.text, 40), "warning"), Span("no plumbing" * sieve.lean, "warning"), muted(hidden)]
-        return joined([Span("Operations", "bold"), *parts])
+        failed = len(view.study.outline.failed)
+        return joined([Span("Operations", "bold"), Span(f"{failed:,} failed" if failed else "", "error"), *parts])
 
     def note(self) -> list[Span]:
         if (view := self.session.view) is None or not view.tree.rows:
@@ -39,7 +42,11 @@ class TreePane(Pane):
 
     def body(self, width: int, height: int) -> list[Line]:
         if (view := self.session.view) is None:
-            return [*[BLANK] * (height // 2 - 1), line(muted(self._waiting().center(width)))]
+            notes = dict.fromkeys(map(self.session.lens.problem, self.session.library.notes[:_NOTES]))
+            reasons = [row for note in notes for row in wrapped(line(Span(note.replace("\n", " "), "faint")), width)]
+            texts = [line(muted(self._waiting())), BLANK, *reasons]
+            centred = [line(*each.spans, indent=max(width - width_of(each.spans), 0) // 2) for each in texts]
+            return [*[BLANK] * (height // 2 - 1), *centred]
         if not view.tree.rows:
             return [line(muted("Nothing passes the filter. Esc clears it." if view.tree.hidden else "No operations."))]
         view.tree.window.resize(height - 1)
@@ -50,7 +57,9 @@ class TreePane(Pane):
         if (view := self.session.view) is None:
             return
         view.focus = "tree"
-        if target is not None:
+        if target is not None and row == 0:
+            view.go_to(target)
+        elif target is not None:
             window = view.tree.window
             window.cursor = min(window.top + row - 1, window.count - 1)  # not a move, which would scroll
             view.leave_concern()
