@@ -15,6 +15,7 @@ from awi_engine.model import Trace, text_order
 from awi_engine.sources.inputs import Input, find_inputs, shown
 
 T = TypeVar("T")
+U = TypeVar("U")
 Group = tuple[Input, ...]
 
 
@@ -38,6 +39,10 @@ class Survey(Struct, Generic[T]):
     files: list[str]  # every file looked at, in the order of the `file-N` aliases
     skipped: dict[str, str] = {}  # a folder's files that are no traces, and what each is
     failed: dict[str, str] = {}  # a folder's files that could not be read, and why
+
+    def with_results(self, results: list[U]) -> "Survey[U]":
+        """As if another job had been done on the same traces."""
+        return Survey(results, self.files, self.skipped, self.failed)
 
 
 @contextmanager
