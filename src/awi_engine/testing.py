@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable
 from typing import Any, Literal, Protocol
 
-from awi_engine.config import DEFAULTS, Config
+from awi_engine.api import StrPath, config_of
 from awi_engine.errors import AwiError
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey
@@ -21,8 +21,6 @@ from awi_engine.rules.rule import SEVERITY_RANK
 from awi_engine.sources.inputs import Input
 
 __all__ = ["assert_clean"]
-
-StrPath = str | os.PathLike[str]
 
 
 class Span(Protocol):
@@ -57,7 +55,7 @@ def assert_clean(
     if fail_on != "none" and fail_on not in SEVERITY_RANK:
         raise ValueError(f"fail_on is {fail_on!r}: expected low, medium, high or none.")
     content: Level | None = "strict" if show_content else None
-    examine = Examination(_config(config), content=content)
+    examine = Examination(config_of(config), content=content)
     check = None if policy is None else Checking(load_policy(policy, role), examine.config, content)
     inputs = _inputs(source)
     try:
@@ -91,11 +89,3 @@ def _inputs(source: Any) -> list[StrPath | Input]:
     if not all(hasattr(member, "to_json") for member in members):
         raise TypeError("Expected paths, an in-memory span exporter, or its finished spans.")
     return [Input("<spans>", data="\n".join(span.to_json(indent=None) for span in members).encode())]
-
-
-def _config(config: StrPath | dict[str, Any] | None) -> Config:
-    if config is None:
-        return DEFAULTS
-    from awi_engine.config_file import parse_config, read_config
-
-    return parse_config(config, DEFAULT) if isinstance(config, dict) else read_config(os.fspath(config), DEFAULT)

@@ -57,7 +57,6 @@ def run(args: Sequence[str] | None = None, *, program: str = "awi-tui") -> int:
     app = typer.Typer(
         callback=getattr(module, "root", (lambda: None) if name else None),  # makes a group, even of one command
         rich_markup_mode=None,
-        add_completion=name is None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     if hasattr(module, "app"):

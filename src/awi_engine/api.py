@@ -1,0 +1,203 @@
+"""The public API: thin, stable names over the engine. Import them from `awi_engine`."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar, overload
+
+from msgspec.structs import replace
+
+from awi_engine.config import DEFAULTS, Config
+from awi_engine.errors import AwiError as AwiError
+from awi_engine.loading.run import Options
+from awi_engine.loading.survey import Survey, survey
+from awi_engine.model import Operation as Operation
+from awi_engine.model import Trace as Trace
+from awi_engine.policy import load_policy
+from awi_engine.privacy.redact import Level, Redactor
+from awi_engine.profiles import DEFAULT, Profile, profile_named
+from awi_engine.reports import check as verdicts
+from awi_engine.reports import render as forms
+from awi_engine.reports import report as findings
+from awi_engine.reports.content import operation_content
+from awi_engine.rules.rule import SEVERITY_RANK, Severity
+
+StrPath = str | os.PathLike[str]
+Threshold = Literal["low", "medium", "high", "none"]
+_T = TypeVar("_T")
+
+
+class Traces(Sequence[Trace]):
+    """What `load` read. The first is `trace-1`, and a trace's first operation is `op-1`."""
+
+    def __init__(self, found: Survey[Trace], profile: Profile) -> None:
+        self._found, self._profile = found, profile
+
+    @overload
+    def __getitem__(self, index: int) -> Trace: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Trace]: ...
+    def __getitem__(self, index: int | slice) -> Trace | Sequence[Trace]:
+        return self._found.results[index]
+
+    def __len__(self) -> int:
+        return len(self._found.results)
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """A folder's files that were no traces or could not be read, each with the reason."""
+        return self._found.skipped | self._found.failed
+
+    def operation(self, trace_id: str, operation_id: str) -> Operation:
+        """By the aliases in a finding or verdict. Raises `KeyError` for one that is not there."""
+        return _aliased(_aliased(self, "trace", trace_id).operations, "op", operation_id)
+
+    def content(self, trace_id: str, operation_id: str, *, redaction: Level = "secrets") -> dict[str, Any]:
+        """What was recorded of an operation, redacted, as in the report's `content`."""
+        recorded = operation_content(self.operation(trace_id, operation_id), _aliased(self, "trace", trace_id))
+        redacted: dict[str, Any] = Redactor(_one_of("redaction", redaction, ("secrets", "strict"))).value(recorded)
+        return redacted
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    rule_id: str
+    severity: Severity
+    title: str
+    description: str
+    trace_id: str
+    operation_ids: list[str]
+    evidence: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    rule_id: str
+    verdict: Literal["satisfied", "violated", "unverifiable"]
+    reason: str
+    message: str
+    trace_id: str
+    operation_ids: list[str]
+
+
+class Report:
+    """What `analyze` found, worst first. `complete` is false if findings were dropped or a file could not be read."""
+
+    def __init__(self, report: findings.Report) -> None:
+        self._report = report
+        self.complete, self.warnings = report.complete, report.warnings
+        self.findings = [
+            Finding(**_fields(findings.finding_value(trace, finding), Finding)) for trace, finding in report.findings()
+        ]
+
+    def reaches(self, severity: Threshold) -> bool:
+        """Whether a finding is at or above a severity, as `--fail-on` asks."""
+        return self._report.reaches(_threshold(severity))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return findings.report_value(self._report)
+
+
+class Check:
+    """What `check` found. `complete` is false if a file could not be read."""
+
+    def __init__(self, checked: verdicts.Checked, strict: bool) -> None:
+        self._checked, self._strict = checked, strict
+        self.complete, self.warnings = checked.complete, checked.warnings
+        self.passed = checked.passes(strict=strict)
+        self.verdicts = [Verdict(**_fields(verdict, Verdict)) for verdict in self.to_dict()["verdicts"]]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `check --json` prints."""
+        return dict(verdicts.check_value(self._checked))
+
+
+def load(
+    paths: StrPath | Iterable[StrPath], *, profile: Literal["default", "awi"] = "default", input_format: str = "auto"
+) -> Traces:
+    """Reads files and folders in any supported format. Raises `AwiError` if a named one cannot be read."""
+    options = Options(profile_named(profile), input_format)
+    return Traces(survey(_listed(paths), lambda trace: trace, options), options.profile)
+
+
+def analyze(
+    source: Traces | StrPath | Iterable[StrPath],
+    *,
+    config: StrPath | dict[str, Any] | None = None,
+    cost: bool = False,
+    redaction: Level | None = None,
+) -> Report:
+    """Runs the rules of the profile that `source` was loaded with. Given paths, it holds one run at a time.
+
+    With `redaction`, the report also has the recorded content, masked at that level.
+    """
+    profile = source._profile if isinstance(source, Traces) else DEFAULT
+    level = redaction and _one_of("redaction", redaction, ("secrets", "strict"))
+    job = findings.Examination(config_of(config, profile), profile, cost, level)
+    return Report(findings.build_report(_done(job, source), profile))
+
+
+def check(
+    source: Traces | StrPath | Iterable[StrPath],
+    policy: StrPath,
+    *,
+    strict: bool = False,
+    role: str | None = None,
+    capture_manifest: StrPath | None = None,
+    config: StrPath | dict[str, Any] | None = None,
+) -> Check:
+    """Judges each trace by a policy file. If `strict`, a rule that cannot be verified fails it too."""
+    job = verdicts.Checking(load_policy(policy, role, capture_manifest), config_of(config))
+    return Check(verdicts.build_check(_done(job, source), job.policy), strict)
+
+
+def render(
+    result: Report | Check, format: forms.Format = "text", *, color: bool = False, fail_on: Threshold = "high"
+) -> str:
+    """As the command line prints it. `fail_on` is the least severity that a CI format shows as a failure."""
+    _one_of("format", format, ("text", "json", "sarif", "junit", "markdown"))
+    if isinstance(result, Check):
+        return forms.render_check(result._checked, format, color=color, strict=result._strict)
+    return forms.render(result._report, format, color=color, fail_on=_threshold(fail_on))
+
+
+def config_of(given: StrPath | dict[str, Any] | None, profile: Profile = DEFAULT) -> Config:
+    if given is None:
+        return DEFAULTS
+    from awi_engine.config_file import parse_config, read_config  # pydantic is slow to import
+
+    return parse_config(given, profile) if isinstance(given, dict) else read_config(given, profile)
+
+
+def _done(job: Callable[[Trace], _T], source: Traces | StrPath | Iterable[StrPath]) -> Survey[_T]:
+    if not isinstance(source, Traces):
+        return survey(_listed(source), job, Options())
+    done: Survey[Any] = replace(source._found, results=list(map(job, source)))
+    return done
+
+
+def _listed(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def _aliased(members: Sequence[_T], kind: str, alias: str) -> _T:
+    if not (found := re.fullmatch(rf"{kind}-([1-9][0-9]*)", alias)) or int(found[1]) > len(members):
+        raise KeyError(alias)
+    return members[int(found[1]) - 1]
+
+
+def _fields(value: dict[str, Any], shape: type) -> dict[str, Any]:
+    """A dataclass's fields, from the JSON that has them in camel case."""
+    return {name: value[re.sub("_(.)", lambda found: found[1].upper(), name)] for name in shape.__annotations__}
+
+
+def _threshold(severity: str) -> str:
+    return _one_of("severity", severity, (*SEVERITY_RANK, "none"))
+
+
+def _one_of(what: str, value: _T, choices: Sequence[str]) -> _T:
+    if value not in choices:
+        raise ValueError(f"{what} is {value!r}: expected one of {', '.join(choices)}.")
+    return value

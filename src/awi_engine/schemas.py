@@ -1,0 +1,55 @@
+"""JSON Schemas of what we read and write, made from the types that the code uses."""
+
+from collections.abc import Callable
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any
+
+import msgspec
+
+from awi_engine.errors import AwiError
+
+
+def _of_pydantic(name: str) -> dict[str, Any]:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(resolve_name(f"awi_engine.{name}")).json_schema()
+
+
+def _config() -> dict[str, Any]:
+    from awi_engine.config_file import config_model
+
+    return config_model().model_json_schema()
+
+
+def _trace() -> dict[str, Any]:
+    from awi_engine.formats.native import NativeCollection, NativeTrace
+
+    choices, definitions = msgspec.json.schema_components([NativeTrace, NativeCollection])
+    return {"anyOf": list(choices), "$defs": definitions}
+
+
+def _manifest() -> dict[str, Any]:
+    from awi_engine.sources.bundle import Manifest
+
+    return msgspec.json.schema(Manifest)
+
+
+SCHEMAS: dict[str, Callable[[], dict[str, Any]]] = {
+    "trace": _trace,
+    "config": _config,
+    "policy": partial(_of_pydantic, "policy.file:PolicyFile"),
+    "report": partial(_of_pydantic, "reports.shapes:ReportValue"),
+    "stats": partial(_of_pydantic, "reports.shapes:StatsValue"),
+    "check": partial(_of_pydantic, "reports.policy_json:CheckValue"),
+    "recheck": partial(_of_pydantic, "reports.policy_json:RecheckValue"),
+    "diff": partial(_of_pydantic, "reports.diff_shape:DiffResult"),
+    "event": partial(_of_pydantic, "reports.events.shapes:Event"),
+    "manifest": _manifest,
+}
+
+
+def schema(name: str) -> dict[str, Any]:
+    if name not in SCHEMAS:
+        raise AwiError(f"Unknown schema {name!r}: expected one of {', '.join(SCHEMAS)}.")
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | SCHEMAS[name]() | {"title": f"awi-tui {name}"}
