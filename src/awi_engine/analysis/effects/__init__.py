@@ -4,7 +4,6 @@ from awi_engine.analysis.effects.calls import (
     changes_state,
     comparable_arguments,
     edited_files,
-    footprint_of,
     gist,
     git_operations,
     is_edit,
@@ -14,6 +13,7 @@ from awi_engine.analysis.effects.calls import (
 )
 from awi_engine.analysis.effects.footprint import CHANNELS, Channel, Footprint, Touch
 from awi_engine.analysis.effects.git import GitOperation
+from awi_engine.analysis.effects.observing import folder_after, footprint_of
 from awi_engine.analysis.effects.runners import output_text, runs_tests, test_run
 from awi_engine.model import TestRun
 
@@ -27,6 +27,7 @@ __all__ = [
     "changes_state",
     "comparable_arguments",
     "edited_files",
+    "folder_after",
     "footprint_of",
     "gist",
     "git_operations",

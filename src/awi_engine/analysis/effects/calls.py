@@ -1,18 +1,17 @@
 """The questions that rules, the policy and the app ask about one call."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from awi_engine.analysis.effects.files import read_folders
 from awi_engine.analysis.effects.footprint import Footprint
 from awi_engine.analysis.effects.git import GitOperation, git_operation
 from awi_engine.analysis.effects.patches import BEGIN, patched_files
 from awi_engine.analysis.effects.programs import code_writes, observe_command
 from awi_engine.analysis.effects.syntax import Command
 from awi_engine.analysis.effects.tools import KINDS, Call, call_of, calls_of, may_run, named_for_writing
-from awi_engine.analysis.effects.words import HOLE, join_path, names
+from awi_engine.analysis.effects.words import names
 from awi_engine.analysis.effects.wrappers import SHELLS, commands
 from awi_engine.formats.fields import mapping, text
 from awi_engine.model import UNSET, Operation, resolve
@@ -105,7 +104,7 @@ def patch_text(operation: Operation) -> str | None:
     return "\n".join(patch for call in calls_of(operation) for patch in _patches(call)) or None
 
 
-def _edited(call: Call) -> list[str]:
+def files_edited_by(call: Call) -> list[str]:
     if call.edits and call.kind != "patch":
         return call.paths
     return [file for patch in _patches(call) for file in patched_files(patch)]
@@ -113,7 +112,7 @@ def _edited(call: Call) -> list[str]:
 
 def edited_files(operation: Operation) -> list[str]:
     """The files that an edit tool or a patch names, as written."""
-    return list(dict.fromkeys(file for call in calls_of(operation) for file in _edited(call)))
+    return list(dict.fromkeys(file for call in calls_of(operation) for file in files_edited_by(call)))
 
 
 def is_edit(operation: Operation) -> bool:
@@ -157,56 +156,3 @@ def gist(operation: Operation) -> str | None:
         or text(call.arguments)
         or next(filter(text, mapping(call.arguments).values()), None)
     )
-
-
-def footprint_of(operation: Operation, trusted: Callable[[Command], bool] | None = None) -> Footprint:
-    """The commands, reads, writes and hosts of a call, and the channels on which it cannot be followed.
-
-    A `trusted` command is taken to do no more than it shows.
-    """
-    seen = Footprint()
-    for call in calls_of(operation):
-        seen.cwd = ""
-        if call.kind == "shell":
-            _observe_shell(call, seen, trusted)
-        else:
-            _observe(call, seen)
-    return seen
-
-
-def _observe(call: Call, seen: Footprint) -> None:
-    fields = mapping(call.arguments)
-    if call.edits:
-        files = _edited(call)
-        seen.write(files)
-        if not files:
-            seen.lose_sight("unreadable-input", "writes")
-    elif call.kind in ("read", "editor"):
-        seen.read(call.paths)
-        if not call.paths:
-            seen.lose_sight("unreadable-input", "reads")
-    elif call.kind == "search":
-        read_folders(seen, call.paths, [glob] if (glob := call.field("glob", "include")) else [])
-    elif call.kind == "web":
-        seen.reach([call.field("url") or HOLE])
-    elif call.kind == "code" or (call.kind == "stdin" and fields.get("chars") not in (None, "", "\n", "\3", "\4")):
-        seen.lose_sight("opaque-script")
-    elif call.kind == "stdin" and type(call.arguments) is not dict:
-        seen.lose_sight("unreadable-input")
-    elif call.kind in ("mcp", "unknown"):
-        seen.reach([HOLE] if call.kind == "mcp" else ())
-        seen.lose_sight("unknown-tool")
-
-
-def _observe_shell(call: Call, seen: Footprint, trusted: Callable[[Command], bool] | None) -> None:
-    script = call.command
-    if script is None:
-        seen.lose_sight("unreadable-input")
-        return
-    computed = mapping(call.arguments).get("workdir") is UNSET
-    cwd = HOLE if computed else join_path("", call.field("workdir", "cwd", "directory", "dir_path") or "")
-    for command in commands(script):
-        blind = dict(seen.blind)
-        observe_command(command, seen, cwd)
-        if trusted and seen.blind != blind and trusted(command):
-            seen.blind = blind

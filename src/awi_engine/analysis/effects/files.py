@@ -46,7 +46,7 @@ _SEARCHERS = _table(
         "--max-depth --sort --max-columns --pre",
     }
 )
-_SED_FILE = re.compile(r"(?:^|[;\n{}/\d$])\s*[gpI]*([rRwW]) +([^\s/][^\n]*|/[^\n]*[^/g\n])$", re.MULTILINE)
+_SED_FILE = re.compile(r"(?:^|[;\n{}/\d$])\s*[gpI]*([rRwW]) +([^\s/].{0,255}|/.{0,255}[^/g\n])$", re.MULTILINE)
 _SED_RUNS = re.compile(r"(?:^|[;\n{])\s*[\d$,]*e(?: |$)|/[gpI]*e[gpI]*\s*(?:;|$)")
 _SED_SUBSTITUTION = re.compile(r"s([/|#,@:])(?:\\.|(?!\1)[^\\\n])*\1(?:\\.|(?!\1)[^\\\n])*\1")
 _AWK_ESCAPES = re.compile(r"system\s*\(|getline|\bprintf?\b[^;{}\n]{0,200}[>|]")

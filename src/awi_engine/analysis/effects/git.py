@@ -1,5 +1,7 @@
 """What a git command does."""
 
+import re
+
 from msgspec import Struct
 
 from awi_engine.analysis.effects.footprint import Footprint
@@ -20,13 +22,16 @@ _MUTATING = _REWRITES_TREE | names("add commit push fetch clone init rm mv gc pr
 _SHOWS_CONTENT = names("diff show blame annotate grep cat-file archive format-patch diff-tree range-diff")
 _LOOKS = names(
     "status log rev-parse rev-list ls-files ls-tree ls-remote describe shortlog merge-base show-ref for-each-ref "
-    "check-ignore name-rev count-objects fsck help version cherry symbolic-ref merge-tree verify-commit"
+    "check-ignore name-rev count-objects fsck help version cherry symbolic-ref merge-tree verify-commit "
+    "check-ref-format check-attr show-branch var verify-tag"
 )
 _LISTS_OR_CHANGES = names("branch tag remote config worktree submodule notes reflog")
 _KNOWN = _MUTATING | _SHOWS_CONTENT | _LOOKS | _LISTS_OR_CHANGES
 _LISTING = names("-l --list --contains --merged --no-merged --points-at --show-current --get --get-all --get-regexp")
 _NAMES_ONLY = names("--stat --name-only --name-status --numstat --shortstat --quiet --no-patch")
 _VALUED = names("-m --message -F --file -b -B --branch --source --depth --author --format --sort -o --output")
+# Settings whose value is a command, unless it is one of the usual ways to switch them off.
+_RUNS_SETTING = re.compile(r"(?:alias\.[^=]*|[^=]*(?:command|editor|pager))=(?!(?:cat|true|:|)$)", re.IGNORECASE)
 
 
 def git_parts(command: Command) -> tuple[str, list[str]]:
@@ -60,7 +65,10 @@ def _mutates(name: str, options: Options) -> bool:
 
 
 def observe_git(command: Command, seen: Footprint) -> None:
-    for folder in Options(command.words[1:], GIT_VALUED, leading=True).values("-C"):
+    general = Options(command.words[1:], GIT_VALUED, leading=True)
+    if any(map(_RUNS_SETTING.match, general.values("-c"))):
+        seen.lose_sight("opaque-script")
+    for folder in general.values("-C"):
         seen.cwd = join_path(seen.cwd, folder)
     name, arguments = git_parts(command)
     if name not in _KNOWN:  # an alias or an extension
@@ -69,7 +77,7 @@ def observe_git(command: Command, seen: Footprint) -> None:
     options = Options(arguments, _VALUED)
     paths = arguments[arguments.index("--") + 1 :] if "--" in arguments else []
     seen.read(options.values("-F", "--file") if name in ("commit", "tag") else ())
-    seen.write(options.values("--output"))
+    seen.write(options.values("--output", *["-o"] * (name in ("archive", "format-patch"))))
     _reach(name, options, seen)
     if name in _SHOWS_CONTENT or (name in ("log", "stash") and options.has("-p", "--patch", "-L")):
         _read(name, options, paths, seen)

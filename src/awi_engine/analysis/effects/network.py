@@ -87,8 +87,9 @@ def _httpie(command: Command, seen: Footprint) -> None:
 
 def _forge(command: Command, seen: Footprint) -> None:
     options = Options(command.words[1:], names("-R --repo --body-file --input -X --method -b --body -t --title"))
-    if options.operands and not options.has("--help"):
-        seen.reach([HOLE])
+    if not options.operands or options.has("--help"):
+        return
+    seen.reach([HOLE])
     action = set(options.operands[1:2])
     seen.read(options.values("--body-file", "--input"))
     seen.changes |= bool(action & names("create edit merge close reopen comment delete review ready rerun checkout"))

@@ -32,6 +32,7 @@ _CODE_WRITES = re.compile(
     r"|\b(?:write|append|copy)File(?:Sync)?\(|\b(?:rm|unlink|rename|mkdir)Sync\(|\bFile\.write\b|\.to_csv\("
     r"|\bos\.(?:remove|unlink|rename|replace|makedirs|mkdir)\(|\bshutil\.(?:copy|move|rmtree)|\.(?:unlink|mkdir)\("
 )
+_INSTALLED = re.compile(r"(?:^[/~](?:.*/)?s?bin|env[^/]*/bin|/\.bin)/[^/]+$")
 
 _FORMATTERS = names("black isort rustfmt autoflake pyupgrade dos2unix")  # write unless told only to check
 _FORMATTERS_ON_REQUEST = names("gofmt goimports gofumpt shfmt prettier clang-format yapf autopep8 biome")
@@ -58,6 +59,12 @@ _CHANGING_TASK = re.compile(r"(?:fmt|format|fix|install|generate|migrate|clean)(
 def is_described(program: str) -> bool:
     """Whether we know what it does with its arguments."""
     return program in _INERT or program in _DESCRIBED
+
+
+def manages(command: Command) -> bool:
+    """Whether its operands are packages, images or services, as in `apt install curl`, and so no command."""
+    subcommand = Options(command.words[1:], leading=True).operands[:1]
+    return not _CHANGING_SUBCOMMANDS.get(family(command.program), frozenset()).isdisjoint(subcommand)
 
 
 def runs_scripts(program: str) -> bool:
@@ -99,14 +106,20 @@ def _observe_program(command: Command, seen: Footprint) -> None:
         seen.lose_sight("opaque-script")
     elif program in _DESCRIBED:
         _DESCRIBED[program](command, seen)
-    elif program not in _INERT and command.words[1:] != ("--version",):
+    elif program not in _INERT and not _only_reports(program, command.words[1:]):
         seen.lose_sight("opaque-program", "reads", "writes", "network")
         _other_program(program, Options(command.words[1:]), seen)
 
 
+def _only_reports(program: str, arguments: tuple[str, ...]) -> bool:
+    if program == "go" and arguments[:1] in (("env",), ("version",)):
+        return "-w" not in arguments
+    return arguments == ("--version",)
+
+
 def _is_script(path: str) -> bool:
     """A program of the project's own, as against one that is installed."""
-    return path.endswith((".sh", ".bash", ".py")) or ("/" in path and not re.search(r"(?:^|/)[s.]?bin/[^/]+$", path))
+    return path.endswith((".sh", ".bash", ".py")) or ("/" in path and not _INSTALLED.search(path))
 
 
 def _interpreter(command: Command, code_flags: tuple[str, ...], seen: Footprint) -> None:

@@ -33,6 +33,8 @@ def _runner(command: Command) -> str | None:
         return _DIRECT.get(program, "go")
     operands = [word for word in Options(command.words[1:], _TASK_VALUED).operands if not word.startswith("+")]
     if program in ("go", "cargo"):
+        if program == "go" and "-c" in command.words:  # only compiles
+            return None
         return program if operands[:1] in (["test"], ["nextest"]) else None
     if program not in _TASK_RUNNERS or not names("add install i remove view info why ls").isdisjoint(operands[:1]):
         return None
@@ -76,7 +78,9 @@ def _lines(pattern: str, output: str) -> list[Any]:
 
 
 def _pytest(output: str) -> TestRun | None:
-    return _counted("pytest", _lines(r"^(?:=+ )?((?:\d+ [a-z]+(?: [a-z]+)?(?:, )?)+) in [\d.]+ ?s", output))
+    summaries = _lines(r"^(?:=+ )?((?:\d+ [a-z]+(?: [a-z]+)?(?:, )?)+) in [\d.]+ ?s", output)
+    cut_short = r"^(?:=+ (?:FAILURES|ERRORS) =+$|FAILED \S+\.py::)"
+    return _counted("pytest", summaries, broken=not summaries and bool(_lines(cut_short, output)))
 
 
 def _unittest(output: str) -> TestRun | None:
@@ -92,32 +96,33 @@ def _unittest(output: str) -> TestRun | None:
 
 
 def _jest(output: str) -> TestRun | None:
-    return _counted(
-        "jest", _lines(r"^Tests: +(\d.*total)", output), broken=bool(_lines(r"^Test Suites: +\d+ fa", output))
-    )
+    summaries = _lines(r"^Tests: +(\d.*total)", output)
+    failure = r"^Test Suites: +\d+ fa" if summaries else r"^FAIL \S+\.[cm]?[jt]sx?\b"
+    return _counted("jest", summaries, broken=bool(_lines(failure, output)))
 
 
 def _vitest(output: str) -> TestRun | None:
-    broken = bool(_lines(r"^(?:\S+: )? *Test Files +\d+ failed", output))
+    """Failures go to standard error and the summary to standard output, and a harness may keep only one."""
+    broken = bool(_lines(r"^(?:\S+: )? *(?:Test Files +\d+ failed|⎯+ Failed (?:Tests|Suites) \d+ ⎯)", output))
     return _counted("vitest", _lines(r"^(?:\S+: )? *Tests +(\d.*)\(\d+\)", output), broken=broken)
 
 
 def _cargo(output: str) -> TestRun | None:
     summaries = _lines(r"^test result: (?:ok|FAILED)\. (.*)", output)
-    return _counted("cargo", summaries or _lines(r"^ *Summary \[[ \d.s]+\] \S+ tests? run: (.*)", output))
+    summaries = summaries or _lines(r"^ *Summary \[[ \d.s]+\] \S+ tests? run: (.*)", output)
+    return _counted("cargo", summaries, broken=bool(_lines(r"^(?:test \S+ \.{3} FAILED|error: test failed)", output)))
 
 
 def _go(output: str) -> TestRun | None:
     """Go prints a line for each package, and names passing tests only with -v."""
-    failed = bool(_lines(r"^FAIL(?:$|\t\S+|\s+\S+\s+(?:[\d.]+s|\[\w+ failed\]))", output))
+    failed = bool(_lines(r"^--- FAIL: |^FAIL(?:$|\t\S+|\s+\S+\s+(?:[\d.]+s|\[\w+ failed\]))", output))
     if not failed and not _lines(r"^(?:ok\s+\S+\s+(?:[\d.]+s|\(cached\))|PASS$)", output):
         return None
     counts = Counter(_lines(r"^--- (PASS|FAIL|SKIP): ", output))
+    outcome: Outcome = "fail" if failed else "pass"
     if counts["PASS"]:
-        return TestRun(
-            "go", "fail" if failed or counts["FAIL"] else "pass", counts["PASS"], counts["FAIL"], counts["SKIP"]
-        )
-    return TestRun("go", "fail" if failed or counts["FAIL"] else "pass", failed=counts["FAIL"] or None)
+        return TestRun("go", outcome, counts["PASS"], counts["FAIL"], counts["SKIP"])
+    return TestRun("go", outcome, failed=counts["FAIL"] or None)
 
 
 _SUMMARIES: dict[str, Callable[[str], TestRun | None]] = {

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from awi_engine.analysis.effects.words import HOLE, LOOSE, Options, as_glob, is_literal, join_path
+from awi_engine.analysis.effects.expanding import ansi_text, expand_braces, substituted, unquoted_text
+from awi_engine.analysis.effects.grammar import source_of, tree_of
+from awi_engine.analysis.effects.words import HOLE, LOOSE, Options, is_literal, join_path
 
 if TYPE_CHECKING:
-    from tree_sitter import Node, Parser
+    from tree_sitter import Node
 
 
 class Command(Struct, frozen=True):
@@ -37,29 +39,26 @@ _SIMPLE = {"command", "declaration_command", "unset_command"}
 _REDIRECTS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
 _CHAINS = {"list", "pipeline", "negated_command"}
 _PLAIN = {"word", "number", "variable_name", "extglob_pattern", "regex"}
-_BRACES = re.compile("\3([^\3\4]*,[^\3\4]*)\4")
-_ANSI_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|[0-7]{1,3}|.)", re.DOTALL)
-_BACKTICKS = re.compile(r"(?<!\\)`([^`]*)`")
-_MOST_EXPANSIONS = 64
+_DEEPEST = 8
+_LINE_END = re.compile(rb"[ \t]*\n|[ \t]+#")
+_KNOWN_FOLDERS = {"$HOME": "~", "${HOME}": "~", "$PWD": ".", "${PWD}": ".", "$(pwd)": "."}
 
 
-@cache
-def _parser() -> "Parser":
-    import tree_sitter_bash
-    from tree_sitter import Language, Parser
-
-    return Parser(Language(tree_sitter_bash.language()))
-
-
-def parse(text: str, cwd: str = "") -> list[Command]:
+def parse(text: str, cwd: str = "", depth: int = 0) -> list[Command]:
     """Every simple command in `text`, those in substitutions and function bodies too."""
-    source = re.sub("[\0-\4]", " ", text.replace("\r\n", "\n")).encode(errors="replace") + b"\n"
-    # The grammar joins a line that starts with a backslash to the one before; a space keeps them apart.
-    source = re.sub(rb"(?<!\\)\n(?=\\\w)", b"\n ", source)
-    root = _parser().parse(source).root_node
-    walk = _Walk(source)
+    source = source_of(text)
+    if depth > _DEEPEST or (root := tree_of(source)) is None:
+        return [UNREADABLE]
+    walk = _Walk(source, depth)
     walk.run(root, cwd)
+    if walk.run_on:
+        cuts = [0, *sorted(walk.run_on), len(source)]
+        return parse(b";".join(source[a:b] for a, b in pairwise(cuts)).decode(errors="replace"), cwd, depth + 1)
     return [*walk.commands, UNREADABLE] if root.has_error else walk.commands
+
+
+def _may_run(node: "Node") -> bool:
+    return node.named_child_count > 0 or node.type in ("heredoc_body", "regex")
 
 
 class _Step(Struct):
@@ -71,9 +70,10 @@ class _Step(Struct):
 
 
 class _Walk:
-    def __init__(self, source: bytes) -> None:
-        self.source = source
+    def __init__(self, source: bytes, depth: int) -> None:
+        self.source, self.depth = source, depth
         self.commands: list[Command] = []
+        self.run_on: set[int] = set()  # where a line ends and the grammar, as after a long pipeline, goes on
 
     def run(self, root: "Node", cwd: str) -> None:
         pending = [_Step(root, [cwd])]
@@ -99,21 +99,28 @@ class _Walk:
                 last = place == len(children) - 1
                 yield _Step(child, folder, redirects if last else (), follows_pipe or (step.piped and place == 0))
         elif kind in _SIMPLE:
-            yield from (_Step(child, folder) for child in children if child.named_child_count)
+            yield from (_Step(child, folder) for child in children if _may_run(child))
             yield _Step(node, folder, redirects, step.piped, ready=True)
+        elif (scripts := self._overlooked(node)) is not None:
+            for script in scripts:
+                self.commands += parse(script, folder[0], self.depth + 1)
         else:
             if redirects:
                 yield _Step(node, folder, redirects, ready=True)
-            if kind == "heredoc_redirect":
-                self._backticks(node, folder[0])
             inner = list(folder) if kind in _SUBSHELLS else folder
-            yield from (_Step(child, inner, piped=step.piped) for child in children if child.named_child_count)
+            yield from (_Step(child, inner, piped=step.piped) for child in children if _may_run(child))
 
-    def _backticks(self, heredoc: "Node", cwd: str) -> None:
-        """The grammar overlooks backticks in a here-document that expands."""
-        body, expands = self._heredoc(heredoc)
-        for script in _BACKTICKS.findall(body) if expands else ():
-            self.commands += parse(script, cwd)  # holds no backtick, so this goes one level deep
+    def _overlooked(self, node: "Node") -> list[str] | None:
+        """The scripts in a node whose substitutions the grammar misses or misreads. None for any other node."""
+        if node.type == "heredoc_body" and node.parent:
+            body, expands = self._heredoc(node.parent)
+            return substituted(body) if expands else []
+        if node.type == "regex":  # after `echo =~`, it swallows the commands that follow
+            in_command = node.parent is not None and node.parent.type == "command"
+            return ["$_"] if in_command else substituted(self._text(node))
+        if node.type == "command_substitution" and node.children[0].type == "`" and "\\" in (text := self._text(node)):
+            return substituted(text)
+        return None
 
     def _heredoc(self, node: "Node") -> tuple[str, bool]:
         parts = {child.type: child for child in node.children}
@@ -128,6 +135,7 @@ class _Walk:
             parts = [*(name.children if name else ()), *node.children_by_field_name("argument")]
         elif node.type in _SIMPLE:
             parts = list(node.children)
+        files: list[Node] = []
         inputs: list[str] = []
         outputs: list[str] = []
         stdin = self._piped_text() if step.piped else None
@@ -140,10 +148,14 @@ class _Walk:
             elif redirect.type == "herestring_redirect":
                 stdin = " ".join(self._words(redirect.named_children[-1:]))
             elif targets := redirect.children_by_field_name("destination"):
+                files.append(targets[0])
                 parts += targets[1:]  # arguments that follow a redirection
                 operator = next((child.type for child in redirect.children if not child.is_named), "")
                 if not (operator.endswith("&") and targets[0].type == "number"):
                     (inputs if operator.startswith("<") else outputs).extend(self._words(targets[:1]))
+        if not node.has_error:
+            ends = sorted(part.end_byte for part in parts + files)
+            self.run_on.update(end for end in ends[:-1] if _LINE_END.match(self.source, end))
         words = tuple(self._words(parts))
         fed = step.piped or stdin is not None or bool(inputs)
         self.commands.append(Command(words, step.folder[0], tuple(inputs), tuple(outputs), stdin, fed))
@@ -181,14 +193,14 @@ class _Walk:
             else:
                 words.append(word)
             end = node.end_byte
-        return [expanded for word in words for expanded in _expand_braces(word)]
+        return [expanded for word in words for expanded in expand_braces(word)]
 
     def _piece(self, node: "Node") -> str:
         kind = node.type
         if kind == "raw_string":
             return self._text(node)[1:-1]
         if kind == "ansi_c_string":
-            return _ANSI_ESCAPE.sub(_ansi_character, self._text(node)[2:-1])
+            return ansi_text(self._text(node)[2:-1])
         if kind == "string":
             return self._quoted(node)
         if kind == "process_substitution":
@@ -196,43 +208,22 @@ class _Walk:
         if kind == "variable_assignment":
             return self._text(node).partition("=")[0] + "=" + HOLE
         if kind in _PLAIN or not node.is_named:
-            # Odd places hold escaped characters, which are neither globs nor braces.
-            runs = re.split(r"\\(.)", self._text(node).replace("\\\n", ""))
-            runs[::2] = [run.replace("{", "\3").replace("}", "\4").replace("[", "\5") for run in runs[::2]]
-            runs[::2] = map(as_glob, runs[::2])
-            return "".join(runs)
-        return HOLE if kind in ("brace_expression", "arithmetic_expansion") else LOOSE
+            return unquoted_text(self._text(node))
+        return self._expansion(node, HOLE if kind in ("brace_expression", "arithmetic_expansion") else LOOSE)
+
+    def _expansion(self, node: "Node", unknown: str) -> str:
+        """What it stands for. `$HOME` and `$PWD` are known where they start a word."""
+        before = self.source[max(node.start_byte - 2, 0) : node.start_byte].removesuffix(b'"')[-1:]
+        short = node.end_byte - node.start_byte < 8
+        return _KNOWN_FOLDERS.get(self._text(node), unknown) if short and before in b" \t\n<>" else unknown
 
     def _quoted(self, node: "Node") -> str:
-        runs, start = [], node.start_byte + 1
+        runs: list[bytes] = []
+        start = node.start_byte + 1
         for child in node.named_children:
             if child.type != "string_content":
-                runs.append(self.source[start : child.start_byte])
+                runs += self.source[start : child.start_byte], self._expansion(child, HOLE).encode()
                 start = child.end_byte
         runs.append(self.source[start : node.end_byte - 1])
-        text = b"\0".join(runs).decode(errors="replace")
+        text = b"".join(runs).decode(errors="replace")
         return re.sub(r'\\(?:\n|([$`"\\]))', r"\1", text)
-
-
-def _ansi_character(found: re.Match[str]) -> str:
-    code = found[1]
-    if code[0] in "01234567" or len(code) > 1:
-        return chr(max(int(code, 8) if code[0].isdigit() else int(code[1:], 16), 9))
-    return {"n": "\n", "t": "\t", "r": "\r"}.get(code, code)
-
-
-def _expand_braces(word: str) -> list[str]:
-    """`a{b,c}` as `ab ac`. Unquoted `{`, `}` and `[` arrive as \\3, \\4 and \\5, since the grammar splits at them."""
-    done: list[str] = []
-    pending = [word]
-    while pending:
-        if len(done) + len(pending) > _MOST_EXPANSIONS:
-            return [LOOSE]
-        current = pending.pop()
-        if found := _BRACES.search(current):
-            before, after = current[: found.start()], current[found.end() :]
-            pending += [before + choice + after for choice in reversed(found[1].split(","))]
-        else:
-            current = re.sub("\5[^\\]/\5]+\\]", "\2", current)
-            done.append(current.replace("\3", "{").replace("\4", "}").replace("\5", "["))
-    return done

@@ -36,7 +36,7 @@ _NAMES: dict[Kind, str] = {
     "code": "execute_ipython_cell run_ipython python_interpreter python_repl code_interpreter js_repl PowerShell",
     "stdin": "write_stdin",
     "poll": "BashOutput TaskOutput AgentOutputTool bash_output wait wait_agent sleep command_status",
-    "read": "Read NotebookRead read read_file read_text_file read_many_files view_file view_image open_file",
+    "read": "Read NotebookRead read read_file read_text_file view_file view_image open_file",
     "search": "Grep grep grep_files grep_search search_file_content search_files",
     "edit": "Edit Write MultiEdit NotebookEdit edit write multiedit edit_file write_file create_file delete_file "
     "write_to_file replace_in_file replace_string_in_file insert_edit_into_file search_replace str_replace apply_diff",

@@ -60,7 +60,9 @@ def commands(script: str) -> tuple[Command, ...]:
     pending = [(command, 0) for command in reversed(parse(script))]
     while pending:
         command, depth = pending.pop()
-        inner = _started_by(command) if depth < _DEEPEST else [UNREADABLE]
+        if depth > _DEEPEST:
+            command = UNREADABLE
+        inner = _started_by(command)
         only_starts = bool(inner) and command.program not in ("find", "fd", "ssh", "git") and not inner[0].remote
         found.append(replace(command, wraps=True) if only_starts else command)
         pending += [(replace(one, remote=True) if command.remote else one, depth + 1) for one in reversed(inner)]
