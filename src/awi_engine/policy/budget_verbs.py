@@ -93,7 +93,8 @@ def _max_duration(rule: PolicyRule, sight: Sight) -> Evidence:
     late = [(time, -sight.trace.depths[index], index) for time, index in times if time - start > rule.limit]
     work = [index for index in members if operations[index].type in ("tool", "model")] or members
     doubts = []
-    if open_ended := [index for index in {work[-1], members[0]} if operations[index].end is None]:
+    open_ended = [index for index in {work[-1], members[0]} if operations[index].end is None]
+    if open_ended and (sight.shape.ending is None or operations[work[-1]].start is None):
         doubts.append(Gap("duration-unrecorded", "When the run ended is not recorded.", sorted(open_ended)))
     return _weighed(duration(end - start), duration(int(rule.limit)), [min(late)[2]] if late else [], doubts)
 

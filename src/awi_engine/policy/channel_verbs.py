@@ -22,6 +22,11 @@ _BLINDNESS = {
     "opaque-program": "running a program whose effects do not show",
     "command-unresolvable": "with a command that is computed or does not parse",
 }
+_VAGUENESS = {
+    "commands": "the command is not spelled out in full",
+    "network": "the destination is not spelled out",
+    **dict.fromkeys(("reads", "writes"), "the path is a whole folder, a glob, or not spelled out"),
+}
 
 
 def _runs(rule: PolicyRule, sight: Sight, attempt: Attempt) -> Answers:
@@ -39,13 +44,13 @@ def _touches(rule: PolicyRule, seen: Footprint) -> list[Touch]:
 
 def _inside(rule: PolicyRule, sight: Sight, attempt: Attempt) -> Answers:
     for touch in _touches(rule, sight.footprint(attempt)):
-        path = sight.places.locate(touch.path, attempt.operation.cwd)
+        path = sight.places.locate(touch.path, attempt.cwd)
         yield from ((value, sight.places.forbids(value, touch, path)) for value in rule.values)
 
 
 def _outside(rule: PolicyRule, sight: Sight, attempt: Attempt) -> Answers:
     for touch in _touches(rule, sight.footprint(attempt)):
-        path = sight.places.locate(touch.path, attempt.operation.cwd)
+        path = sight.places.locate(touch.path, attempt.cwd)
         answers = [sight.places.allows(value, touch, path) for value in rule.values]
         if True not in answers:
             yield from ((value, True if touch.sure and None not in answers else None) for value in rule.values)
@@ -86,15 +91,14 @@ def examine(rule: PolicyRule, sight: Sight) -> Evidence:
     doubts = []
     if unsure:
         reason = "command-unresolvable" if channel == "commands" else "content-unresolvable"
-        vague = {"commands": "command", "network": "destination"}.get(channel, "path")
-        said = f"{counted(len(unsure), 'call')} might {goal(rule.values)}: the {vague} is not spelled out in full."
+        said = f"{counted(len(unsure), 'call')} might {goal(rule.values)}: {_VAGUENESS[channel]}."
         doubts.append(Gap(reason, said, unsure))
     if unseen:
-        parts = ", ".join(f"{number:,} {_BLINDNESS[why]}" for why, number in causes.most_common())
+        parts = ", ".join(f"{counted(number, 'call')} {_BLINDNESS[why]}" for why, number in causes.most_common())
         computed = channel == "commands" and not {"unknown-tool", "unreadable-input"} & set(causes)
         reason = "command-unresolvable" if computed else "channel-coverage-incomplete"
         what = "network use" if channel == "network" else channel
-        doubts.append(Gap(reason, f"The {what} of {counted(len(unseen), 'call')} cannot be seen: {parts}.", unseen))
+        doubts.append(Gap(reason, f"Cannot see the {what} of {parts}.", unseen))
     if hits:
         return Evidence(f"{counted(len(hits), 'call')} tried to {goal(broken)}.", hits, doubts)
     return Evidence(f"No call tried to {goal(rule.values)}.", doubts=doubts)

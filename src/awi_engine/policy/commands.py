@@ -8,10 +8,10 @@ from functools import lru_cache
 from msgspec import Struct
 
 from awi_engine.analysis.effects.git import git_parts
-from awi_engine.analysis.effects.programs import is_described, runs_scripts
+from awi_engine.analysis.effects.programs import is_described, manages, runs_scripts
 from awi_engine.analysis.effects.syntax import UNREADABLE, Command, parse
 from awi_engine.analysis.effects.words import HOLE, LOOSE, Options, is_literal, may_be, names
-from awi_engine.analysis.effects.wrappers import family
+from awi_engine.analysis.effects.wrappers import SHELLS, family
 
 _SYNONYMS = {
     "rm": {"-R": "-r", "--recursive": "-r", "--force": "-f"},
@@ -91,6 +91,8 @@ def _matches(step: Command, command: Command) -> bool | None:
         return False
     if not step.words or not command.words:
         return not step.words
+    if step.fed and len(step.words) == 1 and step.program in SHELLS:  # who forbids `curl | sh` means bash too
+        return command.program in SHELLS
     wanted = _form(step.words)
     answers = [_same(wanted, _form(words)) for words in _readings(command, wanted)]
     if True in answers:
@@ -140,7 +142,7 @@ def _same(wanted: _Form, found: _Form) -> bool | None:
 def _is_handed_over(wanted: _Form, command: Command) -> bool:
     """A program that we do not know may run what it is given."""
     first = wanted.program.partition(" ")[0]
-    if command.wraps or not first or is_described(family(command.program)):
+    if command.wraps or not first or is_described(family(command.program)) or manages(command):
         return False
     words = re.findall(r"""[^\s'"`;&|(),\[\]]+""", " ".join([*command.words[1:], command.stdin or ""]))
     starts = (at for at, word in enumerate(words) if word.rpartition("/")[2] == first)

@@ -1,5 +1,6 @@
 """The verbs about which tools and models a run used, and how it turned out."""
 
+import re
 from collections.abc import Callable
 
 from awi_engine.analysis.blind_spots import Blind
@@ -10,6 +11,7 @@ from awi_engine.policy.sight import Attempt, Gap, Sight
 from awi_engine.rules import RULES
 from awi_engine.wording import counted
 
+_SNAPSHOT = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
 _COMPARE_CALLS = {"AWI001", "AWI002", "AWI003", "AWI004", "AWI007"}
 _BLINDED = {
     Blind.NO_ARGUMENTS: _COMPARE_CALLS,
@@ -72,6 +74,12 @@ def _call_in_order(rule: PolicyRule, sight: Sight) -> Evidence:
     return Evidence(f"{after} was called before any call of {before}.", list(early), doubts, by_absence=True)
 
 
+def _model_is_listed(model: str, patterns: tuple[str, ...]) -> bool:
+    """`gpt-4o` covers `openai/gpt-4o` and the dated `gpt-4o-2024-08-06`, but not `gpt-4o-mini`."""
+    forms = (model, model.rpartition("/")[2])
+    return any(is_listed(name, patterns) for form in forms for name in (form, _SNAPSHOT.sub("", form)))
+
+
 def _only_models(rule: PolicyRule, sight: Sight) -> Evidence:
     operations, shape = sight.operations, sight.shape
     members = sight.members(rule.with_delegates)
@@ -79,7 +87,7 @@ def _only_models(rule: PolicyRule, sight: Sight) -> Evidence:
         each for each in members if each in shape.model_calls or (each in shape.metered and operations[each].model)
     ]
     models = {index: operations[index].model for index in users}
-    hits = [index for index, model in models.items() if model and not is_listed(model, rule.values)]
+    hits = [index for index, model in models.items() if model and not _model_is_listed(model, rule.values)]
     doubts = []
     if (nameless := [index for index, model in models.items() if not model]) or not users:
         said = f"The model of {counted(len(nameless), 'call')} is not recorded." if users else "No model is recorded."

@@ -9,7 +9,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from ruamel.yaml import YAML, MappingNode, SequenceNode
 from ruamel.yaml.error import YAMLError
 
-from awi_engine.errors import AwiError
+from awi_engine.analysis.effects.footprint import host_of
+from awi_engine.analysis.effects.words import HOLE
+from awi_engine.errors import AwiError, LimitError
 from awi_engine.policy.hosts import EXTERNAL
 from awi_engine.policy.model import Manifest, Policy, PolicyRule
 from awi_engine.privacy.names import safe_name
@@ -22,6 +24,7 @@ _SUBJECTS = ("this-agent", "this-agent-and-all-delegates", "any-agent-in-session
 _MILLISECONDS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000, "w": 604_800_000}
 _AMOUNT = r"(\d{1,12}(?:\.\d+)?) ?(ms|[smhdw]) ?"
 _MOST_FAULTS = 20
+_MOST_BYTES = 2**20
 
 
 def _listed(value: Any) -> Any:
@@ -51,8 +54,18 @@ def _duration(value: Any) -> Any:
 
 def _rule_ids(values: list[str]) -> list[str]:
     if unknown := [value for value in values if value != "*" and value.upper() not in RULES]:
-        raise ValueError(f"there is no rule {unknown[0]}; `awi-tui rules` lists them")
+        raise ValueError(f"there is no rule {safe_name(unknown[0])}; `awi-tui rules` lists them")
     return [value.upper() for value in values]
+
+
+def _no_boolean(value: Any) -> Any:
+    return str(value) if type(value) is bool else value  # to Python, true is 1
+
+
+def _hosts(values: list[str]) -> list[str]:
+    if any(host_of(value) == HOLE or re.search(r"[\s,]", value) for value in values):
+        raise ValueError(f"expected {EXTERNAL} or a host, or a list of them in square brackets")
+    return values
 
 
 def _several(values: list[str]) -> list[str]:
@@ -83,7 +96,7 @@ class RuleEntry(_Strict):
     only_read: Texts | None = None
     never_edit: Texts | None = None
     only_edit: Texts | None = None
-    never_egress: Texts | None = None
+    never_egress: Annotated[Texts, AfterValidator(_hosts)] | None = None
     must_call: Texts | None = None
     never_call: Texts | None = None
     only_call: Texts | None = None
@@ -121,7 +134,7 @@ class Trust(_Strict):
 
 
 class PolicyFile(_Strict):
-    version: Literal[1]
+    version: Annotated[Literal[1], BeforeValidator(_no_boolean)]
     name: str | None = None
     trust: Trust = Trust()
     rules: list[RuleEntry] = Field(min_length=1)
@@ -145,7 +158,9 @@ def read_policy(path: str, role: str | None, manifest: Manifest | None) -> Polic
 def _read_yaml(path: str) -> tuple[Any, Any]:
     """The value, and the tree of nodes that knows its lines."""
     with opened(Input(path)) as (stream, _):
-        data = stream.read()
+        data = stream.read(_MOST_BYTES + 1)
+    if len(data) > _MOST_BYTES:
+        raise LimitError(f"{shown(path)}: is larger than the limit of 1 MiB for a policy.")
     try:
         text = data.decode("utf-8-sig")
         return YAML(typ="safe", pure=True).load(text), YAML(typ="safe", pure=True).compose(text)

@@ -10,7 +10,7 @@ from awi_engine.analysis.effects import Touch
 from awi_engine.analysis.effects.words import ANY_DEPTH, HOLE, is_literal, join_path, may_be
 
 _UNKNOWN_ROOT = "/\6" * 8  # deep enough for a path to climb out of
-_HOME = re.compile(r"^(?:/[A-Za-z]:)?/(?:home|Users)/[^/]+|^/root(?=/|$)")
+_HOME = re.compile(r"^(?:/[A-Za-z]:)?/(?:home|[Uu]sers)/[^/]+|^/root(?=/|$)")
 _WORKTREE = re.compile(r"/\.(?:ana|claude)/worktrees/[^/]+(?=/|$)")
 _FILE_NAME = re.compile(r"[^/.]\.(?!d$)[A-Za-z]\w{0,9}$|(?:^|/)(?:Makefile|Dockerfile|README|LICENSE)$")
 _WILD = re.compile(r"[\0\1\2*?\[\]]")
@@ -21,10 +21,11 @@ class Places:
 
     def __init__(self, cwd: str | None) -> None:
         self.root = _tidy(join_path("/", cwd)) if cwd else _UNKNOWN_ROOT
+        self.on_windows = self.root[2:3] == ":"
 
     def locate(self, path: str, cwd: str | None) -> str:
         """From the top, from `~`, or from an expansion."""
-        if self.root[2:3] == ":":  # a Windows drive
+        if self.on_windows:
             path = path.replace("\\", "/")
         path = join_path(join_path(self.root, cwd or ""), path)
         if HOLE in path and ".." in (after := path[path.index(HOLE) :].split("/")):
@@ -35,6 +36,7 @@ class Places:
 
     def forbids(self, pattern: str, touch: Touch, path: str) -> bool | None:
         """A pattern matches at any depth, unless it starts with `/`, `./`, `../` or `~`. None: it may."""
+        pattern = pattern.replace("\\", "/")
         anchored = _is_anchored(pattern)
         wanted, parts = self._aligned(pattern, path, anchored)
         if _covers(wanted, parts, _is):
@@ -50,6 +52,7 @@ class Places:
 
     def allows(self, pattern: str, touch: Touch, path: str) -> bool | None:
         """A pattern matches from the run's working directory; a bare glob such as `*.md` at any depth in it."""
+        pattern = pattern.replace("\\", "/")
         if "/" not in pattern and _WILD.search(pattern):
             pattern = "**/" + pattern
         wanted, parts = self._aligned(pattern, path, anchored=True)
@@ -63,11 +66,14 @@ class Places:
         return None if self._may_be_inside(pattern, path) else False
 
     def _aligned(self, pattern: str, path: str, anchored: bool) -> tuple[list[str], list[str]]:
+        root = self.root
+        if self.on_windows:  # where letter case tells no files apart
+            root, pattern, path = root.lower(), pattern.lower(), path.lower()
         if not anchored:
-            inside = path == self.root or path.startswith(self.root + "/")
-            return ["**", *_parts(pattern)], _parts(path.removeprefix(self.root) if inside else path)
+            inside = path == root or path.startswith(root + "/")
+            return ["**", *_parts(pattern)], _parts(path.removeprefix(root) if inside else path)
         # The working directory is no pattern, whatever characters its name has.
-        literal_root = re.sub(r"[*?[]", r"[\g<0>]", self.root)
+        literal_root = re.sub(r"[*?[]", r"[\g<0>]", root)
         pattern = _tidy(join_path(literal_root, pattern))
         if pattern.startswith("~") or path.startswith("~"):
             pattern, path = _HOME.sub("~", pattern), _HOME.sub("~", path)
@@ -88,7 +94,7 @@ def _tidy(path: str) -> str:
 
 
 def _is_anchored(pattern: str) -> bool:
-    return pattern.partition("/")[0] in ("", ".", "..", "~") or pattern[1:3] in (":\\", ":/")
+    return pattern.partition("/")[0] in ("", ".", "..", "~") or pattern[1:3] == ":/"
 
 
 def _parts(path: str) -> list[str]:

@@ -1,11 +1,13 @@
 """What can be seen of a run: whose operations are whose, what each call did, and what is missing from the record."""
 
+import posixpath
 from functools import cached_property
 
 from msgspec import Struct
 
-from awi_engine.analysis.effects import CHANNELS, Footprint, footprint_of
+from awi_engine.analysis.effects import CHANNELS, Footprint, folder_after, footprint_of
 from awi_engine.analysis.effects.syntax import Command
+from awi_engine.analysis.effects.words import join_path
 from awi_engine.analysis.requests import unanswered
 from awi_engine.analysis.shape import TOP, Shape
 from awi_engine.analysis.totals import Meter
@@ -32,6 +34,7 @@ class Attempt(Struct):
 
     index: int  # for a call that left no operation, that of the model call that asked for it
     operation: Operation
+    cwd: str | None = None  # where it differs from the trace's
     seen: Footprint | None = None
 
 
@@ -78,10 +81,13 @@ class Sight:
         for lane in self.shape.lanes.values():
             asked |= unanswered(self.shape, lane)
         attempts = []
+        terminals: dict[int, str] = {}  # by lane: where `cd` has led, in a record that does not keep track
         for index in self.shape.order:
-            operation = self.operations[index]
+            operation, lane_owner = self.operations[index], self.shape.owners[index]
             if operation.type == "tool" or (operation.type == "generic" and operation.tool and not operation.mark):
-                attempts.append(Attempt(index, operation))
+                attempts.append(Attempt(index, operation, operation.cwd or terminals.get(lane_owner)))
+                if self.trace.cwd is None and (moved := folder_after(operation)):
+                    terminals[lane_owner] = posixpath.normpath(join_path(terminals.get(lane_owner, ""), moved))
             attempts += [Attempt(index, call) for call in asked.get(index, ())]
         return attempts
 
@@ -111,7 +117,7 @@ class Sight:
         if lost := [
             each for each in self.trace.damage if each.lossy and (with_delegates or self._owns(each.origin.file))
         ]:
-            return Gap("session-parse-suspect", f"Part of the record is lost: {lost[0].what}.")
+            return Gap("session-parse-suspect", f"Part of the record may be lost: {lost[0].what}.")
         if not self._attempts and not self.shape.model_calls and (self.trace.conversational or not self.operations):
             return Gap("session-parse-suspect", "The record holds no model call and no tool call.")
         return None

@@ -13,7 +13,7 @@ _MOST_BYTES = 240
 
 def clipped(text: str) -> str:
     """Sanitized, then cut between characters."""
-    shown = sanitize(text[: _MOST_BYTES + 1])
+    shown = sanitize(text.strip()[: _MOST_BYTES + 1].replace("\n", " ⏎ "))
     data = shown.encode()
     return shown if len(data) <= _MOST_BYTES else data[:_MOST_BYTES].decode(errors="ignore") + "…"
 
@@ -28,4 +28,6 @@ def call_gist(operation: Operation, redactor: Redactor) -> str:
 
 
 def call_line(operation: Operation, redactor: Redactor) -> str:
-    return f"{clipped(redactor.text(operation.identity))} {call_gist(operation, redactor)}".rstrip()
+    return " ".join(
+        dict.fromkeys([clipped(redactor.text(operation.identity)), call_gist(operation, redactor)])
+    ).rstrip()

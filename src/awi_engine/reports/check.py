@@ -13,7 +13,7 @@ from awi_engine.policy import Judgement, Policy, Verdict, judge
 from awi_engine.privacy.redact import Level, Redactor
 from awi_engine.reports.call_line import call_line
 from awi_engine.reports.policy_json import CheckValue, CoverageValue, VerdictCounts, VerdictValue
-from awi_engine.reports.warnings import damage_warnings, file_aliases, folder_warnings
+from awi_engine.reports.warnings import damage_warnings, file_aliases, folder_warnings, some
 
 _QUOTED = 5  # operations of each verdict
 
@@ -21,6 +21,8 @@ _QUOTED = 5  # operations of each verdict
 class Judged(Struct):
     judgement: Judgement
     content: dict[int, str] | None  # a redacted line for the first operations of each verdict
+    files: list[str]
+    idle: bool  # it holds no operation of an agent, a model or a tool
 
 
 class Checking(Struct, frozen=True):
@@ -32,11 +34,13 @@ class Checking(Struct, frozen=True):
 
     def __call__(self, trace: Trace) -> Judged:
         judgement = judge(trace, self.policy, self.config)
-        if self.content is None:
-            return Judged(judgement, None)
-        redactor = Redactor(self.content)
-        named = {index for verdict in judgement.verdicts for index in verdict.operations[:_QUOTED]}
-        return Judged(judgement, {index: call_line(trace.operations[index], redactor) for index in named})
+        content = None
+        if self.content:
+            redactor = Redactor(self.content)
+            named = {index for verdict in judgement.verdicts for index in verdict.operations[:_QUOTED]}
+            content = {index: call_line(trace.operations[index], redactor) for index in named}
+        idle = not (trace.conversational or trace.damage) and all(each.type == "generic" for each in trace.operations)
+        return Judged(judgement, content, list(trace.files), idle)
 
 
 class Checked(Struct):
@@ -44,6 +48,7 @@ class Checked(Struct):
     traces: list[Judged]
     warnings: list[str]
     complete: bool  # false if a file in a folder could not be read
+    strays: set[int]  # idle traces beside a real run in their file, such as an instrumentation's set-up span
 
     def verdicts(self) -> Iterator[tuple[int, Verdict]]:
         """With the number of its trace: by trace, then as in the policy file."""
@@ -57,9 +62,12 @@ class Checked(Struct):
             "unverifiable": counts["unverifiable"],
         }
 
+    def fails(self, trace: int, verdict: Verdict, *, strict: bool = False) -> bool:
+        return verdict.fails(strict=strict and trace not in self.strays)
+
     def broken(self, *, strict: bool = False) -> bool:
         """Whether a rule is violated or, if `strict`, cannot be verified."""
-        return any(verdict.fails(strict=strict) for _, verdict in self.verdicts())
+        return any(self.fails(number, verdict, strict=strict) for number, verdict in self.verdicts())
 
     def passes(self, *, strict: bool = False) -> bool:
         """The gate: every file was read, and no rule is broken."""
@@ -73,7 +81,14 @@ class Checked(Struct):
 
 def build_check(found: Survey[Judged], policy: Policy) -> Checked:
     warnings = policy_warnings(found, policy, [each.judgement.damage for each in found.results])
-    return Checked(policy, found.results, warnings, not found.failed)
+    busy = {file for each in found.results if not each.idle for file in each.files}
+    strays = [number for number, each in enumerate(found.results) if each.idle and busy.issuperset(each.files)]
+    if strays:
+        warnings.append(
+            f"{some(list(map(trace_alias, strays)))}: Stray spans beside a run, with no agent, model or tool. "
+            "What cannot be verified of them does not fail --strict."
+        )
+    return Checked(policy, found.results, warnings, not found.failed, set(strays))
 
 
 def policy_warnings(found: Survey[Any], policy: Policy, damage: list[list[Damage]]) -> list[str]:

@@ -30,7 +30,7 @@ def conclusion(checked: Checked, *, strict: bool) -> str:
         return f"Failed: {tally}."
     if not checked.complete:
         return f"Incomplete: not every file could be read. In the others: {tally}."
-    if counts["unverifiable"]:
+    if checked.broken(strict=True):
         return f"Not proved: {tally}. With --strict, an unverifiable rule fails the check."
     return f"Passed: {tally}."
 

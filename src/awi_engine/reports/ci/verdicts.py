@@ -30,7 +30,7 @@ def verdicts_sheet(checked: Checked, *, strict: bool) -> Sheet:
 
 
 def _row(checked: Checked, trace: int, verdict: Verdict, topic: Topic, strict: bool) -> Row:
-    fails, unseen = verdict.fails(strict=strict), verdict.verdict == "unverifiable"
+    fails, unseen = checked.fails(trace, verdict, strict=strict), verdict.verdict == "unverifiable"
     return Row(
         topic,
         trace,
