@@ -1,5 +1,6 @@
 """Calls that a model asked for and that left no operation, as when a framework refuses their arguments."""
 
+from itertools import zip_longest
 from typing import Any
 
 from awi_engine.analysis.shape import TOP, Shape
@@ -18,7 +19,7 @@ def unanswered(shape: Shape, lane: list[int]) -> dict[int, list[Operation]]:
             ran.setdefault(shape.issuer(index), []).append(operations[index])
     models = [index for index in lane if index in shape.model_calls]
     missing = {}
-    for index, following in zip(models, [*models[1:], None], strict=True):
+    for index, following in zip_longest(models, models[1:]):
         calls = ran.get(index, [])
         answered = {call.call_id for call in calls if call.call_id} | {call.identity for call in calls}
         # A tool's span may go by another name than the model knows, so enough calls answer every request.
