@@ -15,7 +15,7 @@ from awi_engine.export.page_data import AxisOf, trace_data
 from awi_engine.export.shapes import ExportValue, RedactionValue, Target
 from awi_engine.jsontext import dump
 from awi_engine.limits import MAX_DOCUMENT_BYTES
-from awi_engine.loading.survey import Survey, T
+from awi_engine.loading.survey import Survey
 from awi_engine.model import Trace, trace_alias
 from awi_engine.policy import Policy
 from awi_engine.privacy.redact import Level
@@ -60,13 +60,13 @@ class Exporter:
         }
 
     def _native(self) -> bytes:
-        return self._openable(json_text(native_value(self._masked)))
+        return self._finished(json_text(native_value(self._masked)))
 
     def _otlp(self) -> bytes:
         if not any(trace.operations for trace in self._masked):
             raise AwiError("There is no operation to export, and OTLP has no way to hold an empty trace.")
         value = otlp_value(self._masked, conversations=self._masker.level != "strict")
-        return self._openable(escape_json(dump(value)) + "\n")
+        return self._finished(escape_json(dump(value)) + "\n")
 
     def _page(self) -> bytes:
         traces = [
@@ -88,12 +88,10 @@ class Exporter:
         return zipped(files, self._generator)
 
     def _finished(self, document: str) -> bytes:
-        return self._masker.rescanned(document).encode(errors="backslashreplace")
-
-    def _openable(self, document: str) -> bytes:
-        if len(data := self._finished(document)) > MAX_DOCUMENT_BYTES:
+        data = self._masker.rescanned(document).encode(errors="backslashreplace")
+        if len(data) > MAX_DOCUMENT_BYTES:
             raise LimitError(
-                f"The export would be larger than the limit of {MAX_DOCUMENT_BYTES >> 20} MiB for one JSON document, "
+                f"The export would be larger than the limit of {MAX_DOCUMENT_BYTES >> 20} MiB for one file, "
                 "and could not be opened again. Export fewer traces at a time."
             )
         return data
@@ -101,7 +99,7 @@ class Exporter:
     @cached_property
     def _report(self) -> Report:
         examined = [Examined(diagnose(shape, self._config), None) for shape in self._shapes]
-        return build_report(self._with(examined), DEFAULT)
+        return build_report(self._found.with_results(examined), DEFAULT)
 
     @cached_property
     def _checked(self) -> Checked | None:
@@ -110,10 +108,7 @@ class Exporter:
         judged = list(map(Checking(self._policy, self._config), self._found.results))
         for verdict in (verdict for each in judged for verdict in each.judgement.verdicts):
             verdict.message = self._masker.text(verdict.message)  # it quotes the policy, which may name a home folder
-        return build_check(self._with(judged), self._policy)
-
-    def _with(self, results: list[T]) -> Survey[T]:
-        return Survey(results, self._found.files, self._found.skipped, self._found.failed)
+        return build_check(self._found.with_results(judged), self._policy)
 
     def _redaction(self) -> RedactionValue:
         counts = self._masker.counts
@@ -141,7 +136,7 @@ class Exporter:
         return warnings
 
     def _changed_by_masking(self) -> list[str]:
-        """As when an unclosed quote after `password=` takes the rest of a command into the mask."""
+        """As when the first line of a private key takes the rest of a command into the mask."""
         return [
             trace_alias(number)
             for number, (masked, diagnosis) in enumerate(zip(self._masked, self._report.diagnoses, strict=True))

@@ -62,7 +62,7 @@ class _Copy:
             provider=self._text(operation.provider),
             call_id=self._text(operation.call_id),
             cwd=self._text(operation.cwd),
-            tests=tests,
+            tests=tests or operation.tests,
         )
 
     def _text(self, recorded: str | None) -> str | None:

@@ -12,7 +12,7 @@ const LEVELS = {
 
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
-let trace, byAlias, listed, finding, marked, cursor, shown;
+let trace, byAlias, listed, finding, marked, cursor, shown, addressing;
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -54,7 +54,7 @@ function openTrace(number, alias) {
 
 function listFindings() {
   const item = (each) => {
-    const words = [element("span", "muted", each.rules), element("span", "", each.title)];
+    const words = [element("span", "rules", each.rules), element("span", "", each.title, " ", element("span", "gist", each.where))];
     const cost = element("span", "muted", each.cost);
     const toggle = () => choose(each === finding ? undefined : each);
     return (each.button = button("finding", toggle, element("span", `badge ${each.level}`, each.level), words, cost));
@@ -176,7 +176,8 @@ function select(row) {
   $("detail").replaceChildren(...(finding ? [explain(finding)] : []), ...(row ? describe(row) : []));
   $("detail").scrollTop = 0;
   if (row) tree.setAttribute("aria-activedescendant", `row-${row.alias}`);
-  if (row) history.replaceState(null, "", `#${trace.alias}:${row.alias}`);
+  clearTimeout(addressing); // browsers limit how often the address may change
+  if (row) addressing = setTimeout(() => history.replaceState(null, "", `#${trace.alias}:${row.alias}`), 300);
 }
 
 // The detail pane

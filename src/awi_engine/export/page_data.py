@@ -21,6 +21,7 @@ from awi_engine.rules.findings import Diagnosis, Entry, describe_impact, entries
 from awi_engine.wording import compact, counted, duration
 
 _LONGEST_VALUE = 20_000
+_WORST_FIRST = ("violated", "unverifiable", "satisfied")
 
 
 class Axis(Protocol):
@@ -45,13 +46,13 @@ def trace_data(
         "alias": trace_alias(number),
         "name": clipped(masked.name or ""),
         "facts": _overview(meter.totals(), diagnosis),
-        "findings": list(map(_finding, entries(with_prices(diagnosis, meter).findings))),
+        "findings": [_finding(entry, masked) for entry in entries(with_prices(diagnosis, meter).findings)],
         "verdicts": [
             {"level": each.verdict, "rules": sanitize(each.rule_id), "title": each.message}
             | {"operations": list(map(operation_alias, each.operations))}
-            for each in verdicts
+            for each in sorted(verdicts, key=lambda each: _WORST_FIRST.index(each.verdict))
         ],
-        "rows": [_row(index, masked.operations[index], meter, axis) for index in shape.beneath(TOP)],
+        "rows": [_row(index, masked, meter, axis) for index in shape.beneath(TOP)],
     }
 
 
@@ -65,12 +66,16 @@ def _overview(totals: Totals, diagnosis: Diagnosis) -> list[str]:
     ]
 
 
-def _finding(entry: Entry) -> dict[str, Any]:
+def _finding(entry: Entry, masked: Trace) -> dict[str, Any]:
     lead = entry.lead
+    where = [
+        f"{clipped(masked.operations[index].identity)} at {operation_alias(index)}" for index in lead.operations[:1]
+    ]
     return {
         "level": lead.severity,
         "rules": " ".join(entry.rule_ids),
         "title": lead.title,
+        "where": "".join(where),
         "cost": headline(lead),
         "notes": {"What happened": " ".join(dict.fromkeys(each.description for each in entry.findings))}
         | {label: RULES[lead.rule_id].sections[label] for label in ("Why it matters", "What to try")},
@@ -78,8 +83,8 @@ def _finding(entry: Entry) -> dict[str, Any]:
     }
 
 
-def _row(index: int, operation: Operation, meter: Meter, axis: Axis | None) -> dict[str, Any]:
-    shape, totals = meter.shape, meter.totals([index])
+def _row(index: int, masked: Trace, meter: Meter, axis: Axis | None) -> dict[str, Any]:
+    operation, shape, totals = masked.operations[index], meter.shape, meter.totals([index])
     first = operation.end if operation.start is None else operation.start
     last = first if operation.end is None else operation.end
     facts = describe_impact(totals)
@@ -95,7 +100,7 @@ def _row(index: int, operation: Operation, meter: Meter, axis: Axis | None) -> d
         depth=shape.trace.depths[index] - 1,
         type=operation.mark or operation.type,
         name=clipped(operation.identity),
-        gist=clipped(gist(operation) or "") if operation.type == "tool" else None,
+        gist=clipped(_gist(operation, masked.cwd)),
         status="declined" if operation.declined else operation.status,
         tokens=None if totals.tokens is None else compact(totals.tokens),
         took=None if operation.duration is None else duration(operation.duration),
@@ -103,6 +108,13 @@ def _row(index: int, operation: Operation, meter: Meter, axis: Axis | None) -> d
         facts=facts,
         sections={label: fields for label, fields in _sections(operation).items() if fields},
     )
+
+
+def _gist(operation: Operation, cwd: str | None) -> str:
+    if operation.mark == "turn" and operation.messages:
+        return text(operation.messages[0]["content"]) or ""
+    words = (gist(operation) if operation.type == "tool" else None) or ""
+    return words.removeprefix(f"{cwd}/") if cwd else words
 
 
 def _sections(operation: Operation) -> dict[str, list[tuple[str, str]]]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 Span = tuple[int, int]
+_STRIDE, _OVERLAP = 1 << 20, 1 << 16  # characters
 
 # Shapes that give a key away wherever it stands, by the prefix that each begins with.
 _KEY = r"[A-Za-z0-9_\-]"
@@ -41,11 +42,12 @@ _SHAPED = [(prefix, re.compile(re.escape(prefix) + rest)) for prefix, rest in _S
 _ESCAPE_BEFORE = re.compile(r"(?:\\[nrt]|%[0-9A-F]{2}|\[[0-9;]{0,8}m)\Z")
 
 # What follows a credential's name: the rest of the name, `=` or `:` (or a blank, after a flag), and the value.
+# A quote with a blank or a bracket after it closes a string, as in input("Password: "), and opens no value.
 _VALUE = r"""
     (?:(?:bearer|basic|token|digest)\ ++)?
-    (?: (?P<slash>\\{1,7}+)["'] (?P<a>(?:[^\\\n]|\\++(?!["']))*+)
-      | " (?P<b>(?:[^"\\\n]|\\.)*+)
-      | ' (?P<c>(?:[^'\\\n]|\\.)*+)
+    (?: (?P<slash>\\{1,7}+)["'] (?![ )]|,\ ) (?P<a>(?:[^\\\n]|\\++(?!["']))*+)
+      | " (?![ )]|,\ ) (?P<b>(?:[^"\\\n]|\\.)*+)
+      | ' (?![ )]|,\ ) (?P<c>(?:[^'\\\n]|\\.)*+)
       | (?P<bare>(?:[^\s"'\\&;,)}\]<`]|[&;,)}\]<](?=[^\s"'\\,)}\]/])(?![\w.-]{1,40}=))++)
     )"""
 _ASSIGNED = r"""[\w.-]{0,32}+ (?:\\{0,7}+["'])?+ \]?+ [ \t]{0,8}+ (?:=>|:=|=(?!=)|:(?!:)|(?P<blank>(?<=[ ])))
@@ -72,7 +74,7 @@ _NAMES = {
         )
         for gap in ("", "[ _.-]")
     )
-    + r"|(?<=[?&]key)|(?<=_key)(?=\W?=\W?[\w+/-]{20})",
+    + r"|(?<=[?&]key)(?==)|(?<=_key)(?=\W?=\W?[\w+/-]{20})",
     "credential": "",
     "auth": r"orization|(?![\w.-])(?=\W{0,2}=)",
     "sig": r"(?<=[?&]sig)(?==)|nature(?==)",
@@ -106,7 +108,23 @@ _PLACED = [
 
 
 def find_secrets(text: str) -> list[Span]:
-    """Where the credentials are, in order and without overlaps."""
+    """Where the credentials are, in order and without overlaps.
+
+    A long text is searched in overlapping windows, as one search of it all would hold up every other thread.
+    """
+    if len(text) <= _STRIDE + _OVERLAP:
+        return _find_all(text)
+    spans: list[Span] = []
+    for at in range(0, len(text), _STRIDE):
+        found = _find_all(text[at : at + _STRIDE + _OVERLAP])
+        runs_on = any(start < _STRIDE + _OVERLAP // 2 < end - _OVERLAP // 4 for start, end in found)
+        spans += [(at + start, at + end) for start, end in (_find_all(text[at:]) if runs_on else found)]
+        if runs_on:  # a secret so long that the next window would not see it whole
+            break
+    return merged(spans)
+
+
+def _find_all(text: str) -> list[Span]:
     lowered = text.replace("\u0130", "i").lower()  # the one letter whose lower case is longer
     spans = [*shaped_keys(text), *_named(lowered)]
     for trigger, pattern in _PLACED:

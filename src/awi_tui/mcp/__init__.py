@@ -1,0 +1,1 @@
+"""A read-only MCP server. Only `server.py` needs the SDK."""
