@@ -1,6 +1,7 @@
 import json
 from threading import Event
 
+import pytest
 from otlp_requests import request, span
 
 from awi_engine.reports.report import Examination
@@ -58,7 +59,22 @@ def test_the_app_is_sent_only_the_traces_that_changed():
     assert inbox.take() is None
 
 
-def test_slow_analysis_is_followed_by_a_longer_rest(monkeypatch):
+def test_the_app_takes_a_missing_parent_for_one_that_is_still_running():
+    inbox = Inbox()
+    updates = Received(inbox, "", Examiner()).updates(Event())
+    next(updates)
+    inbox.add(request(*calls(1)))
+    early = next(updates).studies[0].appraisal.diagnosis
+    inbox.add(request(span(100)))
+    whole = next(updates).studies[0].appraisal.diagnosis
+    assert (early.damage, "still to come" in early.warnings[-1]) == ([], True)
+    assert (whole.damage, whole.warnings) == ([], [])
+
+
+@pytest.mark.parametrize(("burst_ends", "resumes"), [(100, 30), (15, 15.75)])
+def test_slow_analysis_rests_until_a_burst_has_had_its_share_or_ends(monkeypatch, burst_ends, resumes):
+    inbox = Inbox()
+
     class Clock:
         now = 0.0
 
@@ -67,14 +83,12 @@ def test_slow_analysis_is_followed_by_a_longer_rest(monkeypatch):
 
         def sleep(self, seconds):
             self.now += seconds
+            if self.now <= burst_ends:
+                inbox.add(request(span(round(self.now * 100))))
 
     monkeypatch.setattr(inbox_module, "time", clock := Clock())
-    inbox = Inbox()
     arrivals = inbox.watch(Event())
-    inbox.add(request(span(1)))
     next(arrivals)
-    clock.sleep(1)
-    inbox.add(request(span(2)))
-    inbox.add(request(span(3)))
-    assert len(next(arrivals).traces[0].operations) == 3
-    assert 3 <= clock.now < 3.2
+    clock.sleep(10)  # the analysis
+    next(arrivals)
+    assert clock.now == pytest.approx(resumes, abs=0.2)

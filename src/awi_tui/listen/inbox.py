@@ -15,6 +15,7 @@ from awi_engine.sources.records import Record
 
 RECEIVED = "<received>"  # stands for a file; its lines are the requests
 _TICK = 0.05  # seconds
+_PAUSE = 0.75
 _REST_FOR_WORK = 2
 
 
@@ -28,6 +29,7 @@ class Inbox:
         self._lock = Lock()
         self._reader = OtlpReader(DEFAULT)
         self._requests = self._requests_taken = 0
+        self._last_heard = 0.0
         self._notes: dict[str, None] = {}
         self._notes_taken = 0
         self._taken: dict[str, Trace] = {}
@@ -37,6 +39,7 @@ class Inbox:
         with self._lock:
             self._requests += 1
             self._reader.add(Record(request, Origin(RECEIVED, self._requests)))
+            self._last_heard = time.monotonic()
             damage, self._reader.damage = self._reader.damage, []
             self._notes |= dict.fromkeys(f"In a request, {each.what}." for each in damage)
         return sum(each.lossy for each in damage)
@@ -58,13 +61,13 @@ class Inbox:
         return Arrivals([trace for piece in changed.values() for trace in assemble([piece], {RECEIVED: "otel"})], notes)
 
     def watch(self, stop: Event) -> Iterator[Arrivals]:
-        """Rests for twice as long as the last arrivals took to deal with, which leaves a burst most of the time.
-
-        It never waits on `stop`, so a signal handler may set it.
+        """After each yield it rests twice as long as that took, which leaves a burst most of the time; but it goes on
+        as soon as the senders pause. It never waits on `stop`, so a signal handler may set it.
         """
         due = 0.0
         while not stop.is_set():
-            if (began := time.monotonic()) >= due and (arrivals := self.take()):
+            began = time.monotonic()
+            if began >= min(due, self._last_heard + _PAUSE) and (arrivals := self.take()):
                 yield arrivals
                 now = time.monotonic()
                 due = now + (now - began) * _REST_FOR_WORK

@@ -3,9 +3,15 @@
 from collections.abc import Iterator
 from threading import Event
 
+from msgspec.structs import replace
+
+from awi_engine.formats.assemble import ORPHAN
+from awi_engine.model import Trace
 from awi_tui.feed.source import Source, Update
-from awi_tui.feed.study import Examiner
+from awi_tui.feed.study import Examiner, Study
 from awi_tui.listen.inbox import Inbox
+
+_UNFINISHED = "Some parent spans are still to come: a span is sent when it ends."
 
 
 class Received(Source):
@@ -15,13 +21,22 @@ class Received(Source):
         self._inbox, self._endpoint, self._examiner = inbox, endpoint, examiner
 
     def updates(self, stop: Event) -> Iterator[Update]:
-        yield Update(status=f"waiting for spans: set OTEL_EXPORTER_OTLP_ENDPOINT={self._endpoint}", settled=True)
+        yield Update(status=f"set OTEL_EXPORTER_OTLP_ENDPOINT={self._endpoint} and run the agent", settled=True)
         notes: list[str] = []
         for arrivals in self._inbox.watch(stop):
             notes = notes + arrivals.notes
-            studies = [self._examiner.full_study(trace) for trace in arrivals.traces]
+            studies = [self._study(trace) for trace in arrivals.traces]
             status = f"listening on {self._endpoint}" if studies else None
             yield Update(studies=studies, notes=notes, status=status, settled=True)
 
     def followed(self) -> Source:
         return self
+
+    def _study(self, trace: Trace) -> Study:
+        """A running agent's calls always come before it does, so here an orphan is no damage."""
+        study = self._examiner.full_study(trace)
+        diagnosis = study.appraisal.diagnosis
+        damage = [each for each in diagnosis.damage if each.what != ORPHAN]
+        if len(damage) < len(diagnosis.damage):
+            study.appraisal.diagnosis = replace(diagnosis, damage=damage, warnings=[*diagnosis.warnings, _UNFINISHED])
+        return study
