@@ -145,7 +145,7 @@ class Cursor:
             starts = islice(_RECORD_START.finditer(text, 1), _SAMPLE)
             found = [None, *islice(filter(None, (_record(text[at.start() :], origin) for at in starts)), 1)]
         if None in found:
-            what = "not UTF-8" if isinstance(error, UnicodeDecodeError) else "not valid JSON"
+            what = "not UTF-8" if isinstance(error, UnicodeDecodeError) and 0 not in text else "not valid JSON"
             self.damage.append(Damage(f"a line that is {what} was skipped", origin))
         return found
 
