@@ -84,6 +84,12 @@ def test_a_token_budget_counts_usage_once_and_names_the_call_that_crossed_it():
     assert verdict(trace, max_tokens=2119).operations == [2]
 
 
+def test_a_total_that_is_larger_than_its_recorded_parts_counts():
+    steps = agent(usage=Usage(total=100), cost=Cost(1)), agent(status="error")
+    trace = run(step("workflow", "all", *steps, usage=Usage(total=900), cost=Cost(9)))
+    assert verdict(trace, max_tokens=500).operations == verdict(trace, max_cost_usd=5).operations == [0]
+
+
 @pytest.mark.parametrize("unmetered", [None, Usage(input=5), Usage(5, 1, at_least=True)])
 def test_a_lower_bound_can_break_a_budget_but_not_meet_it(unmetered):
     trace = run(model((100, 10)), model(None, usage=unmetered))

@@ -1,22 +1,37 @@
 """Budgets. A limit is inclusive; a lower bound that is over it is a violation, and one under it proves nothing."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
+from awi_engine.model import Operation, Usage
 from awi_engine.policy.evidence import Evidence
 from awi_engine.policy.model import PolicyRule
 from awi_engine.policy.sight import Gap, Sight
 from awi_engine.wording import counted, dollars, duration
 
+Amounts = Iterable[tuple[int, float]]  # by operation
 
-def _crossing(amounts: Iterable[tuple[int, float]], limit: float) -> tuple[float, list[int]]:
-    """The total, and the operation that took it over the limit."""
+
+def _crossing(amounts: Amounts, roll_ups: Amounts, limit: float) -> tuple[float, list[int]]:
+    """The total, and the operation that took it over the limit. A roll-up may know of more than its parts."""
     total = 0.0
     hits: list[int] = []
     for index, amount in amounts:
         total += amount
         if round(total, 9) > limit and not hits:
             hits.append(index)
+    for index, amount in roll_ups:
+        if amount > total:
+            total, hits = amount, hits or ([index] if round(amount, 9) > limit else [])
     return total, hits
+
+
+def _rolling_up(rule: PolicyRule, sight: Sight) -> Iterator[tuple[int, Operation]]:
+    """The operations whose totals can only be the subject's own."""
+    return enumerate(sight.operations if rule.with_delegates or not sight.delegated else ())
+
+
+def _tokens(usage: Usage) -> int:
+    return max((usage.input or 0) + (usage.output or 0), usage.total or 0)
 
 
 def _weighed(spent: str, limit: str, hits: list[int], doubts: list[Gap]) -> Evidence:
@@ -59,11 +74,12 @@ def _usage_doubts(lacking: list[int], recorded: bool) -> list[Gap]:
 def _max_tokens(rule: PolicyRule, sight: Sight) -> Evidence:
     members = sight.members(rule.with_delegates)
     amounts = [
-        (index, max((usage.input or 0) + (usage.output or 0), usage.total or 0))
+        (index, _tokens(usage))
         for index in members
         if index in sight.shape.metered and (usage := sight.operations[index].usage)
     ]
-    total, hits = _crossing(amounts, rule.limit)
+    roll_ups = ((index, _tokens(each.usage)) for index, each in _rolling_up(rule, sight) if each.usage)
+    total, hits = _crossing(amounts, roll_ups, rule.limit)
     doubts = _usage_doubts(_unmetered(members, sight), bool(amounts))
     return _weighed(counted(int(total), "token"), f"{int(rule.limit):,}", hits, doubts)
 
@@ -79,7 +95,9 @@ def _max_cost(rule: PolicyRule, sight: Sight) -> Evidence:
     )
     if unpriced:
         doubts.insert(0, Gap("cost-unpriced", f"No price is known for {counted(len(unpriced), 'call')}.", unpriced))
-    total, hits = _crossing(priced, rule.limit)
+    bills = ((index, each.cost) for index, each in _rolling_up(rule, sight) if each.cost)
+    roll_ups = ((index, cost.amount) for index, cost in bills if cost.currency == "USD")
+    total, hits = _crossing(priced, roll_ups, rule.limit)
     limit = f"${rule.limit:,.2f}" if round(rule.limit, 2) == rule.limit else f"${rule.limit:f}".rstrip("0")
     return _weighed(dollars(total), limit, hits, doubts)
 

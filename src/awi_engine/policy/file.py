@@ -166,7 +166,7 @@ def _read_yaml(path: str) -> tuple[Any, Any]:
         return YAML(typ="safe", pure=True).load(text), YAML(typ="safe", pure=True).compose(text)
     except UnicodeDecodeError as error:
         raise _invalid(path, [(data.count(b"\n", 0, error.start) + 1, "not UTF-8 or UTF-16 text")]) from None
-    except (YAMLError, ValueError, TypeError, AssertionError, RecursionError) as error:
+    except (YAMLError, ValueError, TypeError, LookupError, AssertionError, RecursionError) as error:
         mark, problem = getattr(error, "problem_mark", None), str(getattr(error, "problem", "it cannot be parsed"))
         if "alias" in problem or "alphabetic" in problem:
             problem = "a value that starts with * needs quotes"

@@ -27,6 +27,7 @@ _LOOKS = names(
 )
 _LISTS_OR_CHANGES = names("branch tag remote config worktree submodule notes reflog")
 _KNOWN = _MUTATING | _SHOWS_CONTENT | _LOOKS | _LISTS_OR_CHANGES
+_MAY_FETCH = ("remote update", "remote show", "remote prune", "submodule update", "submodule add")
 _LISTING = names("-l --list --contains --merged --no-merged --points-at --show-current --get --get-all --get-regexp")
 _NAMES_ONLY = names("--stat --name-only --name-status --numstat --shortstat --quiet --no-patch")
 _VALUED = names("-m --message -F --file -b -B --branch --source --depth --author --format --sort -o --output")
@@ -75,6 +76,8 @@ def observe_git(command: Command, seen: Footprint) -> None:
         seen.lose_sight("opaque-program", "reads", "writes", "network")
         return
     options = Options(arguments, _VALUED)
+    if options.has("--help"):
+        return
     paths = arguments[arguments.index("--") + 1 :] if "--" in arguments else []
     seen.read(options.values("-F", "--file") if name in ("commit", "tag") else ())
     seen.write(options.values("--output", *["-o"] * (name in ("archive", "format-patch"))))
@@ -93,7 +96,7 @@ def _reach(name: str, options: Options, seen: Footprint) -> None:
             seen.reach([first])
         elif not first.startswith((".", "/", "~", "file:")):
             seen.reach([HOLE])
-    elif name in ("remote", "submodule") and first in ("update", "show", "prune", "add" if name != "remote" else ""):
+    elif f"{name} {first}" in _MAY_FETCH:
         seen.lose_sight("opaque-program", "network")
 
 

@@ -30,9 +30,14 @@ def _download_name(url: str) -> str:
     return url.partition("://")[2].partition("?")[0].partition("/")[2].rpartition("/")[2] or "index.html"
 
 
+def _addresses(operands: list[str]) -> list[str]:
+    """Beside a plain address, a bare word or number is the value of a flag that we do not know."""
+    return [word for word in operands if word == "localhost" or not re.fullmatch(r"[\w-]+", word)] or operands
+
+
 def _curl(command: Command, seen: Footprint) -> None:
     options = Options(command.words[1:], _CURL_VALUED)
-    urls = options.operands + options.values("--url")
+    urls = _addresses(options.operands + options.values("--url"))
     seen.reach(urls + options.values("-x", "--proxy"))
     sent = [re.match(r"(?:[\w-]+=?)?[@<]([^;]+)", value) for value in options.values(*_CURL_DATA)]
     seen.read([found[1] for found in sent if found] + options.values("-T", "--upload-file", "-K", "--config"))
@@ -46,7 +51,8 @@ def _curl(command: Command, seen: Footprint) -> None:
 
 def _wget(command: Command, seen: Footprint) -> None:
     options = Options(command.words[1:], _WGET_VALUED)
-    seen.reach(options.operands + [HOLE] * options.has("-i", "--input-file"))
+    urls = _addresses(options.operands)
+    seen.reach(urls + [HOLE] * options.has("-i", "--input-file"))
     seen.read(options.values("--post-file", "--body-file", "-i", "--input-file"))
     seen.write(options.values("-o", "--output-file"))
     if output := options.values("-O", "--output-document"):
@@ -54,7 +60,7 @@ def _wget(command: Command, seen: Footprint) -> None:
     elif not options.has("--spider"):
         seen.cwd = join_path(seen.cwd, "".join(options.values("-P", "--directory-prefix")[-1:]))
         many = options.has("-r", "--recursive", "-m", "--mirror", "-i", "--input-file")
-        seen.write([f"./{HOLE}"] if many else map(_download_name, options.operands))
+        seen.write([f"./{HOLE}"] if many else map(_download_name, urls))
 
 
 def _copy(command: Command, seen: Footprint) -> None:

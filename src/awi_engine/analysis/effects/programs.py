@@ -97,6 +97,8 @@ def _observe_program(command: Command, seen: Footprint) -> None:
             seen.read(Options(command.words[1:], ("-a", "--arg-file"), leading=True).values("-a", "--arg-file"))
     elif not is_literal(program):
         seen.lose_sight("command-unresolvable")
+    elif _only_reports(program, command.words[1:]) and not _is_script(command.words[0]):
+        return
     elif program in _INTERPRETERS:
         _interpreter(command, _INTERPRETERS[program], seen)
     elif program in SHELLS or program in ("source", ".", "alias", "su", "sudo"):
@@ -106,7 +108,7 @@ def _observe_program(command: Command, seen: Footprint) -> None:
         seen.lose_sight("opaque-script")
     elif program in _DESCRIBED:
         _DESCRIBED[program](command, seen)
-    elif program not in _INERT and not _only_reports(program, command.words[1:]):
+    elif program not in _INERT:
         seen.lose_sight("opaque-program", "reads", "writes", "network")
         _other_program(program, Options(command.words[1:]), seen)
 
@@ -123,7 +125,7 @@ def _is_script(path: str) -> bool:
 
 
 def _interpreter(command: Command, code_flags: tuple[str, ...], seen: Footprint) -> None:
-    if command.words[1:] in (("--version",), ("-V",), ("-v",)):
+    if command.words[1:] in (("-V",), ("-v",)):
         return
     options = Options(command.words[1:], code_flags)
     seen.lose_sight("opaque-script")
