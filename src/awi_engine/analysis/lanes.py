@@ -17,7 +17,9 @@ from awi_engine.config import Config, is_listed
 from awi_engine.model import UNSET, Operation
 
 # Our exports number their masks, as in [REDACTED:3], and those do tell values apart.
-REDACTED = re.compile(r"(?<![A-Z])REDACTED(?!:\d)|[\[<](?:[Rr]edacted|[Mm]asked|MASKED|Scrubbed due to [^\[\]]*)[\]>]")
+# Each branch starts with a literal, which makes a search several times quicker.
+_HIDDEN = r"(?:[Rr]edacted|[Mm]asked|MASKED|Scrubbed due to [^\[\]]*)[\]>]"
+REDACTED = re.compile(rf"REDACTED(?<![A-Z]REDACTED)(?!:\d)|\[{_HIDDEN}|<{_HIDDEN}")
 
 
 class Lane:
@@ -26,7 +28,10 @@ class Lane:
     `failures` are the calls that failed, less the declined and the exempt.
     """
 
-    def __init__(self, shape: Shape, members: list[int], config: Config, blind: set[Blind]) -> None:
+    def __init__(
+        self, shape: Shape, members: list[int], config: Config, blind: set[Blind], changed_beneath: dict[int, bool]
+    ) -> None:
+        self._changed_beneath = changed_beneath  # shared by a trace's lanes
         self.shape, self.members, self._config, self._blind = shape, members, config, blind
         self.calls: list[Call] = []
         self.polls: list[Call] = []
@@ -96,7 +101,7 @@ class Lane:
                 arguments = self.arguments(call) if paths else comparable(operation)
                 if arguments is not UNSET:
                     call.key = rough_hash(arguments) ^ hash(operation.identity)
-        groups = equal_calls(self.calls)
+        groups = equal_calls(self.calls) if len(self.calls) > 1 else []
         for call in (call for group in groups for call in group):
             text = canonical(self.arguments(call))
             if REDACTED.search(text):
@@ -135,15 +140,24 @@ class Lane:
         return place < before
 
     def _changed_state(self, index: int) -> bool:
-        operations = self.shape.operations
-        if index in self.shape.lanes and any(self._writes(operations[each]) for each in self.shape.beneath(index)):
+        shape = self.shape
+        if index in shape.lanes and shape.fold(index, self._changed_beneath, self._lane_writes):
             return True
-        return any(map(self._writes, self._stand_ins.get(index, [operations[index]])))
+        return any(map(self._writes, self._stand_ins.get(index, [shape.operations[index]])))
+
+    def _lane_writes(self, lane: list[int], inner: list[bool]) -> bool:
+        return any(inner) or any(self._writes(self.shape.operations[index]) for index in lane)
 
     def _writes(self, operation: Operation) -> bool:
         if operation.type != "tool" or operation.status == "error":
             return False
         return is_listed(operation.identity, self._config.state_changing_tools) or effects.changes_state(operation)
+
+
+def lanes_of(shape: Shape, config: Config, blind: set[Blind]) -> list[Lane]:
+    """What the lanes cannot compare is added to `blind`."""
+    changed_beneath: dict[int, bool] = {}
+    return [Lane(shape, members, config, blind, changed_beneath) for members in shape.lanes.values()]
 
 
 def cut_at(calls: list[Call], stops: list[int]) -> Iterator[list[Call]]:
