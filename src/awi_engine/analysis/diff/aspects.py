@@ -24,7 +24,7 @@ _NOISE = re.compile(
       | "(?:duration|elapsed|latency|took|timestamp)\w{0,12}":[\d.]++""",
     re.X | re.A,
 )
-_LONGEST_NOISY = 500_000  # characters; longer values are compared as they stand
+_LONGEST_SEARCHED = 500_000  # characters; longer values are compared as they stand
 
 
 def value_of(operation: Operation, aspect: Aspect, ignore_paths: tuple[str, ...] = ()) -> Any:
@@ -60,7 +60,7 @@ def bare(value: Any) -> Any:
     return next(iter(value.values())) if type(value) is dict and len(value) == 1 else value
 
 
-def text_of(value: Any) -> str:
+def _text_of(value: Any) -> str:
     """Equal for equal values."""
     return "'" + value if type(value) is str else canonical(value)
 
@@ -75,12 +75,12 @@ def likeness(aspect: Aspect, first: Any, second: Any) -> Likeness:
         first, second = ({key: error[key] for key in shared} for error in (first, second))
     elif (type(first) is dict) != (type(second) is dict):
         first, second = bare(first), bare(second)
-    before, after = text_of(first), text_of(second)
-    if aspect == "arguments":
-        return "changed" if before != after else "unknown" if REDACTED.search(before) else "same"
+    before, after = _text_of(first), _text_of(second)
+    quick = max(len(before), len(after)) <= _LONGEST_SEARCHED
     if before == after:
-        return "same"
-    quick = max(len(before), len(after)) <= _LONGEST_NOISY
+        return "unknown" if aspect == "arguments" and quick and REDACTED.search(before) else "same"
+    if aspect == "arguments":
+        return "changed"
     return "noise" if quick and _NOISE.sub("", before) == _NOISE.sub("", after) else "changed"
 
 

@@ -1,10 +1,13 @@
 """A run as lanes of steps: its calls and agents, without the wrappers that differ from format to format."""
 
 from collections.abc import Hashable, Iterator
+from typing import Any
 
+import orjson
 from msgspec import Struct
 
-from awi_engine.analysis.diff.aspects import bare, text_of, value_of
+from awi_engine.analysis.diff.aspects import bare, value_of
+from awi_engine.analysis.fingerprint import canonical
 from awi_engine.analysis.lanes import REDACTED
 from awi_engine.analysis.requests import unanswered
 from awi_engine.analysis.shape import TOP, Shape
@@ -56,16 +59,25 @@ def _only_wraps(agent: Operation, lane: list[Step]) -> bool:
 
 
 def _call(index: int, operation: Operation, lane: list[Step], ignore_paths: tuple[str, ...]) -> Step:
-    arguments, result = value_of(operation, "arguments", ignore_paths), value_of(operation, "result")
-    error = value_of(operation, "error")
-    given, got = ("" if value is UNSET else text_of(value) for value in (bare(arguments), result))
+    arguments = value_of(operation, "arguments", ignore_paths)
+    given, got = _spelled(bare(arguments)), _spelled(value_of(operation, "result"))
+    failure = _spelled(value_of(operation, "error")) if operation.error else b""
     tool = operation.identity if operation.type == "tool" else None
     call = hash((tool, given))
     names = frozenset(arguments) if type(arguments) is dict else None
-    failure = tuple(map(str, error.items())) if error and error is not UNSET else None
     outcome = hash((call, names, operation.status, operation.declined, got, failure))
-    ended = bool(got) if operation.status == "ok" else operation.status == "error" and error is not UNSET
-    return Step(index, operation, (outcome, call, tool), lane, ended and bool(given) and not REDACTED.search(given))
+    recorded = given and operation.status != "unknown" and (got if operation.status == "ok" else failure)
+    return Step(index, operation, (outcome, call, tool), lane, bool(recorded) and not REDACTED.search(given.decode()))
+
+
+def _spelled(value: Any) -> bytes:
+    """Ten times quicker than canonical JSON. It tells 1 from 1.0, which the closer look at a pair then puts right."""
+    if value is UNSET:
+        return b""
+    try:
+        return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+    except orjson.JSONEncodeError:  # a lone surrogate, or an integer past 64 bits
+        return canonical(value).encode()
 
 
 def _agent(index: int, operation: Operation, lane: list[Step]) -> Step:
@@ -91,5 +103,5 @@ def _set_batches(shape: Shape, lane: list[Step]) -> None:
 def _response(shape: Shape, step: Step) -> Hashable:
     if step.operation.issued_by is not None or step.operation.type != "tool":
         return step.operation.issued_by
-    issuer = shape.issuer(step.index)
+    issuer = shape.issuer(step.index) if shape.model_calls else None
     return issuer if issuer is not None and len(shape.operations[issuer].requests) > 1 else None

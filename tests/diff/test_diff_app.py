@@ -1,0 +1,86 @@
+import asyncio
+
+import pytest
+from build import agent, model, run, shell, tool
+
+from awi_engine.reports.comparison import compare
+from awi_tui.comparison.app import Comparer
+from awi_tui.comparison.keys import KEYS
+from awi_tui.state.lens import Lens
+from awi_tui.widgets.canvas import Canvas
+
+READ = tool("Read", {"file_path": "src/dates.py"}, "def parse(text): ...")
+FETCH = tool("fetch", {"url": "https://example.com/spec", "token": "hunter2"}, error="503 Service Unavailable")
+BEFORE = run(
+    agent(
+        model(), READ, shell("pytest -q", "3 passed"), model(), shell("git status", "clean"), tool("notify", {}, "sent")
+    )
+)
+AFTER = run(
+    agent(model(), READ, shell("pytest -q -x", "1 failed"), *[model(), FETCH] * 3, shell("git status", "clean"))
+)
+
+
+def app_of(a=BEFORE, b=AFTER, **lens):
+    app = Comparer(compare(a, b), Lens(**lens))
+    app.workshop.patience = None  # a key waits for its document
+    return app
+
+
+def screens(app, *keys, size=(100, 30)):
+    """What is on the screen at the start, and after each key."""
+
+    async def drive():
+        seen = []
+        async with app.run_test(size=size) as pilot:
+            for key in (None, *keys):
+                await (pilot.press(key) if key else pilot.pause())
+                await pilot.pause()
+                canvases = [each for each in app.screen.walk_children(Canvas) if each.region]
+                seen.append("\n".join(line.text for each in canvases for line in each.drawn))
+        return seen
+
+    return asyncio.run(drive())
+
+
+def test_it_opens_on_the_first_difference_and_keys_walk_the_rest():
+    seen = screens(app_of(), "]", "n", "[", "N", "[")
+    for screen, number in zip(seen, (1, 2, 3, 2, 1, 5), strict=True):
+        assert f"difference {number} of 5" in screen
+    assert "A op-4 → B op-4 · Bash · changed" in seen[0]
+    assert "Went round to the last" in seen[-1]
+
+
+def test_a_key_goes_to_the_new_finding_and_content_is_opt_in():
+    _, found, content, off = screens(app_of(), "}", "c", "c")
+    assert "New in B: AWI002" in found
+    assert "url: https://example.com/spec" in content
+    assert "example.com" not in found + off
+    assert "hunter2" not in content
+
+
+def test_the_filter_hides_equal_calls_and_keeps_the_cursor():
+    start, _, filtered, back = screens(app_of(), "]", "f", "escape")
+    assert ("Read" in start, "Read" in filtered, "Read" in back) == (True, False, True)
+    assert "3 hidden" in filtered
+    assert "difference 2 of 5" in filtered
+
+
+def test_private_shows_nothing_recorded():
+    seen = "".join(screens(app_of(private=True), "c", "]", "o"))
+    assert "AWI002" in seen
+    assert not any(word in seen for word in ("fetch", "Bash", "pytest", "run.json"))
+
+
+def test_every_key_works_on_empty_runs():
+    keys = [key.keys.split()[0] for key in KEYS if key.action != "quit"]
+    assert "Neither run has a call" in screens(app_of(run(), run()), *keys, "escape", "escape", "escape")[-1]
+
+
+@pytest.mark.parametrize(
+    ("size", "keys"),
+    [((140, 30), "c"), ((80, 24), "}c"), ((80, 24), "o")],
+    ids=["wide", "narrow", "summary"],
+)
+def test_diff_snapshot(snap_compare, size, keys):
+    assert snap_compare(app_of(), terminal_size=size, press=list(keys))
