@@ -158,8 +158,9 @@ def _describe(operation: Operation, facts: dict[str, Any], row: dict[str, Any]) 
     if operation.type == "tool":
         operation.tool = text(_first(facts, ("toolName", "tool"))) or bare
         operation.call_id = text(facts.get("toolCallId"))
-        preview = _first(facts, _PREVIEWS)
-        recorded = _first(facts, _ARGUMENTS)
+        preview, recorded = _first(facts, _PREVIEWS), _first(facts, _ARGUMENTS)
+        if "originalApproxBytes" in mapping(recorded):  # what stands in for a value that was too large
+            recorded = UNSET
         operation.arguments = embedded(preview if recorded is UNSET and _whole(preview) else recorded)
     elif operation.type == "model":
         operation.model = text(_first(facts, _MODELS)) or (bare if bare != operation.name else None)

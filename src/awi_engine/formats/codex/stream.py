@@ -76,6 +76,8 @@ class _Thread(Conversation):
 
     def _item(self, record: Record, item: dict[str, Any], *, done: bool) -> bool:
         kind, key = text(item.get("type")), text(item.get("id"))
+        if kind is None:
+            return False
         if kind in _NOTES:
             if done:
                 said = item.get("text") or item.get("items") or item.get("message") or UNSET

@@ -1,0 +1,113 @@
+"""What is fuzzed. A target takes any bytes and a scratch folder, and raises only where it has found a fault."""
+
+import json
+import re
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from awi_engine.analysis import effects
+from awi_engine.config import DEFAULTS
+from awi_engine.errors import AwiError, LimitError
+from awi_engine.jsontext import dump, embedded
+from awi_engine.loading.run import Options
+from awi_engine.loading.survey import survey
+from awi_engine.model import Operation, Origin
+from awi_engine.policy import judge, load_policy
+from awi_engine.privacy.masker import Masker
+from awi_engine.privacy.redact import Redactor
+from awi_engine.privacy.sanitize import sanitize
+from awi_engine.profiles import AWI, DEFAULT
+from awi_engine.reports.render import render
+from awi_engine.reports.report import Examination, build_report, json_text
+from awi_engine.reports.stats import stats_value, trace_stats
+from awi_engine.reports.stats_text import stats_text
+
+ROOT = Path(__file__).parent.parent
+POLICY = ROOT / "examples/policy.yaml"
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e]")
+_SECRET = "ghp_" + "a1B2" * 9
+
+
+def inputs(target: str) -> list[Path]:
+    """Seeds, and each input that once found a fault."""
+    shared = {"readers": sorted((ROOT / "tests/samples").iterdir()), "policy": [POLICY]}
+    return [*shared.get(target, ()), *sorted((ROOT / "fuzz/inputs" / target).iterdir())]
+
+
+def readers(data: bytes, scratch: Path) -> None:
+    """Any file gives a refusal, or a report with content, stats and verdicts, all safe to print."""
+    (path := scratch / "trace.json").write_bytes(data)
+    for profile in (DEFAULT, AWI):
+        with suppress(AwiError):
+            examination = Examination(DEFAULTS, profile, profile is DEFAULT, "secrets")
+            report = build_report(survey([path], examination, Options(profile)), profile)
+            _check_json(render(report, "json"))
+            _check_text(render(report, "text"))
+    with suppress(AwiError):
+        stats = stats_value(survey([path], trace_stats, Options()))
+        _check_json(json_text(stats))
+        _check_text(stats_text(stats))
+        survey([path], lambda trace: judge(trace, _example_policy()), Options())
+
+
+def policy(data: bytes, scratch: Path) -> None:
+    """Any file is refused, or gives a verdict for each of its rules."""
+    (path := scratch / "policy.yaml").write_bytes(data)
+    try:
+        loaded = load_policy(path)
+    except AwiError:
+        return
+    assert len(judge(_example_trace(), loaded).verdicts) == len(loaded.rules)
+
+
+def shell(data: bytes, scratch: Path) -> None:
+    """Any text can be a command, a script or a patch, and any text its output."""
+    text = data.decode(errors="surrogateescape")
+    for tool, arguments in (("Bash", {"command": text}), ("exec", text), ("apply_patch", text)):
+        call = Operation("1", "tool", tool, Origin("run"), status="ok", arguments=arguments, result=text)
+        effects.footprint_of(call)
+        effects.changes_state(call)
+        effects.edited_files(call)
+        effects.git_operations(call)
+        effects.is_poll(call)
+        effects.test_run(call)
+        effects.gist(call)
+
+
+def redactor(data: bytes, scratch: Path) -> None:
+    """A key is masked whatever stands around it, and nothing that a terminal obeys gets through."""
+    text = data.decode(errors="surrogateescape")
+    half = len(text) // 2
+    planted = f"{text[:half]} {_SECRET} {text[half:]}"
+    for hiding in (Redactor("secrets"), Masker("strict")):
+        with suppress(LimitError):
+            assert _SECRET not in dump(hiding.value([planted, embedded(planted), embedded(text)]))
+    _check_text(sanitize(text, multiline=True))
+
+
+TARGETS = {target.__name__: target for target in (readers, policy, shell, redactor)}
+
+
+def _check_text(output: str) -> None:
+    output.encode()
+    assert not _CONTROL.search(output)
+
+
+def _check_json(output: str) -> None:
+    _check_text(output)
+    json.loads(output, parse_constant=_no_constant)
+
+
+def _no_constant(name: str) -> None:
+    raise AssertionError(f"{name} is not JSON")
+
+
+@cache
+def _example_policy():
+    return load_policy(POLICY)
+
+
+@cache
+def _example_trace():
+    return survey([ROOT / "examples/claude-code.jsonl"], lambda trace: trace, Options()).results[0]

@@ -1,0 +1,72 @@
+"""Each sample records much the same run: two tool calls, of which the second fails."""
+
+import pickle
+
+import pytest
+from reading import SAMPLES, found_in, load, tokens, tools, totals, tree
+
+from awi_engine.errors import AwiError
+from awi_engine.formats import FORMATS
+from awi_engine.loading.run import Options, Run
+from awi_engine.model import resolve
+from awi_engine.sources.inputs import Input
+
+EVERY = sorted(SAMPLES.iterdir())
+RUNS = [path for path in EVERY if path.stem != "awp"]  # an audit log has no model calls
+LOGS = [path for path in EVERY if path.suffix in (".jsonl", ".txt")]
+
+
+def each(paths):
+    return pytest.mark.parametrize("path", paths, ids=lambda path: path.name)
+
+
+def payloads(trace):
+    return [[resolve(part) for part in (one.arguments, one.result, one.messages)] for one in trace.operations]
+
+
+def test_every_format_has_a_sample():
+    assert {path.stem for path in EVERY} == set(FORMATS)
+
+
+@each(EVERY)
+def test_recognised_by_content_and_undamaged(path, tmp_path):
+    (copy := tmp_path / "download").write_bytes(path.read_bytes())
+    trace = load(copy)
+    assert list(trace.files.values()) == [path.stem]
+    assert trace.damage == []
+
+
+@each(RUNS)
+def test_totals(path):
+    trace = load(path)
+    assert [call.status for call in tools(trace)] == ["ok", "error"]
+    assert totals(trace).failed_tool_calls == 1
+    assert tokens(trace) == ((None, None) if path.stem.endswith("-messages") else (450, 60))
+
+
+@each(EVERY)
+def test_pickles_with_its_payloads(path):
+    trace = load(path)
+    assert payloads(pickle.loads(pickle.dumps(trace))) == payloads(trace)
+
+
+@each(LOGS)
+def test_followed_in_pieces_as_if_read_whole(path, tmp_path):
+    data, growing = path.read_bytes(), tmp_path / path.name
+    half = len(data) // 2
+    growing.write_bytes(data[:half])
+    run = Run([Input(str(growing))], Options(), growing=True)
+    run.read()
+    for start in range(half, len(data), 97):
+        run.traces()
+        with growing.open("ab") as file:
+            file.write(data[start : start + 97])
+        run.refresh()
+    [followed], whole = run.traces(), load(growing)
+    assert (tree(followed), payloads(followed), followed.damage) == (tree(whole), payloads(whole), [])
+    assert totals(followed) == totals(whole)
+
+
+def test_a_forced_format_says_what_the_file_is_instead():
+    with pytest.raises(AwiError, match="expected a trace of format jaeger, but it looks like format codex"):
+        found_in(SAMPLES / "codex.jsonl", input_format="jaeger")
