@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, overload
 
-from msgspec.structs import replace
-
 from awi_engine.config import DEFAULTS, Config
 from awi_engine.errors import AwiError as AwiError
 from awi_engine.loading.run import Options
@@ -174,8 +172,7 @@ def config_of(given: StrPath | dict[str, Any] | None, profile: Profile = DEFAULT
 def _done(job: Callable[[Trace], _T], source: Traces | StrPath | Iterable[StrPath]) -> Survey[_T]:
     if not isinstance(source, Traces):
         return survey(_listed(source), job, Options())
-    done: Survey[Any] = replace(source._found, results=list(map(job, source)))
-    return done
+    return source._found.with_results(list(map(job, source)))
 
 
 def _listed(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:

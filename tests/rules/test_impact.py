@@ -85,3 +85,11 @@ def test_an_unknown_model_is_unpriced_and_makes_a_sum_a_lower_bound():
     assert totals(model(name="our-own-model")).cost is None
     assert totals(model(name="our-own-model"), model()).cost_is_floor
     assert not totals(model()).cost_is_floor
+
+
+def test_what_ran_inside_needless_calls_counts_once_though_it_has_a_finding_of_its_own():
+    delegated = tool("ask", {"q": 1}, "no", agent(*[model((10, 0)), TIMEOUT] * 3))
+    diagnosis = diagnose(run(*[delegated] * 4))
+    (outer,) = [finding for finding in diagnosis.findings if finding.rule_id == "AWI001"]
+    assert outer.impact.input_tokens == 3 * 30
+    assert diagnosis.waste.input_tokens == 3 * 30 + 20

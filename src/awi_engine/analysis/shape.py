@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import count
 from operator import attrgetter
+from typing import TypeVar
 
 from awi_engine.model import Ending, Operation, Trace
 
 TOP = -1  # stands for the trace itself, as a parent and as the owner of a lane
 _OWNERS = ("agent", "tool")
+T = TypeVar("T")
 
 
 class Shape:
@@ -95,6 +97,33 @@ class Shape:
         while waiting:
             yield (index := waiting.pop())
             waiting += self.children.get(index, [])[::-1]
+
+    def fold(self, owner: int, known: dict[int, T], of_lane: Callable[[list[int], list[T]], T]) -> T:
+        """Sums up all beneath an owner. `of_lane` is given a lane, and the sums of the lanes that its members own.
+
+        `known` keeps each owner's sum, so that asking of one owner after another in a deep trace is not quadratic.
+        """
+        waiting = [owner]
+        while owner not in known:
+            lane = self.lanes[waiting[-1]]
+            inner = [index for index in lane if index in self.lanes]
+            if missing := [index for index in inner if index not in known]:
+                waiting += missing
+            else:
+                known[waiting.pop()] = of_lane(lane, [known[index] for index in inner])
+        return known[owner]
+
+    def outermost(self, indices: set[int]) -> list[int]:
+        """Those that do not run inside an agent or tool among them."""
+        if len({self.owners[index] for index in indices}) < 2:
+            return list(indices)
+        inside = dict.fromkeys(indices, True) | {TOP: False}  # of an owner: whether its lane is inside one of them
+        for index in indices:
+            path = [self.owners[index]]
+            while path[-1] not in inside:
+                path.append(self.owners[path[-1]])
+            inside.update(dict.fromkeys(path, inside[path[-1]]))
+        return [index for index in indices if not inside[self.owners[index]]]
 
     def ancestors(self, index: int) -> Iterator[int]:
         while (index := self.parents[index]) != TOP:

@@ -53,6 +53,7 @@ class Meter:
 
     def __init__(self, shape: Shape, *, priced: bool) -> None:
         self.shape, self.priced = shape, priced
+        self._beneath: dict[int, Totals] = {}
 
     @cached_property
     def costs(self) -> dict[int, float | None]:
@@ -93,10 +94,15 @@ class Meter:
         )
 
     def impact(self, wasted: Iterable[int]) -> Totals:
-        """As `totals`, with no time counted twice for an operation that ran inside another."""
-        shape, indices = self.shape, set(wasted)
-        outermost = [shape.operations[index].duration for index in indices if shape.owners[index] not in indices]
-        return replace(self.totals(indices), duration=known_sum(outermost))
+        """Of some calls and all that ran inside them, with nothing counted twice."""
+        shape = self.shape
+        calls = sorted(shape.outermost(set(wasted)))
+        own = self.totals(calls)
+        inside = [shape.fold(index, self._beneath, self._of_lane) for index in calls if index in shape.lanes]
+        return replace(combined([own, *inside]), duration=own.duration) if inside else own
+
+    def _of_lane(self, lane: list[int], inner: list[Totals]) -> Totals:
+        return combined([self.totals(lane), *inner])
 
     def _lacks_usage(self, index: int) -> bool:
         shape = self.shape

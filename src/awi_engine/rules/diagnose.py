@@ -1,11 +1,12 @@
 """The one analysis: runs a profile's rules over one trace."""
 
+from functools import cache
 from typing import Any
 
 from msgspec.structs import replace
 
 from awi_engine.analysis.blind_spots import Blind
-from awi_engine.analysis.lanes import Lane
+from awi_engine.analysis.lanes import lanes_of
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.siblings import sibling_runs
 from awi_engine.analysis.summary import summarise
@@ -53,12 +54,19 @@ def with_prices(diagnosis: Diagnosis, meter: Meter) -> Diagnosis:
     return replace(diagnosis, findings=findings, waste=meter.impact(wasted) if wasted else None)
 
 
-def _settings(config: Config, profile: Profile) -> dict[str, dict[str, int]]:
+@cache
+def _defaults(profile: Profile) -> dict[str, dict[str, int]]:
     return {
-        rule.id: {name: setting.default for name, setting in rule.settings.items()} | given
+        rule.id: {"enabled": rule.enabled} | {name: setting.default for name, setting in rule.settings.items()}
         for rule in rules_of(profile)
-        if (given := config.rules.get(rule.id, {})).get("enabled", rule.enabled)
     }
+
+
+def _settings(config: Config, profile: Profile) -> dict[str, dict[str, int]]:
+    """Of the rules that run."""
+    defaults = _defaults(profile)
+    given = {rule_id: defaults[rule_id] | config.rules[rule_id] for rule_id in config.rules.keys() & defaults.keys()}
+    return {rule_id: settings for rule_id, settings in (defaults | given).items() if settings["enabled"]}
 
 
 def _run_rules(context: Context, blind: set[Blind]) -> None:
@@ -76,7 +84,7 @@ def _run_rules(context: Context, blind: set[Blind]) -> None:
 
     shape, config = context.shape, context.config
     if context.profile.lanes:
-        context.lanes = [Lane(shape, members, config, blind) for members in shape.lanes.values()]
+        context.lanes = lanes_of(shape, config, blind)
         sequences = (lane.sequence() for lane in context.lanes)
     for sequence in sequences if context.profile.lanes else sibling_runs(shape.trace, config, blind):
         run("sequence", sequence)
@@ -94,8 +102,6 @@ def _finding(rule: Rule, hit: Hit, meter: Meter, *, with_impact: bool) -> Findin
     wasted: set[int] = set()
     for index in (hit.needless or ()) if with_impact else ():
         wasted.add(index)
-        if index in shape.lanes:
-            wasted.update(shape.beneath(index))
         if shape.operations[index].type == "tool" and (issuer := shape.issuer(index)) is not None:
             wasted.add(issuer)
     return Finding(

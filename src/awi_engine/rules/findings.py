@@ -19,8 +19,8 @@ class Finding(Struct):
     operations: list[int]  # indices into the trace's operations
     evidence: dict[str, Any]
     sources: list[tuple[str, int]]  # each operation's format, and its place in its file
-    wasted: list[int]  # the needless operations, all beneath them, and the model calls that issued them
-    impact: Totals | None  # of `wasted`; None for a finding that is not about waste
+    wasted: list[int]  # the needless operations, and the model calls that issued them
+    impact: Totals | None  # of `wasted` and all beneath; None for a finding that is not about waste
     relation: str
     period: int
 
