@@ -73,6 +73,8 @@ def _measures(before: Operation, after: Operation) -> list[str]:
 
 
 def _aspect_lines(aspect: Aspect, model_label: str | None, values: tuple[Any, Any], lens: Lens) -> Iterator[Line]:
+    if aspect == "error" and not any(values):  # the status has said all there is
+        return
     verdict = likeness(aspect, *values)
     yield line(Span(model_label or aspect.capitalize(), "heading"), "  ", _LIKENESS[verdict])
     if not lens.content:

@@ -95,7 +95,11 @@ def _alerts(study: Study, index: int) -> Iterator[Line]:
     for ruling in study.appraisal.rulings:
         if ruling.verdict != "satisfied" and index in ruling.operations:
             role = "error" if ruling.verdict == "violated" else "warning"
-            yield line(Span(f"Policy {safe_name(ruling.rule_id)} {ruling.verdict}", role), ": ", ruling.reason)
+            yield line(
+                Span(f"Policy {safe_name(ruling.rule_id)} {ruling.verdict}", role),
+                ": ",
+                ruling.message or ruling.reason,
+            )
     if operation.index is None:  # else its line, or its whole document, holds other operations too
         for what in dict.fromkeys(each.what for each in study.shape.trace.damage if each.origin == operation.origin):
             yield line(Span(f"! Line {operation.origin.line}: {what}.", "warning"))

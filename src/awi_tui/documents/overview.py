@@ -80,7 +80,7 @@ class _Overview:
         harness = muted(self.lens.title(shape.trace.harness))
         yield line(*joined([counted(totals.operations, "operation"), took, ending, harness]))
         cached = totals.cache_read_tokens and totals.input_tokens and totals.cache_read_tokens / totals.input_tokens
-        if phrases := joined([*totals_phrases(totals), muted(f"{cached:.0%} of input cached" if cached else "")]):
+        if phrases := joined([*totals_phrases(totals), muted(f"{cached:.0%} cached" if cached else "")]):
             yield line(*phrases)
 
     def _findings(self) -> Iterator[Line]:
