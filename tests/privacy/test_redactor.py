@@ -116,5 +116,12 @@ def test_json_in_strings_in_json_ends():
     assert BODY not in SECRETS.value(value)
 
 
+@pytest.mark.parametrize("shift", [-200_000, -20, 40_000])
+def test_a_secret_is_whole_across_the_windows_of_a_long_text(shift):
+    before, after = "." * (2**20 + shift), "." * 2**17
+    for opening, secret, closing in (("", f"sk-{BODY}", ""), ("PRIVATE KEY-----", "A" * 300_000, "-----END")):
+        assert SECRETS.text(before + opening + secret + closing + after) == before + opening + MASK + closing + after
+
+
 def test_a_name_is_masked_before_it_is_cut():
     assert safe_name("x" * 185 + f" sk-{BODY}") == "x" * 185 + " " + MASK

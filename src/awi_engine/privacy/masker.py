@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import Any, Literal
 
@@ -32,10 +32,13 @@ class Masker(Redactor):
         self.credentials: set[str] = set()  # those met so far that would be recognised anywhere
         self._masks: dict[bytes, str] = {}
         self._short: dict[str, str] = {}
-        self._known: dict[str, list[str]] = {}  # by longest word, so that one pass over a text finds them all
-        for secret in sorted(known, key=lambda secret: (-len(secret), secret)):
+        self._known = frozenset(known)
+        # By a credential's longest word, where it starts and ends from there: one pass over a text finds them all.
+        self._reaches: dict[str, set[Span]] = {}
+        for secret in self._known:
             if word := max(_WORD.findall(secret), key=len, default=""):
-                self._known.setdefault(word, []).append(secret)
+                at = next(found.start() for found in _WORD.finditer(secret) if found[1] == word)
+                self._reaches.setdefault(word, set()).add((-at, len(secret) - at))
 
     def hides(self, key: str, value: Any) -> bool:
         is_count = type(value) in (int, float) and "token" in key.lower()
@@ -67,12 +70,17 @@ class Masker(Redactor):
         if "[REDACTED:" in text:  # an earlier export's numbers would be confused with ours
             text = self._replaced(text, (found.span() for found in _NUMBERED.finditer(text)), "alreadyMasked")
         text = super().text(text)
-        for word in sorted(self._known.keys() & _WORD.findall(text)) if self._known else ():
-            for secret in self._known[word]:
-                if secret in text:
-                    text = text.replace(secret, self._numbered(secret, "credentials"))
+        if self._reaches and not self._reaches.keys().isdisjoint(_WORD.findall(text)):
+            text = self._replaced(text, self._find_known(text), "credentials")
         text = self._replaced(text, find_addresses(text), "emailAddresses")
         return self._replaced(text, find_home_folders(text), "homeFolders")
+
+    def _find_known(self, text: str) -> Iterator[Span]:
+        for word in _WORD.finditer(text):
+            for before, after in self._reaches.get(word[1], ()):
+                start, end = max(0, word.start() + before), word.start() + after
+                if text[start:end] in self._known:
+                    yield start, min(end, len(text))
 
     def _replaced(self, text: str, spans: Iterable[Span], kind: Kind) -> str:
         pieces: list[str] = []
