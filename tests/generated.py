@@ -2,13 +2,13 @@
 
 import json
 import textwrap
-from pathlib import Path
+
+from surface import PROMISED, ROOT, surface
 
 from awi_engine.profiles import DEFAULT
 from awi_engine.rules import rules_of
 from awi_engine.schemas import SCHEMAS, schema
 
-ROOT = Path(__file__).parent.parent
 START, END = "<!-- From the rules' docstrings: make generate -->\n", "<!-- End of generated text -->\n"
 
 
@@ -31,6 +31,7 @@ def generated():
     page = ROOT / "docs/rules.md"
     before, _, rest = page.read_text("utf-8").partition(START)
     files[page] = f"{before}{START}\n" + "\n\n".join(rule_pages()) + f"\n\n{END}{rest.partition(END)[2]}"
+    files[PROMISED] = "".join(f"{name}\n" for name in sorted({*PROMISED.read_text().splitlines(), *surface()}))
     return files
 
 

@@ -95,7 +95,7 @@ def trace_stats(trace: Trace, config: Config = DEFAULTS) -> TraceStats:
         ],
         [entry.lead.severity for entry in found],
         diagnosis.waste,
-        _waste_by(meter, ((entry.lead.rule_id, entry) for entry in found)),
+        _waste_by(meter, ((entry.lead.rule_id, entry) for entry in found if entry.lead.wasted)),
         _waste_by(meter, ((tool, entry) for entry in found if entry.lead.wasted and (tool := tool_of(entry)))),
         diagnosis.warnings,
         diagnosis.damage,

@@ -1,0 +1,71 @@
+"""The manual's commands run, its code works, and its links lead somewhere."""
+
+import re
+import shlex
+import shutil
+import sys
+from types import ModuleType
+
+import pytest
+from build import rules, run, tool
+from generated import ROOT
+
+from awi_engine import analyze, config_file, formats
+from awi_engine.rules import RULES, diagnose
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "console")).replace("\\\n", "").splitlines()
+    return [shlex.split(line[2:].partition(" | ")[0], comments=True) for line in lines if line.startswith("$ awi")]
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+def test_commands(cli, checkout, page):
+    for program, *words in commands(page):
+        done = cli(*words, program=program)
+        assert done.code in (0, 2), (words, done.err)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_api_example(checkout, capsys):
+    exec(blocks(ROOT / "docs/api.md", "python")[0], {})
+    assert "AWI002 Same call failed 5 times get_order" in capsys.readouterr().out
+
+
+def test_the_example_of_a_new_rule(monkeypatch):
+    rule, test, _ = blocks(ROOT / "CONTRIBUTING.md", "python")
+    exec(rule + test, names := {"rules": rules, "run": run, "tool": tool})
+    monkeypatch.setitem(RULES, "AWI108", names["RULE"])
+    monkeypatch.setattr(diagnose, "_defaults", diagnose._defaults.__wrapped__)
+    monkeypatch.setattr(config_file, "config_model", config_file.config_model.__wrapped__)
+    names["test_a_slow_call"]()
+
+
+def test_the_example_of_a_new_format(monkeypatch, tmp_path):
+    module = ModuleType("awi_engine.formats.acme")
+    exec(blocks(ROOT / "CONTRIBUTING.md", "python")[2], vars(module))
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    monkeypatch.setitem(formats.FORMATS, "acme", "acme:AcmeReader")
+    (path := tmp_path / "log").write_text('{"acme_run": "r", "tool": "get", "args": 1}\n' * 4)
+    assert [finding.rule_id for finding in analyze(path).findings] == ["AWI001"]
