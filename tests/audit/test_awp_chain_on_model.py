@@ -28,7 +28,7 @@ def test_an_edit_is_a_failed_operation_just_before_its_event():
     assert breaks(trace) == [6]
     place = next(place for place, operation in enumerate(trace.operations) if operation.failed)
     broken, following = trace.operations[place : place + 2]
-    assert (broken.name, broken.error.code) == ("hash chain broken at tool.requested", "audit.chain-broken")
+    assert (broken.name, broken.error.code) == ("broken chain at tool.requested", "audit.chain-broken")
     assert (following.name, following.parent_id) == ("git.push", broken.parent_id)
     assert trace.damage[0].lossy
 

@@ -118,12 +118,12 @@ class _Execution:
         conversation.tick(time)
 
     def _follow_chain(self, record: Record, kind: str, time: int | None, agent: Operation | None) -> None:
-        """A break is a failed operation just before whatever its event gives."""
+        """A break is a failed operation at its event's place."""
         event, origin = record.value, record.origin
         chain = self._chains.get(origin.file) or self._chains.setdefault(origin.file, Chain())
         if (found := chain.follow(event)) is None:
             return
-        operation = self._conversation.event(origin, time, f"hash chain broken at {kind}")
+        operation = self._conversation.event(origin, time, f"broken chain at {kind}")
         operation.parent_id = agent.id if agent else operation.parent_id
         operation.extra = {"metadata": {key: event[key] for key in ("id", "type", "integrity") if key in event}}
         self._conversation.fail(operation, f"Line {origin.line}: {found.what}.", found.code)

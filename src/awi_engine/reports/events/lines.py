@@ -58,15 +58,15 @@ def _facts(payload: Payload) -> Iterator[str]:
 def _local_time(at: str | None) -> str:
     if at is None:
         return "-".ljust(_TIME_COLUMNS)
-    second, _, fraction = at.partition(".")
-    clock, zone = _local_second(second)
-    return f"{clock}.{fraction[:3]} {zone}"
+    minute, _, seconds = at.rpartition(":")
+    clock, zone = _local_minute(minute)
+    return f"{clock}:{seconds[:6]} {zone}"
 
 
 @lru_cache(maxsize=64)
-def _local_second(second: str) -> tuple[str, str]:
+def _local_minute(minute: str) -> tuple[str, str]:
     try:
-        local = datetime.fromisoformat(second).replace(tzinfo=UTC).astimezone()
+        local = datetime.fromisoformat(minute).replace(tzinfo=UTC).astimezone()
     except (ValueError, OverflowError, OSError):  # a year that the platform has no zone for
-        return second.replace("T", " "), "+0000"
-    return local.isoformat(" ")[:19], local.strftime("%z")[:5]
+        return minute.replace("T", " "), "+0000"
+    return local.isoformat(" ", "minutes")[:16], local.strftime("%z")[:5]
