@@ -36,6 +36,7 @@ _SCREENS: dict[Page, tuple[str, str]] = {  # each is imported when it is first s
 class Debugger(ThemedApp, inherit_bindings=False):
     TITLE = "awi-tui"
     CSS_PATH = "app.tcss"
+    DEFAULT_MODE = "trace"
 
     class News(Message):
         def __init__(self, feed: Feed, news: Update | Exception) -> None:
@@ -78,6 +79,11 @@ class Debugger(ThemedApp, inherit_bindings=False):
         self._ticker = self.set_interval(0.5, self.on_debugger_wake)  # counts the seconds of a long load
         if self.feed:
             self._listen(self.feed)
+
+    def on_ready(self) -> None:
+        if not gc.isenabled():  # see `launch`
+            gc.freeze()
+            gc.enable()
 
     def on_unmount(self) -> None:
         if self.feed:

@@ -14,7 +14,6 @@ from msgspec import Struct
 from awi_engine.config import DEFAULTS, Config
 from awi_engine.errors import AwiError
 from awi_engine.loading.run import Options
-from awi_engine.loading.survey import collector_paused
 from awi_engine.privacy.redact import Level
 from awi_engine.sources.inputs import STDIN
 from awi_tui.feed.files import Files
@@ -70,13 +69,12 @@ def _run(source: Source | None, request: Launch, opener: Callable[[str], Source]
     at = None if request.at is None else parse_address(request.at)
     sys.setswitchinterval(0.001)  # a key needs the interpreter's lock many times, and waits this long for each
     feed = Feed(source) if source else None
+    gc.disable()  # until the first frame is up: starting makes nothing to collect
     try:
-        with collector_paused():
-            from awi_tui.app import Debugger
+        from awi_tui.app import Debugger
 
-            lens = Lens(request.private, request.show_content, request.redaction)
-            app = Debugger(feed, lens, at=at, color=request.color, opener=opener)
-            gc.freeze()
+        lens = Lens(request.private, request.show_content, request.redaction)
+        app = Debugger(feed, lens, at=at, color=request.color, opener=opener)
         app.run()
     finally:
         if feed:

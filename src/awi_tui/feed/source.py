@@ -54,6 +54,10 @@ class Feed:
         self._thread = Thread(target=self._run, name="feed", daemon=True)
         self._thread.start()
 
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
+
     def attach(self, deliver: Callable[[Update | Exception], object]) -> None:
         """`deliver` is called from the feed's thread, and not again until `resume`."""
         self._deliver = deliver

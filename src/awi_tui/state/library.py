@@ -91,7 +91,7 @@ class Library:
             self.notes = update.notes
         self.settled |= update.settled
         self.ids = sorted(self.listings, key=text_order)
-        shared = os.path.commonprefix([listing.file for listing in self.listings.values()])
+        shared = os.path.commonprefix([each.file for each in self.listings.values()])  # noqa: RUF071
         self.folder = shared[: shared.rfind(os.sep) + 1]
         self.arrange()
 

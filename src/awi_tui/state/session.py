@@ -118,7 +118,8 @@ class Session:
         self.view = self._views[trace_id] = view
         if len(self._views) > _KEPT_VIEWS:
             del self._views[next(iter(self._views))]
-        self.pages, self.prompt, self.notice = ["trace"], None, ""
+        self.pages = ["trace", "help"] if self.page == "help" else ["trace"]
+        self.prompt, self.notice = None, ""
         then(view)
 
     def look_through(self, lens: Lens) -> None:

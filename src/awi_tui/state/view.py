@@ -53,9 +53,11 @@ class View:
         return None if self.selected is None else self.concerns.items[self.selected]
 
     @property
-    def at_end(self) -> bool:
-        """While it is, the cursor follows new rows."""
-        return self.tree.window.cursor >= len(self.tree.rows) - 1
+    def follows(self) -> bool:
+        """Whether the cursor moves with new rows: it is on the last, and its user is not reading about that."""
+        tree = self.tree
+        reading = self.focus != "tree" or (tree.place is not None and holds(self.named, tree.place))
+        return tree.window.cursor >= len(tree.rows) - 1 and not reading
 
     @property
     def sifting(self) -> bool:
@@ -239,7 +241,7 @@ class View:
         (concerns, subset), anchor, self._anchor = parts, self._anchor, None
         old, study = self.tree, concerns.study
         grown = study.outline is not old.outline
-        following = grown and self.at_end and self.selected is None
+        following = grown and self.follows
         if grown or subset is not old.subset:
             self.tree = Tree(study, subset)
             self.tree.inherit(old)

@@ -18,15 +18,19 @@ class ThemedApp(App[None]):
         self.animation_level = "none"
         # Textual's own reading of NO_COLOR counts an empty value, and knows nothing of --no-color.
         self.no_color, self._filters = not color, [] if color else [NoColor()]
-        self.wear(preferred_look(color=color))
+        self.look = preferred_look(color=color)
+        # Not by assignment, after which Textual would parse its style sheets twice more before the first frame.
+        self.set_reactive(App.theme, self._theme_for(self.look))
+        self.stylesheet.set_variables(self.get_css_variables())
 
     def wear(self, look: Look) -> None:
-        self.look = look
+        self.look, self.theme = look, self._theme_for(look)
+
+    def _theme_for(self, look: Look) -> str:
         if look == "plain":
-            self.theme = "ansi-dark"
-        else:
-            self.register_theme(theme := theme_of(look))
-            self.theme = theme.name
+            return "ansi-dark"
+        self.register_theme(theme := theme_of(look))
+        return theme.name
 
     def _fatal_error(self) -> None:
         """Textual would print local variables, and those, like the error's message, may hold recorded content."""

@@ -37,7 +37,7 @@ class TreePane(Pane):
     def note(self) -> list[Span]:
         if (view := self.session.view) is None or not view.tree.rows:
             return []
-        held = Span("G follows", "warning") if self.session.live and not view.at_end else None
+        held = Span("G follows", "warning") if self.session.live and self.active() and not view.follows else None
         return joined([held, muted(f"{view.tree.window.cursor + 1:,}/{len(view.tree.rows):,}")])
 
     def body(self, width: int, height: int) -> list[Line]:

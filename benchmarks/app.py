@@ -1,0 +1,184 @@
+"""The app on a real pseudo-terminal, beside an empty Textual app: start-up, keys, and the longest waits.
+
+Every figure is wall time from outside: from a start or a key until the terminal has been sent the answer.
+"""
+
+import fcntl
+import json
+import os
+import pty
+import re
+import select
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+from collections.abc import Iterator
+from itertools import cycle, islice
+from pathlib import Path
+
+import workloads
+
+AWI_TUI = str(Path(sys.executable).with_name("awi-tui"))
+EMPTY = [
+    sys.executable,
+    "-c",
+    "from textual.app import App\n"
+    "from textual.widgets import Static\n"
+    "class Empty(App):\n"
+    "    BINDINGS = [('q', 'quit')]\n"
+    "    def compose(self): yield Static('ready')\n"
+    "Empty().run()",
+]
+STARTS = 7
+MARKING = [("m", "◆▶"), ("m", " ▶")]  # keys, each with what it brings to the screen
+HELPING = [("?", "Help"), ("?", "│  +(Reading|Analysing)|op-1")]
+_STYLE = re.compile(rb"\x1b\[[0-9;]*m")
+
+
+class Terminal:
+    def __init__(self, *command: object) -> None:
+        self._ours, theirs = pty.openpty()
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 45, 160, 0, 0))
+        environment = os.environ | {"TERM": "xterm-256color", "COLUMNS": "160", "LINES": "45"}
+        self._output = b""
+        self.since = time.perf_counter()
+        self._process = subprocess.Popen(
+            list(map(str, command)), stdin=theirs, stdout=theirs, stderr=theirs, env=environment, start_new_session=True
+        )
+        os.close(theirs)
+
+    def __enter__(self) -> "Terminal":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.kill()
+        self._process.wait()
+        os.close(self._ours)
+
+    def _read(self, seconds: float) -> bool:
+        if ready := bool(select.select([self._ours], [], [], seconds)[0]):
+            self._output += os.read(self._ours, 2**16)
+        return ready
+
+    def saw(self, pattern: str) -> bool:
+        """Since the last key."""
+        return re.search(pattern.encode(), _STYLE.sub(b"", self._output)) is not None
+
+    def until(self, pattern: str) -> float:
+        """Seconds since the start or the last key."""
+        while not self.saw(pattern):
+            if not self._read(120):
+                raise SystemExit(f"{pattern!r} never came to the screen.")
+        return time.perf_counter() - self.since
+
+    def rest(self, seconds: float) -> None:
+        end = time.perf_counter() + seconds
+        while (left := end - time.perf_counter()) > 0:
+            self._read(left)
+
+    def press(self, keys: str, answer: str) -> float:
+        self._output, self.since = b"", time.perf_counter()
+        os.write(self._ours, keys.encode())
+        return self.until(answer)
+
+    def longest_wait(self, keys: list[tuple[str, str]], done: str) -> float:
+        """Presses the keys in turn until `done` shows."""
+        longest = 0.0
+        for key, answer in cycle(keys):
+            if self.saw(done):
+                break
+            longest = max(longest, self.press(key, answer))
+            self.rest(0.02)
+        return longest
+
+
+def start_times(commands: dict[str, tuple[list[object], str]]) -> dict[str, float]:
+    """In turns, so that a busy moment hits them all."""
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(STARTS):
+        for name, (command, sign) in commands.items():
+            with Terminal(*command) as terminal:
+                times[name].append(terminal.until(sign))
+    return {name: statistics.median(each) for name, each in times.items()}
+
+
+def key_times(*terminals: Terminal) -> list[float]:
+    """The median for a key that scrolls, likewise in turns."""
+    times: list[list[float]] = [[] for _ in terminals]
+    for key in islice(cycle("\x04\x04\x15"), 60):
+        for terminal, taken in zip(terminals, times, strict=True):
+            taken.append(terminal.press(key, "▶"))
+            terminal.rest(0.04)
+    return list(map(statistics.median, times))
+
+
+def large_result(path: Path) -> Path:
+    text = "".join(f"{number:07} the order was exported to the ledger of its region\n" for number in range(170_000))
+    operations = [
+        {"id": "a", "type": "tool", "name": "small", "resultMetadata": {"text": "done"}},
+        {"id": "b", "type": "tool", "name": "large", "resultMetadata": {"text": f"first line\n{text}"}},
+    ]
+    path.write_text(json.dumps({"version": 1, "traceId": "large", "operations": operations}))
+    return path
+
+
+def measure(folder: Path) -> Iterator[tuple[str, float, float | None]]:
+    """Each figure in seconds, with its bar."""
+    small, medium, large = (workloads.native(folder / f"{size}.json", size) for size in (500, 50_000, 500_000))
+    starts = start_times(
+        {
+            "empty": (EMPTY, "ready"),
+            "first": ([AWI_TUI, medium], "q quit"),
+            "small": ([AWI_TUI, small], "AWI002"),
+            "medium": ([AWI_TUI, medium], "AWI002"),
+        }
+    )
+    yield "first frame of an empty Textual app", starts["empty"], None
+    yield "first frame, opening 50,000 operations", starts["first"], 1.5 * starts["empty"]
+    yield "500 operations usable", starts["small"], None
+    yield "50,000 operations usable", starts["medium"], 3 * starts["empty"]
+
+    with Terminal(AWI_TUI, large) as terminal:
+        began = terminal.since
+        terminal.until("q quit")
+        stall = terminal.longest_wait(HELPING, "AWI002")
+        yield "500,000 operations usable, while keys are pressed", time.perf_counter() - began, None
+        yield "longest wait for a key while they load", stall, 0.1
+        terminal.rest(5)  # prices follow
+        with Terminal(AWI_TUI, small) as other:
+            other.until("AWI002")
+            other.rest(2)
+            few, many = key_times(other, terminal)
+        yield "a key that scrolls, 500 operations", few, None
+        yield "a key that scrolls, 500,000 operations", many, 1.5 * few
+        yield "search of 500,000 names", terminal.press("/lookup\r", r"of [\d,]+ "), None
+        terminal.press("c", "content on")
+        terminal.press("/no such text\r", "searching")
+        yield "longest wait for a key while content is searched", terminal.longest_wait(MARKING, "no match"), 0.1
+
+    with Terminal(AWI_TUI, large_result(folder / "result.json"), "--show-content") as terminal:
+        terminal.until("done")
+        terminal.rest(2)
+        began = time.perf_counter()
+        stall = terminal.press("j", "▶")
+        stall = max(stall, terminal.longest_wait(MARKING, "first line"))
+        yield "a 10 MB result shown", time.perf_counter() - began, None
+        yield "longest wait for a key meanwhile", stall, 0.1
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        # An installed package has its bytecode. The first start writes it, and the median leaves that start out.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = os.path.join(folder, "bytecode")
+        for name, seconds, bar in measure(Path(folder)):
+            verdict = "" if bar is None else f"  {'within' if seconds <= bar else 'OVER'} {1000 * bar:,.0f} ms"
+            print(f"{name:<52}{1000 * seconds:>9,.0f} ms{verdict}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

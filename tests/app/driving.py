@@ -1,0 +1,126 @@
+"""Drives the app by keys from a plain test: `with opened(trace) as user: user.press("]")`."""
+
+import asyncio
+import time
+from contextlib import contextmanager
+
+from textual import events
+from textual.keys import _character_to_key
+
+from awi_engine.loading.run import Options
+from awi_engine.model import Trace
+from awi_tui.app import Debugger
+from awi_tui.feed.files import Files
+from awi_tui.feed.source import Feed, Source, Update
+from awi_tui.feed.study import Examiner
+from awi_tui.state.address import parse_address
+from awi_tui.state.lens import Lens
+
+WIDE, NARROW = (140, 40), (80, 24)
+_DEADLINE = 60  # seconds; only a failing test waits for it
+
+
+class Given(Source):
+    def __init__(self, traces, examiner):
+        self.studies = [examiner.full_study(trace) for trace in traces]
+
+    def updates(self, stop):
+        yield Update(studies=self.studies, status="", settled=True)
+
+
+def debugger(*inputs, at=None, policy=None, follow=False, color=True, **lens):
+    """On traces, on paths, or on a source."""
+    examiner = Examiner(policy=policy)
+
+    def files(*paths):
+        source = Files(list(map(str, paths)), Options(), examiner, jobs=1)
+        return source.followed() if follow else source
+
+    if not inputs:
+        return Debugger(None, Lens(**lens), opener=files)
+    first = inputs[0]
+    source = (
+        first if isinstance(first, Source) else Given(inputs, examiner) if isinstance(first, Trace) else files(*inputs)
+    )
+    return Debugger(Feed(source), Lens(**lens), at=at and parse_address(at), color=color)
+
+
+async def settle(pilot):
+    """Until the input is read, no job runs, and all of that is drawn."""
+    app, deadline, calm = pilot.app, time.monotonic() + _DEADLINE, 0
+    while calm < 2 and app.is_running and not app.failure:
+        await pilot.pause(0)
+        reading = app.feed and app.feed.running and not app.feed.source.live
+        busy = reading or app.session.workshop.jobs or app.message_queue_size
+        calm = 0 if busy else calm + 1
+        await asyncio.sleep(0.002 if busy else 0)
+        assert time.monotonic() < deadline, "the app never came to rest"
+
+
+async def send(pilot, *keys):
+    """All at once, as from a fast typist."""
+    for key in keys:
+        character = key if len(key) == 1 else " " if key == "space" else None
+        pilot.app.post_message(events.Key(_character_to_key(key) if len(key) == 1 else key, character))
+    await settle(pilot)
+
+
+class User:
+    def __init__(self, runner, pilot):
+        self._run, self.pilot, self.app = runner.run, pilot, pilot.app
+
+    def press(self, *keys):
+        self._run(send(self.pilot, *keys))
+        return self
+
+    def enter(self, key, text):
+        """Opens a prompt, types and presses Enter."""
+        return self.press(key, *text, "enter")
+
+    def post(self, event):
+        self.app.post_message(event)
+        return self.press()
+
+    def click(self, text, *, last=False, times=1):
+        rows = list(enumerate(self.screen.split("\n")))
+        y, row = next((y, row) for y, row in (rows[::-1] if last else rows) if text in row)
+        self._run(self.pilot.click(offset=(row.index(text), y), times=times))
+        return self.press()
+
+    def resize(self, width, height):
+        self._run(self.pilot.resize_terminal(width, height))
+        return self.press()
+
+    def wait_for(self, text, *, gone=False):
+        deadline = time.monotonic() + _DEADLINE
+        while (text in self.screen) == gone:
+            assert time.monotonic() < deadline, self.screen
+            self._run(asyncio.sleep(0.01))
+        return self.press()
+
+    @property
+    def strips(self):
+        async def rendered():
+            return self.app.screen._compositor.render_strips()
+
+        return self._run(rendered())
+
+    @property
+    def screen(self):
+        return "\n".join(strip.text for strip in self.strips)
+
+    @property
+    def cursor(self):
+        """What follows the first cursor on the screen: in the tree, its operation's alias."""
+        return self.screen.partition("▶ ")[2].split()[0]
+
+
+@contextmanager
+def opened(*inputs, size=WIDE, **options):
+    with asyncio.Runner() as runner:
+        session = debugger(*inputs, **options).run_test(size=size)
+        user = User(runner, runner.run(session.__aenter__()))
+        try:
+            yield user.press()
+        finally:
+            runner.run(session.__aexit__(None, None, None))
