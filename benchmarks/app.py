@@ -1,6 +1,7 @@
 """The app on a real pseudo-terminal, beside an empty Textual app: start-up, keys, and the longest waits.
 
 Every figure is wall time from outside: from a start or a key until the terminal has been sent the answer.
+Name parts to run only those: starting, large, result, following.
 """
 
 import fcntl
@@ -17,7 +18,7 @@ import tempfile
 import termios
 import time
 from collections.abc import Iterator
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 
 import workloads
@@ -36,6 +37,7 @@ EMPTY = [
 STARTS = 7
 MARKING = [("m", "◆▶"), ("m", " ▶")]  # keys, each with what it brings to the screen
 HELPING = [("?", "Help"), ("?", "│  +(Reading|Analysing)|op-1")]
+Figures = Iterator[tuple[str, float, float | None]]  # a name, seconds, and the bar
 _STYLE = re.compile(rb"\x1b\[[0-9;]*m")
 
 
@@ -86,13 +88,13 @@ class Terminal:
         return self.until(answer)
 
     def longest_wait(self, keys: list[tuple[str, str]], done: str) -> float:
-        """Presses the keys in turn until `done` shows."""
-        longest = 0.0
-        for key, answer in cycle(keys):
-            if self.saw(done):
-                break
-            longest = max(longest, self.press(key, answer))
-            self.rest(0.02)
+        """Presses rounds of the keys until `done` has shown."""
+        longest, over = 0.0, self.saw(done)
+        while not over:
+            for key, answer in keys:
+                longest = max(longest, self.press(key, answer))
+                self.rest(0.02)
+                over = over or self.saw(done)
         return longest
 
 
@@ -126,9 +128,8 @@ def large_result(path: Path) -> Path:
     return path
 
 
-def measure(folder: Path) -> Iterator[tuple[str, float, float | None]]:
-    """Each figure in seconds, with its bar."""
-    small, medium, large = (workloads.native(folder / f"{size}.json", size) for size in (500, 50_000, 500_000))
+def starting(folder: Path) -> Figures:
+    small, medium = (workloads.native(folder / f"{size}.json", size) for size in (500, 50_000))
     starts = start_times(
         {
             "empty": (EMPTY, "ready"),
@@ -142,7 +143,10 @@ def measure(folder: Path) -> Iterator[tuple[str, float, float | None]]:
     yield "500 operations usable", starts["small"], None
     yield "50,000 operations usable", starts["medium"], 3 * starts["empty"]
 
-    with Terminal(AWI_TUI, large) as terminal:
+
+def large(folder: Path) -> Figures:
+    small, huge = (workloads.native(folder / f"{size}.json", size) for size in (500, 500_000))
+    with Terminal(AWI_TUI, huge) as terminal:
         began = terminal.since
         terminal.until("q quit")
         stall = terminal.longest_wait(HELPING, "AWI002")
@@ -160,6 +164,8 @@ def measure(folder: Path) -> Iterator[tuple[str, float, float | None]]:
         terminal.press("/no such text\r", "searching")
         yield "longest wait for a key while content is searched", terminal.longest_wait(MARKING, "no match"), 0.1
 
+
+def result(folder: Path) -> Figures:
     with Terminal(AWI_TUI, large_result(folder / "result.json"), "--show-content") as terminal:
         terminal.until("done")
         terminal.rest(2)
@@ -170,12 +176,42 @@ def measure(folder: Path) -> Iterator[tuple[str, float, float | None]]:
         yield "longest wait for a key meanwhile", stall, 0.1
 
 
+def following(folder: Path) -> Figures:
+    growing = folder / "growing.jsonl"
+    lines = (
+        json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}) + "\n" for span in workloads.spans(101_000)
+    )
+    written = 0
+    for size in (3_000, 100_000):
+        with growing.open("a") as file:
+            file.writelines(islice(lines, size - written))
+        written = size
+        with Terminal(AWI_TUI, growing, "--follow") as terminal, growing.open("a") as file:
+            terminal.until("AWI002")
+            terminal.press("g", "▶")
+            terminal.rest(5)
+            delays, stall = [], 0.0
+            for _ in range(5):
+                file.write(next(lines))
+                file.flush()
+                written, began = written + 1, time.perf_counter()
+                stall = max(stall, terminal.longest_wait(MARKING, f"{written:,} operations"))
+                delays.append(time.perf_counter() - began)
+        yield f"a new row shown, following {size:,} operations", statistics.median(delays), 1
+        yield "longest wait for a key meanwhile", stall, 0.1
+
+
+PARTS = {part.__name__: part for part in (starting, large, result, following)}
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        # An installed package has its bytecode. The first start writes it, and the median leaves that start out.
+        # An installed package has its bytecode. Here a first start writes it.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = os.path.join(folder, "bytecode")
-        for name, seconds, bar in measure(Path(folder)):
+        with Terminal(AWI_TUI, "--demo") as terminal:
+            terminal.until(r"~\$")
+        for name, seconds, bar in chain.from_iterable(PARTS[part](Path(folder)) for part in sys.argv[1:] or PARTS):
             verdict = "" if bar is None else f"  {'within' if seconds <= bar else 'OVER'} {1000 * bar:,.0f} ms"
             print(f"{name:<52}{1000 * seconds:>9,.0f} ms{verdict}", flush=True)
 

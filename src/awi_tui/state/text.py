@@ -9,6 +9,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from awi_engine.privacy.sanitize import sanitize
 
 LONGEST_LINE = 4000  # longer ones are held in pieces, so that wrapping one never takes long
+_LEAD = re.compile(r" *(?:[-+$] +)?")  # further rows hang under what follows it
 _BREAKS = "/,;&-_"
 
 
@@ -147,17 +148,26 @@ def wrapped(source: Line, width: int, pattern: re.Pattern[str] | None = None) ->
     spans = highlighted([_safe(span) for span in source.spans], pattern)
     text = "".join(span.text for span in spans)
     indent = min(source.indent, width // 2)
-    room = max(width - indent, 2)
-    rows, at = [], 0
-    while cells(rest := text[at : at + 4 * room]) > room or at + len(rest) < len(text):
-        size = room if rest.isascii() else max(len(chop_cells(rest, room)[0]), 1)
-        if (blank := rest.rfind(" ", size // 2, size + 1)) < 0:
-            size = max(rest.rfind(mark, size // 2, size) for mark in _BREAKS) + 1 or size
-        rows.append((at, at + (size if blank < 0 else blank)))
-        at += size if blank < 0 else blank + 1
-    if at < len(text) or not rows:
-        rows.append((at, len(text)))
-    return [Line(tuple(_part(spans, *row)), indent, source.role, source.target, row[0] > 0) for row in rows]
+    hang = min(indent + len(lead[0] if (lead := _LEAD.match(text)) else ""), width // 2)
+    rows: list[Line] = []
+    at = 0
+    while at < len(text) or not rows:
+        margin = hang if rows else indent
+        size, skip = _row_end(text, at, max(width - margin, 2))
+        rows.append(Line(tuple(_part(spans, at, at + size)), margin, source.role, source.target, bool(rows)))
+        at += size + skip
+    return rows
+
+
+def _row_end(text: str, at: int, room: int) -> tuple[int, int]:
+    """How many characters from `at` go on a row, and how many blanks are then dropped."""
+    rest = text[at : at + 4 * room]
+    if cells(rest) <= room:
+        return len(rest), 0
+    size = room if rest.isascii() else max(len(chop_cells(rest, room)[0]), 1)
+    if (blank := rest.rfind(" ", size // 2, size + 1)) >= 0:
+        return blank, 1
+    return max(rest.rfind(mark, size // 2, size) for mark in _BREAKS) + 1 or size, 0
 
 
 def plain(lines: Iterable[Line]) -> str:

@@ -87,11 +87,13 @@ class Tree:
             self._redo(place, self.outline.ends[place])
 
     def fold_all(self) -> None:
-        """Wrappers around the whole run stay open: one row would say nothing."""
+        """Wrappers around the whole run stay open, as one row would say nothing, unless all else is folded."""
         ends, total = self.outline.ends, len(self.folded)
         wrappers = 0
         while wrappers < total and ends[wrappers] == total:
             wrappers += 1
+        if self.folded[wrappers:] == self.outline.branches[wrappers:]:
+            wrappers = 0
         self.folded = bytearray(wrappers) + self.outline.branches[wrappers:]
         self._redo(0, total)
 

@@ -38,7 +38,7 @@ class Rows:
         self._timed = self.study.timeline is not None
         self._waterfall = None
         if self.study.timeline and width >= 50 and (timeline := self._timeline()):
-            share = 5 if view.lens.content else 3
+            share = 5 if view.lens.content else 4 if width < 90 else 3
             self._waterfall = Waterfall(timeline, width // share, self.study.timeline.start)
         bars = self._waterfall.width + 2 if self._waterfall else 0
         self._width = width - bars - _TIME * self._timed  # of the gutter and the names
@@ -86,10 +86,10 @@ class Rows:
         tone = "error" if operation.failed else "muted" if operation.type == "generic" else ""
         name = view.lens.name(operation)
         if operation.type == "model" and not found:
-            name = _RELEASE_DATE.sub("", name)
+            name = "" if name == "model" else _RELEASE_DATE.sub("", name)
         if cwd := operation.cwd or self.study.shape.trace.cwd:
             gist = gist.removeprefix(f"{cwd}/")
-        words = [Span(name, tone), *self._signs(operation, place, end), muted(gist and f" {gist}")]
+        words = [Span(name, tone), *self._signs(operation, place, end), muted(f" {gist}" if gist and name else gist)]
         left = [
             self._flag(place, end),
             Span("◆" if count_between(view.marks, place, end) else " ", "warning"),
