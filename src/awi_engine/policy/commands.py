@@ -86,6 +86,7 @@ def command_is(pattern: str, command: Command) -> bool:
     return 0 < len(wanted) <= len(words) and all(map(may_be, wanted, words))
 
 
+@lru_cache(maxsize=8192)
 def _matches(step: Command, command: Command) -> bool | None:
     if (step.fed and not command.fed) or not all(any(may_be(a, b) for b in command.outputs) for a in step.outputs):
         return False

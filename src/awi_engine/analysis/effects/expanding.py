@@ -7,6 +7,7 @@ from awi_engine.analysis.effects.words import LOOSE, as_glob
 _BRACES = re.compile("\3([^\3\4]*,[^\3\4]*)\4")
 _ANSI_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|[0-7]{1,3}|.)", re.DOTALL)
 _MOST_EXPANSIONS = 64
+_SPECIAL = re.compile(r"[\\{}[*?]")
 _MARKS = re.compile(r"\\.|\$\(|[()]|`(?:[^`\\]|\\.)*+`", re.DOTALL)
 
 
@@ -27,6 +28,8 @@ def substituted(text: str) -> list[str]:
 
 def unquoted_text(text: str) -> str:
     """Without its escapes, and with its globs and braces marked."""
+    if not _SPECIAL.search(text):
+        return text
     runs = re.split(r"\\(.)", text.replace("\\\n", ""))  # odd places hold escaped characters, which stay plain
     runs[::2] = [as_glob(run.replace("{", "\3").replace("}", "\4").replace("[", "\5")) for run in runs[::2]]
     return "".join(runs)
@@ -46,6 +49,8 @@ def _ansi_character(found: re.Match[str]) -> str:
 
 def expand_braces(word: str) -> list[str]:
     """`a{b,c}` as `ab ac`. Unquoted `{`, `}` and `[` arrive as \\3, \\4 and \\5, since the grammar splits at them."""
+    if word.isprintable():  # it holds none of those
+        return [word]
     done: list[str] = []
     pending = [word]
     while pending:

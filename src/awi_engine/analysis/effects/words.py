@@ -29,6 +29,8 @@ def as_glob(text: str) -> str:
 
 def may_be(word: str, text: str) -> bool:
     """Whether a word can expand to `text`."""
+    if is_literal(word):
+        return word == text
     return fnmatchcase(text, re.sub("[*?[]", r"[\g<0>]", word).translate({0: "*", 1: "*", 2: "?"}))
 
 
