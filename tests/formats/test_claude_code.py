@@ -2,7 +2,7 @@ import pytest
 from claude_lines import assistant, line, result, said, use, user
 from reading import damage, load, marks, models, tokens, tools, totals, tree, write
 
-from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_CALL
+from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_CALL, UNREADABLE_MESSAGE
 from awi_engine.model import resolve
 from awi_engine.times import SECOND
 
@@ -124,6 +124,10 @@ def test_results_and_calls_may_lack_each_other(read):
 @pytest.mark.parametrize("block", [{"type": "tool_use", "id": "a"}, {"type": "future_use", "name": "x", "input": {}}])
 def test_a_call_that_cannot_be_understood_is_damage(read, block):
     assert damage(read(assistant("m1", block))) == [(1, UNREADABLE_CALL)]
+
+
+def test_a_message_on_a_line_of_unknown_type_is_damage(read):
+    assert damage(read(user("Go."), user("More.") | {"type": "human"})) == [(2, UNREADABLE_MESSAGE)]
 
 
 def test_file_order_beats_times_that_step_back(read):

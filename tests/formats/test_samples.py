@@ -1,9 +1,10 @@
 """Each sample records much the same run: two tool calls, of which the second fails."""
 
+import json
 import pickle
 
 import pytest
-from reading import SAMPLES, found_in, load, tokens, tools, totals, tree
+from reading import SAMPLES, found_in, load, tokens, tools, totals, tree, write
 
 from awi_engine.errors import AwiError
 from awi_engine.formats import FORMATS
@@ -17,7 +18,7 @@ LOGS = [path for path in EVERY if path.suffix in (".jsonl", ".txt")]
 
 
 def each(paths):
-    return pytest.mark.parametrize("path", paths, ids=lambda path: path.name)
+    return pytest.mark.parametrize("path", list(paths), ids=lambda path: path.name)
 
 
 def payloads(trace):
@@ -65,6 +66,12 @@ def test_followed_in_pieces_as_if_read_whole(path, tmp_path):
     [followed], whole = run.traces(), load(growing)
     assert (tree(followed), payloads(followed), followed.damage) == (tree(whole), payloads(whole), [])
     assert totals(followed) == totals(whole)
+
+
+@each(path for path in LOGS if path.suffix == ".jsonl")
+def test_a_log_saved_as_one_array(path, tmp_path):
+    trace = load(write(tmp_path / "log.json", [json.loads(line) for line in path.read_bytes().splitlines()]))
+    assert (tree(trace), totals(trace)) == (tree(load(path)), totals(load(path)))
 
 
 def test_a_forced_format_says_what_the_file_is_instead():

@@ -101,7 +101,7 @@ def observed(cause, kind="run", **extras):
 def test_openhands(read):
     events = [
         *(acted(0, "make"), observed(0, metadata={"exit_code": -1})),
-        *(acted(2, ""), observed(2, metadata={"exit_code": 2})),
+        *(acted(2, ""), observed(2, metadata={"exit_code": "2"})),
         *(acted(4, "rm x", "r2"), observed(4, "user_rejected")),
         observed(6, "agent_state_changed", agent_state="error", reason="Agent reached maximum iteration."),
     ]

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from awi_engine.formats.fields import count, dig, mapping, minted_id, text
-from awi_engine.formats.reader import Reader
+from awi_engine.formats.reader import LogReader
 from awi_engine.jsontext import embedded
 from awi_engine.model import UNSET, Damage, Ending, Failure, Operation, OperationType, Origin, Status, Trace, Usage
 from awi_engine.profiles import Profile
@@ -62,17 +62,17 @@ class _Run:
         self.known = True
 
 
-class AgentInspectReader(Reader):
+class AgentInspectReader(LogReader):
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
         self._runs: dict[str, _Run] = {}
 
     @staticmethod
-    def recognises(value: Any) -> bool:
-        return dig(value, "schemaVersion") in _VERSIONS and "runId" in value
+    def recognises_line(line: dict[str, Any]) -> bool:
+        return line.get("schemaVersion") in _VERSIONS and "runId" in line
 
-    def add(self, record: Record) -> None:
-        row = mapping(record.value)
+    def add_line(self, record: Record) -> None:
+        row = record.value
         attributes = mapping(row.get("attributes"))
         event = text(row.get("event")) or text(attributes.get("legacyEvent")) or ""
         kind = (text(row.get("kind")) or text(row.get("type")) or "").lower()

@@ -4,7 +4,7 @@ from typing import Any
 
 from awi_engine.formats.conversation import STRAY_RESULT, Conversation
 from awi_engine.formats.fields import count, dig, dollars, mapping, text
-from awi_engine.formats.reader import Reader
+from awi_engine.formats.reader import LogReader
 from awi_engine.model import UNSET, Damage, Decision, Operation, Origin, Trace, Usage, resolve
 from awi_engine.profiles import Profile
 from awi_engine.sources.records import Line, Record
@@ -27,18 +27,18 @@ def _arguments(line: Any) -> Any:
     return line["payload"]["args"]
 
 
-class AgentrtReader(Reader):
+class AgentrtReader(LogReader):
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
         self._events: dict[str, dict[int, tuple[Any, Origin, Line | None]]] = {}  # by run and `seq`
         self._runs: dict[str, _Run] = {}  # those whose events came in order
 
     @staticmethod
-    def recognises(value: Any) -> bool:
-        return mapping(value).keys() >= {"seq", "run_id", "at", "type"}
+    def recognises_line(line: dict[str, Any]) -> bool:
+        return line.keys() >= {"seq", "run_id", "at", "type"}
 
-    def add(self, record: Record) -> None:
-        line = mapping(record.value)
+    def add_line(self, record: Record) -> None:
+        line = record.value
         run_id, seq = text(line.get("run_id")), count(line.get("seq"))
         if run_id is None or seq is None or not text(line.get("type")):
             if "payload" in line or "run_id" in line:

@@ -48,7 +48,8 @@ def count(value: Any) -> int | None:
 
 
 def exit_code(value: Any) -> int | None:
-    return value if type(value) is int and abs(value) < 2**32 else None
+    """Written like a count, but it can be negative."""
+    return value if type(value) is int and -(2**32) < value < 0 else count(value)
 
 
 def dollars(value: Any) -> Cost | None:

@@ -72,6 +72,8 @@ class _Run:
         action, arguments = text(event.get("action")), mapping(event.get("args"))
         if action is None:
             self._observe(event, time)
+        elif event.get("source") not in ("agent", "user", "environment"):
+            self.warn(UNREADABLE_CALL, self.origin)
         elif action == "condensation":
             conversation.event(self.origin, time, "compaction", "compaction").result = arguments.get("summary") or UNSET
         elif event.get("source") == "user" and action == "message":
@@ -137,10 +139,10 @@ class _Run:
         facts = mapping(dig(event, "extras", "metadata")) or mapping(event.get("extras"))
         self._here = text(facts.get("working_dir")) or self._here
         self.cwd = self.cwd or self._here
-        if (code := facts.get("exit_code")) == _STILL_RUNNING:
+        if (code := exit_code(facts.get("exit_code"))) == _STILL_RUNNING:
             self._running = self._running if call.poll else call.id
         else:
-            call.exit_code = exit_code(code)
+            call.exit_code = code
         refused = kind in ("edit", "read") and (text(content) or "").startswith("ERROR:")  # the editor has no flag
         if call.exit_code or refused or kind in ("error", "user_rejected"):
             self.conversation.fail(call, content, declined=kind == "user_rejected")

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
+from awi_engine.formats.fields import objects
 from awi_engine.model import Damage, Origin, Trace
 from awi_engine.profiles import Profile
 from awi_engine.sources.records import Record
@@ -40,3 +41,26 @@ class Reader(ABC):
 
     def warn(self, what: str, origin: Origin, *, lossy: bool = True) -> None:
         self.damage.append(Damage(what, origin, lossy))
+
+
+class LogReader(Reader):
+    """For a log of one object a line. It may also come as one array, as `jq --slurp` makes of it."""
+
+    @staticmethod
+    @abstractmethod
+    def recognises_line(line: dict[str, Any]) -> bool: ...
+
+    @abstractmethod
+    def add_line(self, record: Record) -> None:
+        """Its value is an object."""
+
+    @classmethod
+    def recognises(cls, value: Any) -> bool:
+        return any(map(cls.recognises_line, objects(value[:100] if type(value) is list else [value])))
+
+    def add(self, record: Record) -> None:
+        if type(record.value) is dict:
+            self.add_line(record)
+        else:
+            for line in objects(record.value):
+                self.add_line(Record(line, record.origin))

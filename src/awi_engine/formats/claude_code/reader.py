@@ -7,10 +7,10 @@ from typing import Any
 from awi_engine.formats.claude_code import notices
 from awi_engine.formats.claude_code.subagents import Subagents
 from awi_engine.formats.claude_code.thread import Thread
-from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_CALL
+from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_MESSAGE
 from awi_engine.formats.family import missing_subagents
-from awi_engine.formats.fields import dig, mapping, objects, text
-from awi_engine.formats.reader import Reader
+from awi_engine.formats.fields import dig, text
+from awi_engine.formats.reader import LogReader
 from awi_engine.model import Damage, Trace
 from awi_engine.profiles import Profile
 from awi_engine.sources.records import Record
@@ -18,7 +18,7 @@ from awi_engine.sources.records import Record
 _KNOWN_MAJORS = ("0", "1", "2")
 
 
-class ClaudeCodeReader(Reader):
+class ClaudeCodeReader(LogReader):
     """All its files are one trace: a resumed session goes on under a new id, in the same file."""
 
     def __init__(self, profile: Profile) -> None:
@@ -31,20 +31,15 @@ class ClaudeCodeReader(Reader):
         self._header: tuple[Any, ...] = ()  # of the latest line, if another like it can tell us nothing
 
     @staticmethod
-    def recognises(value: Any) -> bool:
-        line = mapping(dig(value, 0) if type(value) is list else value)
+    def recognises_line(line: dict[str, Any]) -> bool:
         if "uuid" in line and "sessionId" in line:
             return type(line["sessionId"]) is str
         if "session_id" in line:
             return line.get("type") in ("system", "assistant", "user") and ("uuid" in line or "subtype" in line)
         return "agentType" in line and "type" not in line and len(line) < 12
 
-    def add(self, record: Record) -> None:
+    def add_line(self, record: Record) -> None:
         line = record.value
-        if type(line) is not dict:
-            for member in objects(line):
-                self.add(Record(member, record.origin))
-            return
         get = line.get
         header = (record.origin.file, get("sessionId"), get("version"), get("isSidechain"))
         if header != self._header:
@@ -62,8 +57,8 @@ class ClaudeCodeReader(Reader):
             notices.add(self._thread(record), record)
         elif kind is None and "agentType" in line:
             self._subagents.describe(record)
-        elif any(block.get("type") == "tool_use" for block in objects(dig(line, "message", "content"))):
-            self.warn(UNREADABLE_CALL, record.origin)
+        elif dig(line, "message", "content"):  # other lines of unknown types are bookkeeping
+            self.warn(UNREADABLE_MESSAGE, record.origin)
 
     def _thread(self, record: Record) -> Thread:
         line = record.value

@@ -13,7 +13,7 @@ from awi_engine.formats.codex.lines import item_of, parent_of
 from awi_engine.formats.codex.rollout import Rollout
 from awi_engine.formats.family import Starters, family, missing_subagents
 from awi_engine.formats.fields import content_id, dig, mapping, text
-from awi_engine.formats.reader import Reader
+from awi_engine.formats.reader import LogReader
 from awi_engine.model import Trace
 from awi_engine.profiles import Profile
 from awi_engine.sources.peek import peek
@@ -45,20 +45,19 @@ def _folders(file: str, rollout: Rollout) -> set[str]:
     return folders
 
 
-class CodexReader(Reader):
+class CodexReader(LogReader):
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
         self._rollouts: dict[str, Rollout] = {}  # by file
         self._fallback_ids: dict[str, str] = {}
 
     @staticmethod
-    def recognises(value: Any) -> bool:
-        line = mapping(value)
+    def recognises_line(line: dict[str, Any]) -> bool:
         if "payload" in line:
             return line.get("type") in _ENVELOPES and type(line["payload"]) is dict
         return line.get("record_type") == "state" or (line.keys() >= {"id", "timestamp", "instructions"})
 
-    def add(self, record: Record) -> None:
+    def add_line(self, record: Record) -> None:
         file = record.origin.file
         if (rollout := self._rollouts.get(file)) is None:
             rollout = self._rollouts[file] = Rollout(file, self.warn)

@@ -48,7 +48,7 @@ class Rollout:
 
     def add(self, record: Record) -> None:
         self.records += 1
-        line, responses = mapping(record.value), self._responses
+        line, responses = record.value, self._responses
         item, envelope = item_of(line), line.get("type")
         if type(item) is not dict:
             if envelope == "response_item":

@@ -7,7 +7,7 @@ from awi_engine.formats.codex.responses import growth, usage_of
 from awi_engine.formats.content import flatten
 from awi_engine.formats.conversation import UNREADABLE_CALL, Conversation
 from awi_engine.formats.fields import dig, exit_code, mapping, text
-from awi_engine.formats.reader import Reader
+from awi_engine.formats.reader import LogReader
 from awi_engine.model import UNSET, Operation, Origin, Trace
 from awi_engine.profiles import Profile
 from awi_engine.sources.records import Record
@@ -16,18 +16,18 @@ _NOTES = {"agent_message": "message", "reasoning": "reasoning", "plan": "plan", 
 _HINT = "`codex exec --json` leaves out what a patch says; open the session's rollout instead"
 
 
-class CodexExecReader(Reader):
+class CodexExecReader(LogReader):
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
         self._threads: dict[str, _Thread] = {}
         self._current: dict[str, _Thread] = {}  # by file
 
     @staticmethod
-    def recognises(value: Any) -> bool:
-        return dig(value, "type") == "thread.started" and text(value.get("thread_id")) is not None
+    def recognises_line(line: dict[str, Any]) -> bool:
+        return line.get("type") == "thread.started" and text(line.get("thread_id")) is not None
 
-    def add(self, record: Record) -> None:
-        if self.recognises(record.value):
+    def add_line(self, record: Record) -> None:
+        if self.recognises_line(record.value):
             thread = self._threads.setdefault(record.value["thread_id"], _Thread())
             self._current[record.origin.file] = thread
         elif record.origin.file in self._current and not self._current[record.origin.file].add(record):
@@ -57,7 +57,7 @@ class _Thread(Conversation):
 
     def add(self, record: Record) -> bool:
         """False for an item that cannot be understood."""
-        line, origin = mapping(record.value), record.origin
+        line, origin = record.value, record.origin
         kind = line.get("type")
         if kind in ("item.started", "item.completed"):
             return self._item(record, mapping(line.get("item")), done=kind == "item.completed")
