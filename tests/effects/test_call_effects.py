@@ -150,6 +150,7 @@ def test_git_operations(command, expected):
         ("npx jest | head", "FAIL src/a.test.ts", ("jest", "fail")),
         ("pnpm test", " Test Files  2 passed (2)\n      Tests  9 passed (9)", ("vitest", "pass", 9, 0, 0)),
         ("pnpm test", "⎯⎯⎯⎯ Failed Tests 2 ⎯⎯⎯⎯", ("vitest", "fail")),
+        ("pnpm test", "⎯⎯⎯⎯[1/2]⎯", ("vitest", "fail")),
         ("cargo test", "test result: ok. 3 passed; 0 failed; 1 ignored", ("cargo", "pass", 3, 0, 1)),
         ("go test ./...", "ok  \ta/b\t(cached)", ("go", "pass")),
         ("make test", "ok  \ta/b\t0.1s\nFAIL\ta/c [build failed]", ("go", "fail")),

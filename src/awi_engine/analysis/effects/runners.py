@@ -103,7 +103,8 @@ def _jest(output: str) -> TestRun | None:
 
 def _vitest(output: str) -> TestRun | None:
     """Failures go to standard error and the summary to standard output, and a harness may keep only one."""
-    broken = bool(_lines(r"^(?:\S+: )? *(?:Test Files +\d+ failed|⎯+ Failed (?:Tests|Suites) \d+ ⎯)", output))
+    failure = r"Test Files +\d+ failed|⎯+(?: Failed (?:Tests|Suites) \d+ |\[\d+/\d+\])⎯"
+    broken = bool(_lines(rf"^(?:\S+: )? *(?:{failure})", output))
     return _counted("vitest", _lines(r"^(?:\S+: )? *Tests +(\d.*)\(\d+\)", output), broken=broken)
 
 
