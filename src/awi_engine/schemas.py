@@ -45,6 +45,9 @@ SCHEMAS: dict[str, Callable[[], dict[str, Any]]] = {
     "recheck": partial(_of_pydantic, "reports.policy_json:RecheckValue"),
     "diff": partial(_of_pydantic, "reports.diff_shape:DiffResult"),
     "event": partial(_of_pydantic, "reports.events.shapes:Event"),
+    "audit": partial(_of_pydantic, "audit.shapes:AuditOutput"),
+    "export": partial(_of_pydantic, "export.shapes:ExportValue"),
+    "verify": partial(_of_pydantic, "export.shapes:VerifyValue"),
     "manifest": _manifest,
 }
 

@@ -37,6 +37,12 @@ def test_pieces_merge_and_other_files_are_accounted_for(cli, folder):
     assert "broken.json" in done.err
 
 
+def test_a_folder_with_a_bad_file_does_not_pass_as_clean(cli, examples, tmp_path):
+    (tmp_path / "good.json").write_bytes((examples / "healthy.json").read_bytes())
+    (tmp_path / "cut.json").write_bytes((examples / "retries.json").read_bytes()[:40])
+    assert [cli(tmp_path, "--fail-on", least).code for least in ("high", "none")] == [1, 0]
+
+
 @pytest.mark.parametrize("command", ["", "stats", "check --policy examples/policy.yaml"])
 def test_any_number_of_jobs_gives_the_same_bytes(cli, folder, examples, monkeypatch, command):
     monkeypatch.chdir(examples.parent)

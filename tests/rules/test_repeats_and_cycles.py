@@ -65,6 +65,12 @@ def test_a_failed_edit_a_read_or_quoted_text_is_no_progress(standstill):
     assert rules(run(SEARCH, SEARCH, standstill, SEARCH, SEARCH)) == ["AWI001"]
 
 
+def test_looking_at_a_page_after_each_click_is_no_loop():
+    look = tool("mcp__web__browser_take_screenshot", {}, "saved")
+    clicks = [tool("mcp__web__browser_click", {"ref": n}, "clicked") for n in range(4)]
+    assert rules(run(*[call for click in clicks for call in (click, look)])) == []
+
+
 def test_a_subagents_edit_is_progress_for_its_parent():
     delegated = tool("Task", {"prompt": "fix it"}, "fixed", agent(EDIT))
     assert rules(run(SEARCH, SEARCH, delegated, SEARCH, SEARCH)) == []

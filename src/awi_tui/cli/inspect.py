@@ -125,8 +125,8 @@ def command(
     color = wants_color(no_color, output)
     emit(render(report, "json" if as_json else form or "text", color=color, fail_on=fail_on), output)
     if not report.complete and profile.max_findings is not None:
-        return FAILED
-    return FOUND if report.reaches(fail_on) else 0
+        return FAILED  # as AWI does, whatever was found
+    return FOUND if report.reaches(fail_on) else 0 if report.complete or fail_on == "none" else FAILED
 
 
 def _demo() -> str:

@@ -66,6 +66,7 @@ _WRITING_VERBS = names(
     "write edit update create delete remove insert append replace modify patch rename move save set put add upsert "
     "upload commit push merge cancel book send submit apply install deploy drop exchange"
 )
+_GESTURES = names("click navigate press fill drag scroll swipe tap")  # of browser and desktop tools
 _READING_VERBS = names("get list read search find fetch show view check query lookup describe is has count validate")
 _BOOKKEEPING = names("todo todos plan thought thoughts scratchpad")
 
@@ -159,11 +160,13 @@ def calls_of(operation: Operation) -> list[Call]:
 
 @lru_cache(maxsize=4096)
 def named_for_writing(name: str) -> bool:
-    """`update_reservation`, `createIssue` and `file_write` are; `get_update` and `update_plan` are not."""
+    """`update_reservation`, `createIssue`, `file_write` and `browser_click` are; `get_update` and `update_plan` are not."""
     last_part = re.split(r"__|[./:]", name)[-1]
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", last_part)]
     if not words or words[0] in _READING_VERBS or not _BOOKKEEPING.isdisjoint(words):
         return False
     if words[0] == "add" and (len(words) == 1 or words[-1] in ("numbers", "integers", "tool")):  # arithmetic
         return False
+    if not _GESTURES.isdisjoint(words) or words[-2:] == ["browser", "type"]:
+        return True
     return words[0] in _WRITING_VERBS or (words[-1] in _WRITING_VERBS and words[-1] not in ("book", "set", "exchange"))
