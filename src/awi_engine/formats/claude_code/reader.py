@@ -16,6 +16,7 @@ from awi_engine.profiles import Profile
 from awi_engine.sources.records import Record
 
 _KNOWN_MAJORS = ("0", "1", "2")
+_OF_A_THREAD = ("assistant", "user", "system", "attachment", "result")
 
 
 class ClaudeCodeReader(LogReader):
@@ -41,30 +42,26 @@ class ClaudeCodeReader(LogReader):
     def add_line(self, record: Record) -> None:
         line = record.value
         get = line.get
-        header = (record.origin.file, get("sessionId"), get("version"), get("isSidechain"))
+        sidechain, kind = get("isSidechain") or get("parent_tool_use_id"), get("type")
+        header = (record.origin.file, get("sessionId"), get("version"), sidechain)
         if header != self._header:
             self._identify(line, header)
         if "forkedFrom" in line:  # a branched session starts with a copy of its parent's lines
             return
-        kind = get("type")
-        if kind == "assistant":
-            self._thread(record).add_assistant(record, line)
-        elif kind == "user":
-            self._thread(record).add_user(record, line)
+        if kind in _OF_A_THREAD:
+            thread = self._subagents.thread(record) if sidechain else self._main
+            if kind == "assistant":
+                thread.add_assistant(record, line)
+            elif kind == "user":
+                thread.add_user(record, line)
+            else:
+                notices.add(thread, record)
         elif kind == "progress":
             self._subagents.add_embedded(record)
-        elif kind in ("system", "attachment", "result"):
-            notices.add(self._thread(record), record)
         elif kind is None and "agentType" in line:
             self._subagents.describe(record)
         elif dig(line, "message", "content"):  # other lines of unknown types are bookkeeping
             self.warn(UNREADABLE_MESSAGE, record.origin)
-
-    def _thread(self, record: Record) -> Thread:
-        line = record.value
-        return (
-            self._subagents.thread(record) if line.get("isSidechain") or line.get("parent_tool_use_id") else self._main
-        )
 
     def _identify(self, line: dict[str, Any], header: tuple[Any, ...]) -> None:
         file, session, version, sidechain = header
