@@ -4,10 +4,11 @@ import gc
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import Any, ClassVar
 
 from textual import events
 from textual.app import SystemCommand
+from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.screen import Screen
 
@@ -37,6 +38,7 @@ class Debugger(ThemedApp, inherit_bindings=False):
     TITLE = "awi-tui"
     CSS_PATH = "app.tcss"
     DEFAULT_MODE = "trace"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]  # in the palette too
 
     class News(Message):
         def __init__(self, feed: Feed, news: Update | Exception) -> None:
@@ -175,7 +177,8 @@ class Debugger(ThemedApp, inherit_bindings=False):
 
         if self.feed and self.feed is not feed:
             self.feed.close()
-        self.feed, self.session.source = feed, feed.source
+        self.feed = feed
+        self.session.begin(feed.source)
         feed.attach(deliver)
 
     def open_path(self, path: str) -> None:
@@ -186,7 +189,7 @@ class Debugger(ThemedApp, inherit_bindings=False):
         except AwiError as error:
             self.session.say(self.session.lens.problem(str(error)))
         else:
-            self.session.pages, self.session.status = ["trace"], "reading"
+            self.session.pages = ["trace"]
 
     def follow(self) -> None:
         session = self.session
@@ -200,7 +203,7 @@ class Debugger(ThemedApp, inherit_bindings=False):
             try:
                 self._listen(Feed(session.source.followed()))
             except AwiError as error:
-                session.say(str(error) if not session.lens.private else "This input cannot be followed.")
+                session.say(session.lens.problem(str(error)))
             else:
                 if session.view:
                     session.view.tree.window.move(FAR)

@@ -50,7 +50,7 @@ class Live(Generic[T]):
         # Watching a file's folder sees it replaced. The time-out catches the rest: a companion elsewhere, a mount
         # that sends no events, a write just before the watch began.
         folders = {path if os.path.isdir(path) else os.path.dirname(path) for path in self.paths}
-        for _ in watchfiles.watch(
+        changes = watchfiles.watch(
             *folders,
             watch_filter=None,
             debounce=150,
@@ -60,9 +60,13 @@ class Live(Generic[T]):
             yield_on_timeout=True,
             recursive=any(map(os.path.isdir, self.paths)),
             ignore_permission_denied=True,
-        ):
-            if (found := self.refresh()) is not None:
-                yield found
+        )
+        try:
+            for _ in changes:
+                if (found := self.refresh()) is not None:
+                    yield found
+        except OSError as error:  # such as the system's limit on watches
+            raise AwiError(f"The input cannot be watched: {error}. Try with WATCHFILES_FORCE_POLLING=1.") from None
 
     def _open(self, group: Group) -> bool:
         run = Run(group, self._options, growing=True)

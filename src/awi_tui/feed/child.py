@@ -113,7 +113,9 @@ def _main() -> None:
     except AwiError as error:
         _send(error, replies)
     except Exception as error:  # a bug: its place travels, and its message, which may quote the trace, does not
-        _send(RuntimeError("".join([type(error).__name__, "\n", *traceback.format_tb(error.__traceback__)])), replies)
+        crash = RuntimeError()
+        crash.add_note("".join([*traceback.format_tb(error.__traceback__), f"{type(error).__name__} in the reader\n"]))
+        _send(crash, replies)
 
 
 if __name__ == "__main__":

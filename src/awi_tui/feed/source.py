@@ -33,7 +33,7 @@ class Source:
 
     def fetch(self, appraisal: Appraisal) -> Study:
         """Reads a trace that was only listed. Called off the app's thread."""
-        raise NotImplementedError
+        raise AwiError("This trace has not been read yet.")
 
     def followed(self) -> "Source":
         """A live source of the same traces."""
@@ -48,7 +48,6 @@ class Feed:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.failure: Exception | None = None
         self._stop, self._attached, self._taken = Event(), Event(), Event()
         self._deliver: Callable[[Update | Exception], object]
         self._thread = Thread(target=self._run, name="feed", daemon=True)
@@ -83,7 +82,6 @@ class Feed:
                 if not self._hand_over(update):
                     return
         except Exception as error:
-            self.failure = error
             self._hand_over(error)
 
     def _hand_over(self, news: Update | Exception) -> bool:

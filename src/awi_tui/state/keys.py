@@ -94,6 +94,7 @@ SECTIONS: dict[str, list[Key]] = {
         Key("T", "look", "Light or dark colours", _ALL),
         Key("escape", "back", "Back out of anything", _ALL, "back", 14),
         Key("ctrl+p", "app.command_palette", "Command palette", _ALL),
+        Key("ctrl+z", "app.suspend_process", "Suspend, until the shell's fg", _ALL),
         Key("?", "help", "Help", _ALL, "help"),
         Key("q ctrl+c", "app.quit", "Quit", _ALL, "quit"),
     ],

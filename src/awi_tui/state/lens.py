@@ -2,20 +2,30 @@
 
 from collections.abc import Iterable
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from awi_engine.model import Operation
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Level, Redactor
 from awi_engine.sources.inputs import shown
 
-_numbers: dict[str, dict[str, int]] = {}
+
+class _Numbering:
+    """A number for each name of a kind, in the order of asking."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, dict[str, int]] = {}
+
+    def number(self, kind: str, name: str) -> int:
+        numbers = self._known.setdefault(kind, {})
+        return numbers.setdefault(name, len(numbers) + 1)
 
 
 class Lens(Struct, frozen=True):
     private: bool = False
     show_content: bool = False
     level: Level = "secrets"
+    numbering: _Numbering = field(default_factory=_Numbering)
 
     @property
     def content(self) -> bool:
@@ -40,10 +50,7 @@ class Lens(Struct, frozen=True):
 
     def label(self, kind: str, name: str) -> str:
         """In private a number stands for each name, so that repeats can still be seen."""
-        if not self.private:
-            return safe_name(name)
-        numbers = _numbers.setdefault(kind, {})
-        return f"#{numbers.setdefault(name, len(numbers) + 1)}"
+        return f"#{self.numbering.number(kind, name)}" if self.private else safe_name(name)
 
     def title(self, name: str | None) -> str:
         return "" if self.private or not name else safe_name(name)

@@ -1,5 +1,6 @@
 """Everything that the app knows and shows, and which page is up."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -27,6 +28,7 @@ class Session:
         self.view: View | None = None
         self.pages: list[Page] = ["start" if source is None else "trace"]  # the last is on the screen
         self.status = "reading"  # what the source is doing
+        self.began = time.monotonic()
         self.paused = False  # a live source's news is held back
         self.notice = ""  # until the next key
         self.prompt: Prompt | None = None
@@ -45,9 +47,12 @@ class Session:
     def say(self, notice: str) -> None:
         self.notice = notice
 
+    def begin(self, source: Source) -> None:
+        self.source, self.status, self.began = source, "reading", time.monotonic()
+
     def apply(self, update: Update) -> None:
         library = self.library
-        known = len(library.listings)
+        known, noted = len(library.listings), len(library.notes)
         library.apply(update)
         if update.status is not None:
             self.status = update.status
@@ -62,6 +67,8 @@ class Session:
                 self.say(f"A new trace has come: t lists all {len(library.listings):,}.")
         if self.view is None:
             self._choose_first_page()
+        if self.view and len(library.notes) > noted and self.page != "list":
+            self.say("Some input was left out: t says why.")
         if library.settled and library.listings and self._at:
             at, self._at = self._at, None
             self._go_to(at)
@@ -70,8 +77,6 @@ class Session:
         library = self.library
         if len(library.listings) == 1 and library.settled:
             self.open(library.ids[0])
-            if library.notes and not self.notice:
-                self.say(f"{counted(len(library.notes), 'file')} left out: t says why.")
         elif library.listings:
             self.pages[0] = "list"
 

@@ -21,12 +21,15 @@ Focus = Literal["tree", "detail", "findings"]
 Topic = Literal["operation", "changes", "concern"]
 
 _PANES: tuple[Focus, ...] = ("tree", "detail", "findings")
+_NUMBERED = 1000
 _FITS_A_SCALE = 60  # operations; with more, each bar would be a speck on the whole run's scale
 
 
 class View:
     def __init__(self, study: Study, lens: Lens, workshop: Workshop, say: Callable[[str], None]) -> None:
         self.lens, self.say = lens, say
+        for index in study.outline.indices[:_NUMBERED] if lens.private else ():
+            lens.name(study.shape.operations[index])  # so that the numbers count down the tree
         self.tree = Tree(study)
         self.concerns = Concerns(study, lens)
         self.listed = Window(len(self.concerns.items))  # of the findings pane

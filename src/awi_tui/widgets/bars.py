@@ -45,7 +45,7 @@ class Header(Canvas):
             return Span(session.status, "warning") if session.library.listings else None
         if session.paused:
             return Span("‖ paused", "warning")
-        return Span(f"● {session.status or 'following'}", "ok")
+        return Span(f"● {cut(session.status, 40) or 'following'}" if session.library.listings else "● live", "ok")
 
     def _lens(self) -> Span | None:
         lens = self.session.lens

@@ -35,5 +35,5 @@ class ThemedApp(App[None]):
     def _fatal_error(self) -> None:
         """Textual would print local variables, and those, like the error's message, may hold recorded content."""
         error = self._exception
-        places = "".join(traceback.format_tb(error.__traceback__)) if error else ""
+        places = "".join([*traceback.format_tb(error.__traceback__), *getattr(error, "__notes__", ())]) if error else ""
         self.panic(Text(f"{places}awi-tui crashed with {type(error).__name__}. This is a bug: please report it."))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from awi_engine.rules.findings import describe_impact
-from awi_engine.wording import compact, counted, dollars, duration
+from awi_engine.wording import compact, dollars, duration
 from awi_tui.state.concerns import concerns_of
 from awi_tui.state.library import ORDERS, Listing
 from awi_tui.state.scrolling import Pager, Window
@@ -57,7 +57,7 @@ class TracesPane(Pane):
     def title(self) -> list[Span]:
         library = self.library
         hidden = f"{len(library.listings) - len(library.rows):,} hidden" if library.wanted else ""
-        left_out = f"{counted(len(library.notes), 'file')} left out" if library.notes else ""
+        left_out = f"{len(library.notes):,} left out" if library.notes else ""
         parts = [Span(cut(library.wanted, 40), "warning"), muted(hidden), Span(left_out, "warning")]
         return joined([Span("Traces", "bold"), muted(cut_start(library.folder, 40)), *parts])
 
@@ -164,5 +164,5 @@ class PreviewPane(Pane):
             lines = lines or [line(Span("✓ ", "ok"), muted("No findings."))]
         if library.notes:
             notes = dict.fromkeys(lens.problem(note.removeprefix(library.folder)) for note in library.notes)
-            lines += [BLANK, heading("Files left out"), *(row for note in notes for row in block(note, "muted", 2))]
+            lines += [BLANK, heading("Left out"), *(row for note in notes for row in block(note, "muted", 2))]
         return lines

@@ -5,7 +5,7 @@ import time
 from awi_tui.state.gists import Gists
 from awi_tui.state.scrolling import Window
 from awi_tui.state.session import Session
-from awi_tui.state.text import BLANK, Line, Span, cut, joined, line, muted, width_of, wrapped
+from awi_tui.state.text import BLANK, Line, Span, block, cut, joined, line, muted, width_of, wrapped
 from awi_tui.widgets.pane import Pane
 from awi_tui.widgets.rows import Rows
 
@@ -17,7 +17,6 @@ class TreePane(Pane):
         super().__init__()
         self.session = session
         self._gists = Gists(session.workshop)
-        self._began = time.monotonic()
 
     def active(self) -> bool:
         return self.session.view is None or self.session.view.focus == "tree"
@@ -42,11 +41,7 @@ class TreePane(Pane):
 
     def body(self, width: int, height: int) -> list[Line]:
         if (view := self.session.view) is None:
-            notes = dict.fromkeys(map(self.session.lens.problem, self.session.library.notes[:_NOTES]))
-            reasons = [row for note in notes for row in wrapped(line(Span(note.replace("\n", " "), "faint")), width)]
-            texts = [line(muted(self._waiting())), BLANK, *reasons]
-            centred = [line(*each.spans, indent=max(width - width_of(each.spans), 0) // 2) for each in texts]
-            return [*[BLANK] * (height // 2 - 1), *centred]
+            return self._waiting(width, height)
         if not view.tree.rows:
             return [line(muted("Nothing passes the filter. Esc clears it." if view.tree.hidden else "No operations."))]
         view.tree.window.resize(height - 1)
@@ -66,7 +61,13 @@ class TreePane(Pane):
             if twice or self.drawn[row + 1].text[column + 2 : column + 3] in ("▾", "▸"):
                 view.tree.toggle()
 
-    def _waiting(self) -> str:
-        session, seconds = self.session, int(time.monotonic() - self._began)
+    def _waiting(self, width: int, height: int) -> list[Line]:
+        """What the source is doing, and what it has passed over, in the middle of the pane."""
+        session, library = self.session, self.session.library
+        seconds = 0 if library.settled else int(time.monotonic() - session.began)
         doing = session.status[:1].upper() + session.status[1:] or "Waiting for a trace"
-        return f"{doing}…" + (f" {seconds}s" if seconds > 1 and not session.library.settled else "")
+        texts = [line(muted(f"{doing}… {seconds}s" if seconds > 1 else f"{doing}…")), BLANK]
+        for note in dict.fromkeys(map(session.lens.problem, library.notes[:_NOTES])):
+            texts += block(note, "faint")
+        rows = [row.spans for text in texts for row in wrapped(text, width)]
+        return [BLANK] * (height // 2 - 1) + [line(*row, indent=max(width - width_of(row), 0) // 2) for row in rows]
