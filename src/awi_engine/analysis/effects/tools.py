@@ -160,7 +160,7 @@ def calls_of(operation: Operation) -> list[Call]:
 
 @lru_cache(maxsize=4096)
 def named_for_writing(name: str) -> bool:
-    """`update_reservation`, `createIssue`, `file_write` and `browser_click` are; `get_update` and `update_plan` are not."""
+    """`createIssue`, `file_write` and `browser_click` are; `get_update` and `update_plan` are not."""
     last_part = re.split(r"__|[./:]", name)[-1]
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", last_part)]
     if not words or words[0] in _READING_VERBS or not _BOOKKEEPING.isdisjoint(words):
