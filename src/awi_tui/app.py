@@ -23,7 +23,7 @@ from awi_tui.state.scrolling import FAR
 from awi_tui.state.session import Session
 from awi_tui.widgets.themed import ThemedApp
 
-PATIENCE = 0.015  # seconds that a key waits for its job before the screen goes on without it
+_PATIENCE = 0.015  # seconds that a key waits for its job before the screen goes on without it
 _MANY = 5000  # operations
 _SCREENS: dict[Page, tuple[str, str]] = {  # each is imported when it is first shown
     "start": ("start", "StartScreen"),
@@ -64,7 +64,7 @@ class Debugger(ThemedApp, inherit_bindings=False):
         super().__init__(color=color)
         self.feed, self._opener = feed, opener
         self.failure: AwiError | None = None  # why it left with nothing to show
-        workshop = Workshop(lambda: self.post_message(self.Wake()), PATIENCE)
+        workshop = Workshop(lambda: self.post_message(self.Wake()), _PATIENCE)
         self.session = Session(feed.source if feed else None, lens, workshop, at)
         self._held: Update | None = None  # news that came while paused
         self._stale = True

@@ -15,6 +15,7 @@ from awi_tui.feed.source import Feed, Source, Update
 from awi_tui.feed.study import Examiner
 from awi_tui.state.address import parse_address
 from awi_tui.state.lens import Lens
+from awi_tui.widgets.canvas import Canvas
 
 WIDE, NARROW = (140, 40), (80, 24)
 _DEADLINE = 60  # seconds; only a failing test waits for it
@@ -46,13 +47,14 @@ def debugger(*inputs, at=None, policy=None, follow=False, color=True, **lens):
 
 
 async def settle(pilot):
-    """Until the input is read, no job runs, and all of that is drawn."""
-    app, deadline, calm = pilot.app, time.monotonic() + _DEADLINE, 0
-    while calm < 2 and app.is_running and not app.failure:
+    """Until the input is read, no job runs, and layout and drawing have stopped changing."""
+    app, deadline, calm, before = pilot.app, time.monotonic() + _DEADLINE, 0, None
+    while calm < 3 and app.is_running and not app.failure:
         await pilot.pause(0)
         reading = app.feed and app.feed.running and not app.feed.source.live
         busy = reading or app.session.workshop.jobs or app.message_queue_size
-        calm = 0 if busy else calm + 1
+        now = [(canvas.size, canvas.drawn) for canvas in app.screen.walk_children(Canvas)] if app.is_running else None
+        calm, before = 0 if busy or now != before else calm + 1, now
         await asyncio.sleep(0.002 if busy else 0)
         assert time.monotonic() < deadline, "the app never came to rest"
 
