@@ -1,10 +1,16 @@
-"""Pictures of each screen, in snapshots/. `pytest tests/app --snapshot-update` draws them anew."""
+"""Pictures of each screen, in snapshots/. `pytest tests/app --snapshot-update` draws them anew.
+
+docs/screenshot.svg is a copy of the picture `finding-wide`.
+"""
+
+import re
 
 import pytest
 from driving import NARROW, WIDE, debugger, send, settle
 
 from awi_engine.policy import load_policy
 
+WEB_FONT = re.compile(r"@font-face \{.*?\}\s*", re.DOTALL)  # looking at a picture should fetch nothing
 DEMO, TRANSCRIPT = "src/awi_tui/demo.json", "examples/claude-code.jsonl"
 SEVERAL = [f"examples/{name}" for name in ("claude-code.jsonl", "cycle.json", "healthy.json", "retries.json")]
 SCENES = {  # name: paths, keys
@@ -31,7 +37,10 @@ def picture(snap_compare, examples, monkeypatch):
             for key in keys:
                 await send(pilot, key)
 
-        return snap_compare(debugger(*paths, **options), terminal_size=size, run_before=play)
+        app = debugger(*paths, **options)
+        export = app.export_screenshot
+        app.export_screenshot = lambda **given: WEB_FONT.sub("", export(**given))
+        return snap_compare(app, terminal_size=size, run_before=play)
 
     return compare
 

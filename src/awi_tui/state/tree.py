@@ -121,20 +121,16 @@ class Tree:
         if 1 not in self.folded:
             self.rows = kept
         else:
-            kept, rows = self._listed(kept), self._listed(self.rows)
-            shown, at, ends = rows[: bisect_left(rows, start)], start, self.outline.ends
-            whole = self.subset is None
+            rows, ends, whole = self.rows, self.outline.ends, self.subset is None
+            shown, at = array("i", rows[: bisect_left(rows, start)]), start
             while at < end:
                 fold = self.folded.find(1, at, end)
                 stop = end if fold < 0 else fold + 1
-                shown += kept[at:stop] if whole else kept[bisect_left(kept, at) : bisect_left(kept, stop)]
+                shown.extend(kept[at:stop] if whole else kept[bisect_left(kept, at) : bisect_left(kept, stop)])
                 at = ends[fold] if fold >= 0 and (whole or holds(kept, fold)) else stop
-            self.rows = shown + rows[bisect_left(rows, end) :]
+            shown.extend(rows[bisect_left(rows, end) :])
+            self.rows = shown
         self.window.refill(len(self.rows), bisect_right(self.rows, cursor) - 1)
-
-    @staticmethod
-    def _listed(places: Sequence[int]) -> "array[int]":
-        return places if isinstance(places, array) else array("i", places)
 
 
 def holds(places: Sequence[int], place: int) -> bool:
