@@ -13,7 +13,7 @@ from awi_engine.config import DEFAULTS, Config
 from awi_engine.model import Trace
 from awi_engine.profiles import DEFAULT, Profile
 from awi_engine.rules.diagnose import diagnose, with_prices
-from awi_engine.rules.findings import Diagnosis
+from awi_engine.rules.findings import Diagnosis, Entry, entries
 from awi_tui.feed.outline import Outline, outline_of
 from awi_tui.feed.timeline import Timeline, timeline_of
 
@@ -39,6 +39,7 @@ class Appraisal(Struct):
     files: list[str]
     start: int | None
     diagnosis: Diagnosis
+    entries: list[Entry]  # its findings, grouped and worst first: thousands take too long for the app's thread
     totals: Totals
     costs: dict[int, float | None] | None = None  # dollars by operation; None until prices have come
     rulings: list[Ruling] = []
@@ -79,13 +80,20 @@ class Examiner(Struct, frozen=True):
     def _first_appraisal(self, shape: Shape) -> Appraisal:
         trace, start = shape.trace, shape.span[0] if shape.span else None
         diagnosis = diagnose(shape, self.config, self.profile)
-        return Appraisal(trace.id, trace.name, list(trace.files), start, diagnosis, Meter(shape, priced=False).totals())
+        totals = Meter(shape, priced=False).totals()
+        return Appraisal(trace.id, trace.name, list(trace.files), start, diagnosis, entries(diagnosis.findings), totals)
 
     def _completed(self, shape: Shape, first: Appraisal) -> Appraisal:
         meter = Meter(shape, priced=True)
         diagnosis = with_prices(first.diagnosis, meter)
-        rulings = self._rulings(shape)
-        return replace(first, diagnosis=diagnosis, totals=meter.totals(), costs=meter.costs, rulings=rulings)
+        return replace(
+            first,
+            diagnosis=diagnosis,
+            entries=entries(diagnosis.findings),
+            totals=meter.totals(),
+            costs=meter.costs,
+            rulings=self._rulings(shape),
+        )
 
     def _rulings(self, shape: Shape) -> list[Ruling]:
         if self.policy is None:

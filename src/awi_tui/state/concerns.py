@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from awi_engine.reports.warnings import damage_warnings
-from awi_engine.rules.findings import Entry, entries
+from awi_engine.rules.findings import Entry
 from awi_tui.feed.study import Appraisal, Ruling, Study
 from awi_tui.state.lens import Lens
 
@@ -43,7 +43,7 @@ def concerns_of(appraisal: Appraisal, lens: Lens) -> list[Concern]:
     warnings = [*damage_warnings([diagnosis.damage], lambda file: lens.file([file]) or "input"), *diagnosis.warnings]
     return [
         *(each for each in rulings if each.is_fault),
-        *map(_of_entry, entries(diagnosis.findings)),
+        *map(_of_entry, appraisal.entries),
         *(each for each in rulings if not each.is_fault),
         *(Concern("warning", "warning", "WARNING", sentence) for sentence in warnings),
     ]

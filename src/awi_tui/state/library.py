@@ -9,7 +9,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from awi_engine.model import text_order, trace_alias
-from awi_engine.rules.findings import entries
 from awi_tui.feed.source import Update
 from awi_tui.feed.study import Appraisal, Study
 from awi_tui.state.lens import Lens
@@ -28,7 +27,7 @@ class Listing(Struct):
 
 
 def _listing(appraisal: Appraisal, lens: Lens) -> Listing:
-    found = entries(appraisal.diagnosis.findings)
+    found = appraisal.entries
     severities = [entry.lead.severity for entry in found]
     violated = sum(ruling.verdict == "violated" for ruling in appraisal.rulings)
     counts = (violated, severities.count("high"), severities.count("medium"), severities.count("low"))
