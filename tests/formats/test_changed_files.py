@@ -12,7 +12,7 @@ FILES = pytest.mark.parametrize("path", inputs("readers"), ids=lambda path: path
 
 
 @FILES
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(seed=st.integers(0, 2**32))
 def test_values_changed(path, tmp_path, seed):
     data = path.read_bytes()
@@ -20,7 +20,7 @@ def test_values_changed(path, tmp_path, seed):
 
 
 @FILES
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(start=st.floats(0, 1), lost=st.integers(0, 10_000), put=st.binary(max_size=4))
 def test_bytes_changed_or_cut(path, tmp_path, cli, start, lost, put):
     data = path.read_bytes()

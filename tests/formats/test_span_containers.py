@@ -65,6 +65,7 @@ def test_a_trace_spread_over_files_and_formats_is_merged(tmp_path):
     [
         ([CALL], ["fetch"], ORPHAN),
         ([ROOT, CALL, CALL], ["root", " fetch"], "sent twice"),
+        ([ROOT, ROOT | {"startTimeUnixNano": str(START + SECOND - 1)}], ["root"], "sent twice"),
         ([ROOT, span(1, name="other")], ["root"], "share an id"),
         ([ROOT | {"parentSpanId": CALL["spanId"]}, CALL], ["fetch", " root"], "its own ancestor"),
         ([ROOT | {"endTimeUnixNano": "5"}], ["root"], "times swapped"),

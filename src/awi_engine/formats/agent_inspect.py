@@ -29,7 +29,7 @@ _PREVIEWS = ("inputPreview", "argumentSummary")
 _RESULTS = ("result", "output", "outputPreview", "resultPreview", "resultSummary")
 _MODELS = ("model", "modelId", "responseModelId", "modelName", "model_name")
 _CUT = ("…", "...", "[truncated]")
-_HINT = "AgentInspect records arguments only where a step is given them, as `metadata.arguments`"
+_HINT = "AgentInspect records arguments only where a step is given them, as `metadata.arguments`."
 
 
 def _time(value: Any) -> int | None:

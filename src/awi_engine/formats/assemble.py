@@ -10,6 +10,7 @@ from awi_engine.errors import AwiError, LimitError
 from awi_engine.limits import MAX_OPERATIONS
 from awi_engine.model import Damage, Operation, Trace, in_text_order, text_order
 from awi_engine.sources.inputs import shown
+from awi_engine.times import MILLISECOND
 
 ORPHAN = "an operation whose parent is not in the trace is shown at the top level"
 _STRICT_FORMAT = "awi"
@@ -59,7 +60,8 @@ class _Assembly:
         by_id: dict[str, Operation] = {}
         for operation in operations:
             if (kept := by_id.get(operation.id)) is not None:
-                differs = (kept.name, kept.start) != (operation.name, operation.start)
+                apart = abs((kept.start or 0) - (operation.start or 0))  # containers round times differently
+                differs = kept.name != operation.name or apart >= MILLISECOND
                 repair = "two operations share an id, and one was" if differs else "an operation sent twice was"
                 outcome = "left out" if differs else "counted once"
                 self._repair(operation, "its id is used twice in the trace", f"{repair} {outcome}", lossy=differs)

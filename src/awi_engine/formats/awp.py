@@ -14,7 +14,7 @@ from awi_engine.sources.records import Record
 from awi_engine.times import MILLISECOND, from_epoch, parse_time
 
 _DECISIONS: dict[str | None, Decision] = {"allow": "allow", "deny": "deny", "requireApproval": "require_approval"}
-_HINT = "AWP records arguments only with `audit.payload: full` in the manifest"
+_HINT = "AWP records arguments only with `audit.payload: full` in the manifest."
 
 
 def _arguments(event: Any) -> Any:

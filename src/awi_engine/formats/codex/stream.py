@@ -13,7 +13,7 @@ from awi_engine.profiles import Profile
 from awi_engine.sources.records import Record
 
 _NOTES = {"agent_message": "message", "reasoning": "reasoning", "plan": "plan", "todo_list": "plan", "error": "warning"}
-_HINT = "`codex exec --json` leaves out what a patch says; open the session's rollout instead"
+_HINT = "`codex exec --json` leaves out what a patch says; open the session's rollout instead."
 
 
 class CodexExecReader(LogReader):

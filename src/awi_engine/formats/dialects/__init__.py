@@ -40,11 +40,11 @@ DIALECTS = (
 )
 _MARKS = frozenset(mark for dialect in DIALECTS for mark in dialect.marks)
 _HINTS_BY_SCOPE = {
-    "agent_framework": "in Agent Framework, set enable_sensitive_data=True or ENABLE_SENSITIVE_DATA=true"
+    "agent_framework": "In Agent Framework, set enable_sensitive_data=True or ENABLE_SENSITIVE_DATA=true."
 }
 _GENERAL_HINT = (
-    "switch on content capture in the instrumentation; "
-    "OpenTelemetry's own take OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY"
+    "Switch on content capture in the instrumentation; "
+    "OpenTelemetry's own take OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY."
 )
 
 

@@ -48,7 +48,7 @@ DIALECT = Dialect(
     [_PREFIX + key for key in ("event_id", "invocation_id", "tool_call_args", "llm_request")],
     translate=_translate,
     hint=(
-        "for Google ADK, set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY "
-        "and leave ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS on"
+        "For Google ADK, set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY "
+        "and leave ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS on."
     ),
 )

@@ -54,5 +54,5 @@ DIALECT = Dialect(
     (PREFIX + "type",),
     {PREFIX + "model.name": ours.ANSWERING_MODEL, PREFIX + "status_message": ours.ERROR_MESSAGE},
     _translate,
-    hint="in Langfuse, leave capture_input and capture_output on",
+    hint="In Langfuse, leave capture_input and capture_output on.",
 )

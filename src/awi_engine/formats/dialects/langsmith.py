@@ -48,5 +48,5 @@ def _alone(value: Any, key: str) -> Any:
 DIALECT = Dialect(
     ("langsmith.span.kind",),
     translate=_translate,
-    hint="in LangSmith, leave LANGSMITH_HIDE_INPUTS and LANGSMITH_HIDE_OUTPUTS unset",
+    hint="In LangSmith, leave LANGSMITH_HIDE_INPUTS and LANGSMITH_HIDE_OUTPUTS unset.",
 )

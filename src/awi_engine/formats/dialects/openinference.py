@@ -57,5 +57,5 @@ DIALECT = Dialect(
     ("openinference.span.kind", "llm.model_name", "llm.token_count.prompt"),
     _RENAMES,
     _translate,
-    hint="in OpenInference, leave OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS unset",
+    hint="In OpenInference, leave OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS unset.",
 )

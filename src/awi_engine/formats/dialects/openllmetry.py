@@ -49,5 +49,5 @@ DIALECT = Dialect(
         "llm.usage.total_tokens": ours.TOTAL,
     },
     _translate,
-    hint="in OpenLLMetry, set TRACELOOP_TRACE_CONTENT=true",
+    hint="In OpenLLMetry, set TRACELOOP_TRACE_CONTENT=true.",
 )

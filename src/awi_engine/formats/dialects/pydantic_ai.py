@@ -28,5 +28,5 @@ DIALECT = Dialect(
         "agent_name": ours.AGENT,
     },
     _translate,
-    hint="in pydantic-ai, set InstrumentationSettings(include_content=True)",
+    hint="In pydantic-ai, set InstrumentationSettings(include_content=True).",
 )

@@ -53,5 +53,5 @@ DIALECT = Dialect(
     ("ai.operationId", "gen_ai.execute_tool.duration"),
     _RENAMES,
     _translate,
-    hint="in the AI SDK's telemetry settings, leave recordInputs and recordOutputs on",
+    hint="In the AI SDK's telemetry settings, leave recordInputs and recordOutputs on.",
 )
