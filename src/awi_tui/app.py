@@ -125,6 +125,9 @@ class Debugger(ThemedApp, inherit_bindings=False):
         if self.current_mode != self.session.page:
             await self.switch_mode(self.session.page)
 
+    def delay_update(self, delay: float = 0.05) -> None:
+        """Textual holds back each change of screen to hide its mounting. Ours mount at once."""
+
     def on_pane_touched(self) -> None:
         self.session.notice, self._stale = "", True
 

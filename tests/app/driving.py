@@ -52,7 +52,7 @@ async def settle(pilot):
     while calm < 3 and app.is_running and not app.failure:
         await pilot.pause(0)
         reading = app.feed and app.feed.running and not app.feed.source.live
-        busy = reading or app.session.workshop.jobs or app.message_queue_size
+        busy = reading or app.session.workshop.jobs or app.message_queue_size or app._batch_count
         now = [(canvas.size, canvas.drawn) for canvas in app.screen.walk_children(Canvas)] if app.is_running else None
         calm, before = 0 if busy or now != before else calm + 1, now
         await asyncio.sleep(0.002 if busy else 0)
