@@ -8,7 +8,7 @@ from itertools import islice
 from typing import BinaryIO, Literal
 
 from awi_engine.errors import AwiError, LimitError, NotATraceError
-from awi_engine.jsontext import parse
+from awi_engine.jsontext import TOO_DEEP, nests_too_deep, parse, parse_unmeasured
 from awi_engine.limits import MAX_DOCUMENT_BYTES
 from awi_engine.model import Damage, Origin
 from awi_engine.sources.inputs import Input, shown
@@ -18,6 +18,7 @@ from awi_engine.sources.streams import opened
 _TOO_LARGE = f"one JSON document or line is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MiB"
 _RECORD_START = re.compile(rb'(?<![:,\[ ])\{"')  # an object that is no member of another
 _SAMPLE = 64
+_BATCH_BYTES = 2**18  # parsing and reading by turns, line by line, would push each other out of the processor's cache
 
 
 class _MaybeDocumentError(Exception):
@@ -88,38 +89,52 @@ class Cursor:
                 yield record
 
     def _lines(self, growing: bool, *, first: bool) -> Iterator[Record | None]:
-        path = self.source.path
         with opened(self.source) as (stream, on_disk):
             self._stamp, self._last_bytes = self._stat(), None
             self.offset = stream.seek(self.offset) if self.offset else stream.tell() if on_disk else 0
+            path, offset, number = self.source.path, self.offset, self.line
+            batch: list[Record | None] = []
             text = stream.readline(MAX_DOCUMENT_BYTES + 1)
             while size := len(text):
                 if size > MAX_DOCUMENT_BYTES:
                     raise self._past(_TOO_LARGE)
-                lines, ahead, finished = int(text[-1] == 10), b"", True
+                lines, ahead, finished = 1 if text[-1] == 10 else 0, b"", True
                 if size < 4 and not first and text.rstrip() == b"{":
                     text, ahead, finished = self._indented(text, stream)
                     size, lines = len(text), text.count(b"\n")
-                origin = Origin(path, self.line + 1)
+                origin = Origin(path, number + 1)
                 try:
-                    line = Line(path, self.offset, size, checksum(text)) if size > LARGE_LINE and on_disk else None
-                    found: list[Record | None] = [Record(parse(text), origin, line)]
+                    line = Line(path, offset, size, checksum(text)) if size > LARGE_LINE and on_disk else None
+                    batch.append(Record(parse_unmeasured(text), origin, line))
                     first = False
-                except LimitError as error:
-                    raise self._past(f"line {origin.line}: {error}") from None
+                except LimitError:
+                    raise self._too_deep(origin) from None
                 except ValueError as error:
                     if first and text.lstrip().startswith((b"{", b"[")):
                         raise _MaybeDocumentError from None
                     if growing and not (finished and text.endswith(b"\n")):
                         break
-                    found = self._salvage(text, origin, error)
-                    first = first and not found
-                self.offset += size
-                self.line += lines
+                    batch += self._salvage(text, origin, error)
+                    first = first and not batch
+                offset += size
+                number += lines
                 text = ahead or stream.readline(MAX_DOCUMENT_BYTES + 1)  # first, so that the old one is freed
-                yield from found
+                if offset > self.offset + _BATCH_BYTES:
+                    yield from self._handed_over(batch, offset, number)
+                    batch = []
+            yield from self._handed_over(batch, offset, number)
             if on_disk and not first:
                 self._last_bytes = self._bytes_before_offset(stream)
+
+    def _handed_over(self, batch: list[Record | None], offset: int, line: int) -> list[Record | None]:
+        records = list(filter(None, batch))
+        if nests_too_deep([record.value for record in records]):
+            raise self._too_deep(next(record.origin for record in records if nests_too_deep([record.value])))
+        self.offset, self.line = offset, line
+        return batch
+
+    def _too_deep(self, origin: Origin) -> LimitError:
+        return self._past(f"line {origin.line}: {TOO_DEEP}")
 
     def _indented(self, opening: bytes, stream: BinaryIO) -> tuple[bytes, bytes, bool]:
         """An object printed over several lines, the line read past it if any, and whether more of it may come."""
