@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from awi_engine.analysis import effects
+from awi_engine.analysis.effects.git import git_operations
+from awi_engine.analysis.effects.observing import footprint_of
 from awi_engine.config import DEFAULTS
 from awi_engine.errors import AwiError, LimitError
 from awi_engine.jsontext import dump, embedded
@@ -66,12 +68,12 @@ def shell(data: bytes, scratch: Path) -> None:
     text = data.decode(errors="surrogateescape")
     for tool, arguments in (("Bash", {"command": text}), ("exec", text), ("apply_patch", text)):
         call = Operation("1", "tool", tool, Origin("run"), status="ok", arguments=arguments, result=text)
-        effects.footprint_of(call)
+        footprint_of(call)
         effects.changes_state(call)
         effects.edited_files(call)
-        effects.git_operations(call)
+        git_operations(call)
         effects.is_poll(call)
-        effects.test_run(call)
+        effects.read_test_run(call)
         effects.gist(call)
 
 

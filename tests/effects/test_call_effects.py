@@ -5,8 +5,11 @@ from build import shell, tool
 from hypothesis import given
 from hypothesis import strategies as st
 
+from awi_engine import model
 from awi_engine.analysis import effects
-from awi_engine.analysis.effects import GitOperation
+from awi_engine.analysis.effects.footprint import CHANNELS
+from awi_engine.analysis.effects.git import GitOperation, git_operations
+from awi_engine.analysis.effects.observing import footprint_of
 from awi_engine.analysis.effects.tools import KINDS
 from awi_engine.analysis.effects.words import HOLE
 
@@ -37,7 +40,7 @@ def call(made):
     ],
 )
 def test_a_footprint_in_full_sight(made, reads, writes, hosts):
-    seen = effects.footprint_of(call(made))
+    seen = footprint_of(call(made))
     assert [touch.path for touch in seen.reads] == reads
     assert [touch.path for touch in seen.writes] == writes
     assert (seen.hosts, seen.blind) == (hosts, {})
@@ -49,14 +52,14 @@ def test_a_footprint_in_full_sight(made, reads, writes, hosts):
         ("pytest", {"reads", "writes", "network"}),
         (".venv/bin/pytest", {"reads", "writes", "network"}),
         ("git merge main", {"writes"}),
-        ("./run.sh", set(effects.CHANNELS)),
-        (tool("Bash"), set(effects.CHANNELS)),
-        (tool("exec", "await tools.exec_command({cmd: name})"), set(effects.CHANNELS)),
-        (tool("write_stdin", {"chars": "ls\n"}), set(effects.CHANNELS)),
+        ("./run.sh", set(CHANNELS)),
+        (tool("Bash"), set(CHANNELS)),
+        (tool("exec", "await tools.exec_command({cmd: name})"), set(CHANNELS)),
+        (tool("write_stdin", {"chars": "ls\n"}), set(CHANNELS)),
     ],
 )
 def test_where_sight_is_lost(made, blind):
-    assert set(effects.footprint_of(call(made)).blind) == blind
+    assert set(footprint_of(call(made)).blind) == blind
 
 
 @pytest.mark.parametrize(
@@ -134,7 +137,7 @@ def test_a_description_is_not_compared():
     ],
 )
 def test_git_operations(command, expected):
-    assert effects.git_operations(call(command)) == [GitOperation(*each) for each in expected]
+    assert git_operations(call(command)) == [GitOperation(*each) for each in expected]
 
 
 @pytest.mark.parametrize(
@@ -158,14 +161,14 @@ def test_git_operations(command, expected):
     ],
 )
 def test_a_test_run_is_read_from_its_runners_words(command, output, expected):
-    assert effects.test_run(call(shell(command, output))) == effects.TestRun(*expected)
+    assert effects.read_test_run(call(shell(command, output))) == model.TestRun(*expected)
 
 
 @pytest.mark.parametrize(
     "command", ["cat pytest.log", "pip install pytest", "npm i -D jest", "pytest --version", "go test -c", "test -f a"]
 )
 def test_no_test_run(command):
-    assert effects.test_run(call(shell(command, "1 failed in 0.1s"))) is None
+    assert effects.read_test_run(call(shell(command, "1 failed in 0.1s"))) is None
 
 
 KEYS = ("command", "cmd", "workdir", "path", "paths", "edits", "file_path", "url", "chars", "input", "glob", "code")
@@ -180,6 +183,6 @@ values = st.recursive(
 def test_arguments_of_any_shape_are_analysed_without_an_error(arguments):
     for name in {kind: name for name, kind in KINDS.items()}.values():
         operation = call(tool(name, arguments))
-        seen = effects.footprint_of(operation)
+        seen = footprint_of(operation)
         assert not (effects.is_poll(operation) and seen.changes)
         assert isinstance(effects.gist(operation), str | None)

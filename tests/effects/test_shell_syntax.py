@@ -8,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from awi_engine.analysis import effects
+from awi_engine.analysis.effects.git import git_operations
+from awi_engine.analysis.effects.observing import footprint_of
 from awi_engine.analysis.effects.syntax import UNREADABLE, parse
 from awi_engine.analysis.effects.words import HOLE, LOOSE, STAR
 from awi_engine.analysis.effects.wrappers import commands
@@ -119,7 +121,7 @@ def test_the_body_of_a_quoted_here_document_is_never_a_command(text):
 @given(scripts)
 def test_any_text_is_analysed_without_an_error(text):
     call, _ = shell(text, text)
-    seen = effects.footprint_of(call)
+    seen = footprint_of(call)
     assert effects.changes_state(call) == seen.changes
-    assert len(effects.git_operations(call)) <= len(seen.commands)
-    assert (effects.test_run(call) is not None) == effects.runs_tests(call)
+    assert len(git_operations(call)) <= len(seen.commands)
+    assert (effects.read_test_run(call) is not None) == effects.runs_tests(call)

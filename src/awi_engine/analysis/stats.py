@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from awi_engine.analysis import effects
+from awi_engine.analysis.effects.git import GitOperation, git_operations
 from awi_engine.analysis.shape import TOP, Shape
 from awi_engine.analysis.totals import Meter, Totals
 
@@ -56,8 +56,8 @@ def peak_context(shape: Shape) -> int | None:
     return max((usage.input for usage in prompts if usage and usage.input is not None), default=None)
 
 
-def git_timeline(shape: Shape) -> Iterator[tuple[int, "effects.GitOperation"]]:
+def git_timeline(shape: Shape) -> Iterator[tuple[int, GitOperation]]:
     """In order, with the call that ran each. A declined call ran nothing."""
     for index in shape.where(lambda operation: operation.type == "tool" and not operation.declined):
-        for operation in effects.git_operations(shape.operations[index]):
+        for operation in git_operations(shape.operations[index]):
             yield index, operation

@@ -18,5 +18,5 @@ def latest_test_runs(shape: Shape) -> Iterator[tuple[int, "effects.TestRun"]]:
             polls.setdefault(call.continues, []).append(call)
         elif effects.runs_tests(call):
             output = "\n".join(map(effects.output_text, [call, *reversed(polls.get(call.id, ()))]))
-            if run := effects.test_run(call, output):
+            if run := effects.read_test_run(call, output):
                 yield index, run

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from awi_engine.analysis.effects import Channel, Footprint, Touch
+from awi_engine.analysis.effects.footprint import Channel, Footprint, Touch
 from awi_engine.policy.commands import script_matches
 from awi_engine.policy.evidence import Evidence, quoted
 from awi_engine.policy.hosts import host_matches

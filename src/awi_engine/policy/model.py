@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from awi_engine.analysis.effects import Channel
+from awi_engine.analysis.effects.footprint import Channel
 from awi_engine.model import Damage
 
 Answer = Literal["satisfied", "violated", "unverifiable"]

@@ -5,7 +5,8 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from awi_engine.analysis.effects import CHANNELS, Footprint, folder_after, footprint_of
+from awi_engine.analysis.effects.footprint import CHANNELS, Footprint
+from awi_engine.analysis.effects.observing import folder_after, footprint_of
 from awi_engine.analysis.effects.syntax import Command
 from awi_engine.analysis.effects.words import join_path
 from awi_engine.analysis.requests import unanswered

@@ -10,15 +10,14 @@ from awi_engine.analysis.fingerprint import canonical
 from awi_engine.analysis.lanes import REDACTED
 from awi_engine.limits import MAX_NESTING
 from awi_engine.privacy.personal import find_addresses, find_home_folders
-from awi_engine.privacy.redact import MASK, Level, Redactor, hidden_key
-from awi_engine.privacy.secrets import Span, merged, shaped_keys
+from awi_engine.privacy.redact import MASK, SHORT, Level, Redactor, hidden_key
+from awi_engine.privacy.secrets import Span, merged, replaced, shaped_keys
 
 Kind = Literal["credentials", "content", "emailAddresses", "homeFolders", "alreadyMasked"]
 
 _NUMBERED = re.compile(r"\[REDACTED:\d++\]")
 _PASSWORD_LIKE = re.compile(r"(?=\D*+\d)(?=[^A-Za-z]*+[A-Za-z])\S{8,512}")
 _WORD = re.compile(r"\\[nrt]|%[0-9A-F]{2}|([A-Za-z0-9]{4,}+)")
-_SHORT = 200
 
 
 class Masker(Redactor):
@@ -56,7 +55,7 @@ class Masker(Redactor):
         return self._numbered(value, "content") if self.level == "strict" else self.value(value)
 
     def text(self, text: str) -> str:
-        if len(text) >= _SHORT:
+        if len(text) >= SHORT:
             return self._text(text)
         if text not in self._short:
             self._short[text] = self._text(text)
@@ -83,12 +82,7 @@ class Masker(Redactor):
                     yield start, min(end, len(text))
 
     def _replaced(self, text: str, spans: Iterable[Span], kind: Kind) -> str:
-        pieces: list[str] = []
-        at = 0
-        for start, end in merged(spans):
-            pieces += text[at:start], self._numbered(text[start:end], kind)
-            at = end
-        return "".join(pieces) + text[at:] if pieces else text
+        return replaced(text, merged(spans), lambda hidden: self._numbered(hidden, kind))
 
     def _numbered(self, hidden: Any, kind: Kind) -> str:
         text = hidden if type(hidden) is str else canonical(hidden)  # as the rules compare results

@@ -6,14 +6,15 @@ from typing import Any, Literal
 
 from awi_engine.jsontext import dump, embedded
 from awi_engine.limits import MAX_NESTING
-from awi_engine.privacy.secrets import find_secrets
+from awi_engine.privacy.secrets import KINDS_OF_KEY, find_secrets, replaced
 
 Level = Literal["secrets", "strict"]
 MASK = "[REDACTED]"
+SHORT = 200  # characters; such texts recur, so their results are kept
 
 _CREDENTIAL_KEY = re.compile(
     r"authorization|passw(?:or)?d|passphrase|secret(?!ar)|cookie|credential|bearer|connection.?string"
-    r"|(?:api|access|private|account|signing|encryption|license|subscription|master).?key"
+    rf"|(?:{'|'.join(KINDS_OF_KEY)}).?key"
     r"|(?<!first)(?<!first.)token(?!s|iz|.?(?:count|usage|limit|type|budget|url|endpoint|detail))"
     r"|(?:access|auth|api|refresh).?tokens|(?:^|(?<!_to)[_.-])(?:auth|pass|jwt|dsn)$",
     re.I | re.A,
@@ -57,12 +58,8 @@ class Redactor:
         """Masks each credential, and leaves the text around it."""
         if len(text) < _SHORTEST_SECRET:
             return text
-        pieces: list[str] = []
-        at = 0
-        for start, end in _find_in_short(text) if len(text) < 200 else find_secrets(text):
-            pieces += text[at:start], self.mask(text[start:end])
-            at = end
-        return "".join(pieces) + text[at:] if pieces else text
+        spans = _find_in_short(text) if len(text) < SHORT else find_secrets(text)
+        return replaced(text, spans, self.mask) if spans else text
 
     def _value(self, value: Any, depth: int) -> Any:
         if isinstance(value, str):

@@ -4,10 +4,14 @@ Every pattern starts with a literal and is bounded or possessive, so a search is
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 Span = tuple[int, int]
 _STRIDE, _OVERLAP = 1 << 20, 1 << 16  # characters
+
+KINDS_OF_KEY = (
+    "api", "access", "private", "account", "signing", "encryption", "license", "subscription", "master"
+)  # fmt: skip
 
 # Shapes that give a key away wherever it stands, by the prefix that each begins with.
 _KEY = r"[A-Za-z0-9_\-]"
@@ -59,21 +63,7 @@ _NAMES = {
     "pwd": r"(?<!oldpwd)(?!=/)(?=\W{0,2}[=:])",
     "secret": "(?!ar)",
     "token": r"(?<!first_token)(?!s|iz|[_.-]?(?:count|usage|limit|type|budget|url|endpoint|detail))",
-    "key": "|".join(
-        rf"(?<={word}{gap}key)"
-        for word in (
-            "api",
-            "access",
-            "private",
-            "account",
-            "signing",
-            "encryption",
-            "license",
-            "subscription",
-            "master",
-        )
-        for gap in ("", "[ _.-]")
-    )
+    "key": "|".join(rf"(?<={word}{gap}key)" for word in KINDS_OF_KEY for gap in ("", "[ _.-]"))
     + r"|(?<=[?&]key)(?==)|(?<=_key)(?=\W?=\W?[\w+/-]{20})",
     "credential": "",
     "auth": r"orization|(?![\w.-])(?=\W{0,2}=)",
@@ -141,6 +131,16 @@ def merged(spans: Iterable[Span]) -> list[Span]:
         else:
             joined.append((start, end))
     return joined
+
+
+def replaced(text: str, spans: Iterable[Span], stand_in: Callable[[str], str]) -> str:
+    """`spans` are in order, and do not overlap."""
+    pieces: list[str] = []
+    at = 0
+    for start, end in spans:
+        pieces += text[at:start], stand_in(text[start:end])
+        at = end
+    return "".join(pieces) + text[at:] if pieces else text
 
 
 def shaped_keys(text: str) -> Iterator[Span]:

@@ -18,7 +18,6 @@ from awi_tui.documents.values import STEP, text_lines, value_lines
 from awi_tui.state.lens import Lens
 from awi_tui.state.text import BLANK, Line, Span, block, heading, line, muted
 
-_COMMAND_KEYS = ("command", "cmd", "keystrokes")
 _REPLACEMENTS = (
     ("old_string", "new_string"),
     ("old_str", "new_str"),
@@ -148,7 +147,7 @@ def _argument_lines(operation: Operation, command: str | None, redactor: Redacto
     if command:
         yield heading("Command")
         yield from text_lines(redactor.text(command), "command", STEP, _PROMPT)  # unescaping may lay a secret bare
-        key = next((key for key in _COMMAND_KEYS if key in mapping(rest)), None)
+        key = next((key for key in effects.COMMAND_KEYS if key in mapping(rest)), None)
         rest = _less(rest, key) if key else {} if rest == command else rest
     elif operation.type == "tool" and (patch := effects.patch_text(operation)):
         yield heading("Patch")

@@ -24,7 +24,6 @@ class Row(Struct, gc=False):
     depth: int
     changed: tuple[Aspect, ...] = ()
     unknown: tuple[Aspect, ...] = ()  # not recorded on one side or on both
-    noisy: bool = False  # something differs, but only in ids and times
 
     @property
     def kind(self) -> Kind:
@@ -72,4 +71,3 @@ def _compare(row: Row, a: Step, b: Step, ignore_paths: tuple[str, ...]) -> None:
             found.pop("error", None)
         row.changed = tuple(aspect for aspect, verdict in found.items() if verdict == "changed")
         row.unknown = tuple(aspect for aspect, verdict in found.items() if verdict == "unknown")
-        row.noisy = "noise" in found.values()

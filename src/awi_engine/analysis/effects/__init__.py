@@ -1,41 +1,33 @@
-"""What a tool call does, from its name and arguments. Commands are parsed, never run."""
+"""What a tool call does, from its name and arguments. Commands are parsed, never run.
+
+These are the rules' questions. The tables of what each program does take longer to import, and come with `observing`
+(for a policy) and `git` (for statistics).
+"""
 
 from awi_engine.analysis.effects.calls import (
     changes_state,
     comparable_arguments,
     edited_files,
     gist,
-    git_operations,
     is_edit,
     is_poll,
     patch_text,
     shell_command,
 )
-from awi_engine.analysis.effects.footprint import CHANNELS, Channel, Footprint, Touch
-from awi_engine.analysis.effects.git import GitOperation
-from awi_engine.analysis.effects.observing import folder_after, footprint_of
-from awi_engine.analysis.effects.runners import output_text, runs_tests, test_run
-from awi_engine.model import TestRun
+from awi_engine.analysis.effects.runners import output_text, read_test_run, runs_tests
+from awi_engine.analysis.effects.tools import COMMAND_KEYS
 
 __all__ = [
-    "CHANNELS",
-    "Channel",
-    "Footprint",
-    "GitOperation",
-    "TestRun",
-    "Touch",
+    "COMMAND_KEYS",
     "changes_state",
     "comparable_arguments",
     "edited_files",
-    "folder_after",
-    "footprint_of",
     "gist",
-    "git_operations",
     "is_edit",
     "is_poll",
     "output_text",
     "patch_text",
+    "read_test_run",
     "runs_tests",
     "shell_command",
-    "test_run",
 ]

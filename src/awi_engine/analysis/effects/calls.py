@@ -5,12 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from awi_engine.analysis.effects.footprint import Footprint
-from awi_engine.analysis.effects.git import GitOperation, git_operation
 from awi_engine.analysis.effects.patches import BEGIN, patched_files
-from awi_engine.analysis.effects.programs import code_writes, observe_command
 from awi_engine.analysis.effects.syntax import Command
-from awi_engine.analysis.effects.tools import KINDS, Call, call_of, calls_of, may_run, named_for_writing
+from awi_engine.analysis.effects.tools import KINDS, Call, Kind, call_of, calls_of, may_run, named_for_writing
 from awi_engine.analysis.effects.words import names
 from awi_engine.analysis.effects.wrappers import SHELLS, commands
 from awi_engine.formats.fields import mapping, text
@@ -82,13 +79,6 @@ def commands_of(operation: Operation, hint: re.Pattern[str]) -> Iterator[Command
             yield from commands(script)
 
 
-_GIT = re.compile(r"git\b")
-
-
-def git_operations(operation: Operation) -> list[GitOperation]:
-    return [git_operation(command) for command in commands_of(operation, _GIT) if command.program == "git"]
-
-
 def _patches(call: Call) -> list[str]:
     if call.kind == "patch":
         return [call.patch] if call.patch else []
@@ -125,19 +115,20 @@ def changes_state(operation: Operation) -> bool:
 
 
 def _changes(call: Call) -> bool:
-    if call.kind == "shell":
-        return _script_changes(_script(call) or "")
-    if call.kind == "code":
-        return code_writes(text(call.arguments) or call.field("code", "input") or "")
+    if call.kind in ("shell", "code"):
+        return _program_changes(call.kind, _source(call) or "")
     return named_for_writing(call.name) if call.kind in ("mcp", "unknown") else call.edits
 
 
+def _source(call: Call) -> str | None:
+    return _script(call) if call.kind == "shell" else text(call.arguments) or call.field("code", "input")
+
+
 @lru_cache(maxsize=8192)
-def _script_changes(script: str) -> bool:
-    seen = Footprint()
-    for command in commands(script):
-        observe_command(command, seen, "")
-    return seen.changes
+def _program_changes(kind: Kind, source: str) -> bool:
+    from awi_engine.analysis.effects import programs  # most runs have no repeat that needs it
+
+    return programs.script_changes(source) if kind == "shell" else programs.code_writes(source)
 
 
 def gist(operation: Operation) -> str | None:

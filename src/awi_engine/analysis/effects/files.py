@@ -8,16 +8,11 @@ from itertools import pairwise
 from awi_engine.analysis.effects.footprint import Footprint
 from awi_engine.analysis.effects.patches import patched_files
 from awi_engine.analysis.effects.syntax import Command
-from awi_engine.analysis.effects.words import ANY_DEPTH, HOLE, Options, as_glob, is_literal, names
+from awi_engine.analysis.effects.words import ANY_DEPTH, HOLE, STAR, Options, as_glob, by_name, is_literal, names
 from awi_engine.analysis.effects.wrappers import find_roots
 
-
-def _table(rows: dict[str, str]) -> dict[str, frozenset[str]]:
-    return {program: names(valued) for programs, valued in rows.items() for program in programs.split()}
-
-
 # Programs whose operands are all read, or all written -> their flags that take a value.
-_READERS = _table(
+_READERS = by_name(
     {
         "cat tac rev wc less more bat zcat strings file cmp comm md5 md5sum sha1sum sha256sum sha512sum cksum": "",
         "head tail": "-n -c --lines --bytes",
@@ -30,7 +25,7 @@ _READERS = _table(
         "uniq xxd": "-f -s -w -l -c -g",
     }
 )
-_WRITERS = _table(
+_WRITERS = by_name(
     {
         "rm rmdir unlink shred trash tee": "",
         "touch": "-d -r -t",
@@ -39,7 +34,7 @@ _WRITERS = _table(
     }
 )
 _SEARCH_VALUED = "-e -f -m -A -B -C --regexp --file --max-count --context --after-context --before-context"
-_SEARCHERS = _table(
+_SEARCHERS = by_name(
     {
         "grep egrep fgrep zgrep": _SEARCH_VALUED + " -d -D --include --exclude --exclude-dir",
         "rg ag ack": _SEARCH_VALUED + " -g -t -T -r -j -M -E -d --glob --iglob --type --type-not --replace --color "
@@ -199,7 +194,7 @@ def _compress(command: Command, seen: Footprint) -> None:
     seen.read(options.operands)
     if not options.has("-c", "--stdout", "-l", "-t"):
         seen.write(options.operands)
-        seen.write((posixpath.splitext(file)[0] + "\1" for file in options.operands), sure=False)
+        seen.write((posixpath.splitext(file)[0] + STAR for file in options.operands), sure=False)
 
 
 def _patch(command: Command, seen: Footprint) -> None:

@@ -4,11 +4,13 @@ import re
 
 from msgspec import Struct
 
+from awi_engine.analysis.effects.calls import commands_of
 from awi_engine.analysis.effects.footprint import Footprint
 from awi_engine.analysis.effects.patches import patched_files
 from awi_engine.analysis.effects.syntax import Command
 from awi_engine.analysis.effects.words import HOLE, Options, join_path, names
 from awi_engine.analysis.effects.wrappers import GIT_VALUED
+from awi_engine.model import Operation
 
 
 class GitOperation(Struct, frozen=True):
@@ -17,6 +19,7 @@ class GitOperation(Struct, frozen=True):
     mutating: bool
 
 
+_HINT = re.compile(r"git\b")
 _REWRITES_TREE = names("checkout switch restore reset merge rebase pull cherry-pick revert am apply clean stash bisect")
 _MUTATING = _REWRITES_TREE | names("add commit push fetch clone init rm mv gc prune update-ref update-index")
 _SHOWS_CONTENT = names("diff show blame annotate grep cat-file archive format-patch diff-tree range-diff")
@@ -41,7 +44,11 @@ def git_parts(command: Command) -> tuple[str, list[str]]:
     return (words[0], words[1:]) if words else ("version", [])
 
 
-def git_operation(command: Command) -> GitOperation:
+def git_operations(operation: Operation) -> list[GitOperation]:
+    return [_git_operation(command) for command in commands_of(operation, _HINT) if command.program == "git"]
+
+
+def _git_operation(command: Command) -> GitOperation:
     name, arguments = git_parts(command)
     options = Options(arguments, _VALUED)
     forced = options.has("-f", "--force", "--force-with-lease") or any(w.startswith("+") for w in options.operands)

@@ -23,6 +23,7 @@ _COPY_VALUED = {
     "scp": names("-c -F -i -J -l -o -P -S"),
     "rsync": names("-e --rsh -f --filter --exclude --include --exclude-from --include-from --files-from --port"),
 }
+_CHANGING_METHODS = names("POST PUT PATCH DELETE")
 _REMOTE = re.compile(r"[^/]+:")
 
 
@@ -46,7 +47,7 @@ def _curl(command: Command, seen: Footprint) -> None:
     seen.cwd = join_path(seen.cwd, "".join(options.values("--output-dir")[-1:]))
     seen.write(options.values("-o", "--output", "-D", "--dump-header", "-c", "--cookie-jar"))
     seen.write(map(_download_name, urls) if options.has("-O", "--remote-name") else ())
-    seen.changes |= bool({"POST", "PUT", "PATCH", "DELETE"} & set(options.values("-X", "--request")))
+    seen.changes |= not _CHANGING_METHODS.isdisjoint(options.values("-X", "--request"))
 
 
 def _wget(command: Command, seen: Footprint) -> None:
@@ -99,7 +100,7 @@ def _forge(command: Command, seen: Footprint) -> None:
     action = set(options.operands[1:2])
     seen.read(options.values("--body-file", "--input"))
     seen.changes |= bool(action & names("create edit merge close reopen comment delete review ready rerun checkout"))
-    seen.changes |= bool({"POST", "PUT", "PATCH", "DELETE"} & set(options.values("-X", "--method")))
+    seen.changes |= not _CHANGING_METHODS.isdisjoint(options.values("-X", "--method"))
     if not action & names("view list status checks diff watch"):
         seen.lose_sight("opaque-program", "reads", "writes")
 

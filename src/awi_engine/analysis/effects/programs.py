@@ -7,8 +7,8 @@ from awi_engine.analysis.effects.footprint import Footprint
 from awi_engine.analysis.effects.git import observe_git
 from awi_engine.analysis.effects.network import NETWORK_PROGRAMS
 from awi_engine.analysis.effects.syntax import Command
-from awi_engine.analysis.effects.words import Options, is_literal, join_path, names
-from awi_engine.analysis.effects.wrappers import SHELLS, family
+from awi_engine.analysis.effects.words import Options, by_name, is_literal, join_path, names
+from awi_engine.analysis.effects.wrappers import SHELLS, commands, family
 
 # They open no file's content and no connection.
 _INERT = names(
@@ -38,9 +38,8 @@ _FORMATTERS = names("black isort rustfmt autoflake pyupgrade dos2unix")  # write
 _FORMATTERS_ON_REQUEST = names("gofmt goimports gofumpt shfmt prettier clang-format yapf autopep8 biome")
 _ONLY_CHECKS = ("--check", "--check-only", "--diff", "--dry-run", "--help", "--version")
 _INSTALLS = "install uninstall add remove update upgrade"
-_CHANGING_SUBCOMMANDS = {
-    program: names(subcommands)
-    for programs, subcommands in {
+_CHANGING_SUBCOMMANDS = by_name(
+    {
         "npm pnpm yarn bun": f"{_INSTALLS} i ci rm link init publish",
         "pip pipx uv poetry pdm pipenv conda mamba micromamba": f"{_INSTALLS} sync lock init venv create",
         "apt apt-get apk dnf yum brew gem bundle composer rustup mise dotnet": f"{_INSTALLS} require use trust",
@@ -49,9 +48,8 @@ _CHANGING_SUBCOMMANDS = {
         "docker podman docker-compose": "up down start stop restart rm rmi pull push",
         "kubectl helm terraform": f"{_INSTALLS} apply create delete destroy patch scale rollback",
         "systemctl service": "start stop restart reload enable disable",
-    }.items()
-    for program in programs.split()
-}
+    }
+)
 _TASK_RUNNERS = names("make just task mise npm pnpm yarn bun cargo go ruff deno terraform dotnet zig golangci-lint")
 _CHANGING_TASK = re.compile(r"(?:fmt|format|fix|install|generate|migrate|clean)(?![:_-]?check)\b|.*[:_-]fix$")
 
@@ -70,6 +68,14 @@ def manages(command: Command) -> bool:
 def runs_scripts(program: str) -> bool:
     """Whether its first operand is a file to run."""
     return program in SHELLS or program in _INTERPRETERS or program in ("source", ".")
+
+
+def script_changes(script: str) -> bool:
+    """Whether a shell script plainly changes state."""
+    seen = Footprint()
+    for command in commands(script):
+        observe_command(command, seen, "")
+    return seen.changes
 
 
 def observe_command(command: Command, seen: Footprint, cwd: str) -> None:

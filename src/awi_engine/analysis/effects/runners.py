@@ -48,7 +48,7 @@ def runs_tests(operation: Operation) -> bool:
     return may_run(operation, _HINT) and any(map(_runner, commands_of(operation, _HINT)))
 
 
-def test_run(operation: Operation, output: str | None = None) -> TestRun | None:  # noqa: PT028
+def read_test_run(operation: Operation, output: str | None = None) -> TestRun | None:
     """`output` stands in for the call's own, where it arrived through later polls."""
     runners = list(filter(None, map(_runner, commands_of(operation, _HINT))))
     if operation.tests or not runners:
@@ -57,9 +57,6 @@ def test_run(operation: Operation, output: str | None = None) -> TestRun | None:
     candidates = _SUMMARIES if "unknown" in runners else dict.fromkeys(runners)
     runs = [run for runner in candidates if (run := _SUMMARIES[runner](shown))]
     return next((run for run in runs if run.outcome == "fail"), runs[0] if runs else TestRun(runners[0], "unknown"))
-
-
-test_run.__test__ = False  # type: ignore[attr-defined]
 
 
 def _counted(runner: str, summaries: list[str], *, broken: bool = False) -> TestRun | None:

@@ -61,6 +61,7 @@ _TYPED_TOOLS: dict[str, Kind] = {
     "open": "read",
     "str_replace_editor": "editor",
 }
+COMMAND_KEYS = ("command", "cmd", "keystrokes")
 _PATH_KEYS = ("file_path", "path", "notebook_path", "filePath", "target_file", "absolute_path", "filename", "file")
 _WRITING_VERBS = names(
     "write edit update create delete remove insert append replace modify patch rename move save set put add upsert "
@@ -95,7 +96,7 @@ class Call(Struct, frozen=True):
         """A shell call's text. An argv list is quoted, so that it parses back to the same words."""
         value = self.arguments
         if type(value) is dict:
-            value = next((value[key] for key in ("command", "cmd", "keystrokes") if key in value), None)
+            value = next((value[key] for key in COMMAND_KEYS if key in value), None)
         if type(value) is list and all(type(word) is str for word in value):
             return shlex.join(value)
         return value if type(value) is str else None

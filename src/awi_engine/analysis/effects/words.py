@@ -87,3 +87,8 @@ class Options:
 def names(text: str) -> frozenset[str]:
     """A table of words, written as one string."""
     return frozenset(text.split())
+
+
+def by_name(rows: dict[str, str]) -> dict[str, frozenset[str]]:
+    """A table of words for each program. A row's key names all the programs that share it."""
+    return {program: names(words) for programs, words in rows.items() for program in programs.split()}
