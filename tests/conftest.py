@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,14 +9,16 @@ from hypothesis import HealthCheck, settings
 
 from awi_tui.cli import run
 
-# Either would change the snapshots.
-os.environ.pop("NO_COLOR", None)
-os.environ.pop("TEXTUAL_THEME", None)
+# Each would change the snapshots.
+for variable in ("NO_COLOR", "TEXTUAL_THEME", "COLORFGBG", "AWI_TUI_THEME"):
+    os.environ.pop(variable, None)
 
-from pytest_textual_snapshot import SVGImageExtension
+from driving import WIDE, send, settle  # noqa: E402
+from pytest_textual_snapshot import SVGImageExtension  # noqa: E402
 
 ROOT = Path(__file__).parent.parent
 SNAPSHOTS = ROOT / "snapshots"
+WEB_FONT = re.compile(r"@font-face \{.*?\}\s*", re.DOTALL)  # looking at a picture should fetch nothing
 SVGImageExtension.dirname = classmethod(lambda cls, *, test_location: str(SNAPSHOTS / test_location.basename))
 
 settings.register_profile(
@@ -61,3 +64,20 @@ def cli(capfdbinary):
 @pytest.fixture
 def examples():
     return ROOT / "examples"
+
+
+@pytest.fixture
+def picture(snap_compare):
+    """Whether an app, after some keys, looks like its picture in snapshots/. `--snapshot-update` draws that anew."""
+
+    def compare(app, keys="", size=WIDE):
+        async def play(pilot):
+            await settle(pilot)
+            for key in keys:
+                await send(pilot, key)
+
+        export = app.export_screenshot
+        app.export_screenshot = lambda **given: WEB_FONT.sub("", export(**given))
+        return snap_compare(app, terminal_size=size, run_before=play)
+
+    return compare

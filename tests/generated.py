@@ -8,8 +8,12 @@ from surface import PROMISED, ROOT, surface
 from awi_engine.profiles import DEFAULT
 from awi_engine.rules import rules_of
 from awi_engine.schemas import SCHEMAS, schema
+from awi_tui.state.keys import SECTIONS
 
-START, END = "<!-- From the rules' docstrings: make generate -->\n", "<!-- End of generated text -->\n"
+RULES_START = "<!-- From the rules' docstrings: make generate -->\n"
+KEYS_START = "<!-- From the table of keys: make generate -->\n"
+END = "<!-- End of generated text -->\n"
+SCREENSHOT = ROOT / "snapshots/test_app_screens/test_screen[finding-wide].svg"
 
 
 def rule_pages():
@@ -26,11 +30,24 @@ def rule_pages():
             yield "\n".join(["| Setting | Default | Range | Meaning |", "|---|--:|---|---|", *rows])
 
 
+def key_rows():
+    yield from ("| | Keys | Action |", "|---|---|---|")
+    for section, keys in SECTIONS.items():
+        for key in keys:
+            labels = " ".join(f"`{label}`" for label in key.labels)
+            yield f"| {f'**{section}** ' if key is keys[0] else ''}| {labels} | {key.meaning} |"
+
+
+def filled(page, start, text):
+    before, _, rest = page.read_text("utf-8").partition(start)
+    return {page: f"{before}{start}\n{text}\n\n{END}{rest.partition(END)[2]}"}
+
+
 def generated():
     files = {ROOT / "docs/schemas" / f"{name}.json": json.dumps(schema(name), indent=1) + "\n" for name in SCHEMAS}
-    page = ROOT / "docs/rules.md"
-    before, _, rest = page.read_text("utf-8").partition(START)
-    files[page] = f"{before}{START}\n" + "\n\n".join(rule_pages()) + f"\n\n{END}{rest.partition(END)[2]}"
+    files |= filled(ROOT / "docs/rules.md", RULES_START, "\n\n".join(rule_pages()))
+    files |= filled(ROOT / "docs/app.md", KEYS_START, "\n".join(key_rows()))
+    files[ROOT / "docs/screenshot.svg"] = SCREENSHOT.read_text("utf-8")
     files[PROMISED] = "".join(f"{name}\n" for name in sorted({*PROMISED.read_text().splitlines(), *surface()}))
     return files
 

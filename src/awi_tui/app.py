@@ -16,14 +16,12 @@ from awi_engine.errors import AwiError
 from awi_tui.feed.source import Feed, Source, Update
 from awi_tui.screens.base import PageScreen
 from awi_tui.state.address import Address
-from awi_tui.state.jobs import Workshop
 from awi_tui.state.keys import Page, keys_on
 from awi_tui.state.lens import Lens
 from awi_tui.state.scrolling import FAR
 from awi_tui.state.session import Session
-from awi_tui.widgets.themed import ThemedApp
+from awi_tui.widgets.canvas_app import CanvasApp
 
-_PATIENCE = 0.015  # seconds that a key waits for its job before the screen goes on without it
 _MANY = 5000  # operations
 _SCREENS: dict[Page, tuple[str, str]] = {  # each is imported when it is first shown
     "start": ("start", "StartScreen"),
@@ -34,7 +32,7 @@ _SCREENS: dict[Page, tuple[str, str]] = {  # each is imported when it is first s
 }
 
 
-class Debugger(ThemedApp, inherit_bindings=False):
+class Debugger(CanvasApp, inherit_bindings=False):
     TITLE = "awi-tui"
     CSS_PATH = "app.tcss"
     DEFAULT_MODE = "trace"
@@ -44,12 +42,6 @@ class Debugger(ThemedApp, inherit_bindings=False):
         def __init__(self, feed: Feed, news: Update | Exception) -> None:
             super().__init__()
             self.feed, self.news = feed, news
-
-    class Wake(Message):
-        """A job has something to show."""
-
-        def can_replace(self, message: Message) -> bool:
-            return isinstance(message, Debugger.Wake)
 
     def __init__(
         self,
@@ -64,10 +56,8 @@ class Debugger(ThemedApp, inherit_bindings=False):
         super().__init__(color=color)
         self.feed, self._opener = feed, opener
         self.failure: AwiError | None = None  # why it left with nothing to show
-        workshop = Workshop(lambda: self.post_message(self.Wake()), _PATIENCE)
-        self.session = Session(feed.source if feed else None, lens, workshop, at)
+        self.session = Session(feed.source if feed else None, lens, self.workshop, at)
         self._held: Update | None = None  # news that came while paused
-        self._stale = True
         for page in _SCREENS:
             self.add_mode(page, partial(self._screen_for, page))
 
@@ -78,7 +68,7 @@ class Debugger(ThemedApp, inherit_bindings=False):
 
     async def on_mount(self) -> None:
         await self._turn_page()
-        self._ticker = self.set_interval(0.5, self.on_debugger_wake)  # counts the seconds of a long load
+        self._ticker = self.set_interval(0.5, self.touch)  # counts the seconds of a long load
         if self.feed:
             self._listen(self.feed)
 
@@ -93,7 +83,7 @@ class Debugger(ThemedApp, inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         session = self.session
-        if not isinstance(event, events.Key | events.Paste) or not self._on_a_page or event.is_forwarded:
+        if not isinstance(event, events.Key | events.Paste) or not self.can_draw or event.is_forwarded:
             await super().on_event(event)
             return
         session.notice = ""
@@ -105,21 +95,20 @@ class Debugger(ThemedApp, inherit_bindings=False):
         elif not session.prompt.press(event.key, event.character):
             session.prompt = None
         await self._turn_page()
-        self._stale = True
-        self.check_idle()
-
-    async def on_idle(self) -> None:
-        """Draws once for any number of keys and news that came together."""
-        if self._stale and self._on_a_page:
-            self._stale = False
-            await self._turn_page()
-            if isinstance(self.screen, PageScreen):
-                self.screen.redraw()
+        self.touch()
 
     @property
-    def _on_a_page(self) -> bool:
-        """As against in the command palette."""
+    def can_draw(self) -> bool:
+        """Not while the command palette is up."""
         return bool(self.screen_stack) and isinstance(self.screen, PageScreen)
+
+    async def draw(self) -> None:
+        await self._turn_page()
+        if isinstance(self.screen, PageScreen):
+            self.screen.redraw()
+
+    def say(self, notice: str) -> None:
+        self.session.say(notice)
 
     async def _turn_page(self) -> None:
         if self.current_mode != self.session.page:
@@ -127,14 +116,6 @@ class Debugger(ThemedApp, inherit_bindings=False):
 
     def delay_update(self, delay: float = 0.05) -> None:
         """Textual holds back each change of screen to hide its mounting. Ours mount at once."""
-
-    def on_pane_touched(self) -> None:
-        self.session.notice, self._stale = "", True
-
-    def on_debugger_wake(self) -> None:
-        self.session.workshop.collect()
-        self._stale = True
-        self.check_idle()
 
     def on_debugger_news(self, message: News) -> None:
         if message.feed is not self.feed:
@@ -145,7 +126,7 @@ class Debugger(ThemedApp, inherit_bindings=False):
             self._held = message.news
         else:
             self._apply(message.news)
-        self._stale = True
+        self.touch()
 
     def _apply(self, update: Update) -> None:
         self.session.apply(update)
@@ -163,13 +144,16 @@ class Debugger(ThemedApp, inherit_bindings=False):
         session.status = ""
         if session.library.settled and session.library.listings:
             session.source = Source()
-            session.say(session.lens.problem(str(error)))
+            self._complain(error)
         elif self._opener:
             session.source, session.pages = None, ["start"]
-            session.say(session.lens.problem(str(error)))
+            self._complain(error)
         else:
             self.failure = AwiError(session.lens.problem(str(error)))
             self.exit()
+
+    def _complain(self, error: AwiError) -> None:
+        self.say(self.session.lens.problem(str(error)))
 
     def _listen(self, feed: Feed) -> None:
         def deliver(news: Update | Exception) -> None:
@@ -190,7 +174,7 @@ class Debugger(ThemedApp, inherit_bindings=False):
         try:
             self._listen(Feed(self._opener(path)))
         except AwiError as error:
-            self.session.say(self.session.lens.problem(str(error)))
+            self._complain(error)
         else:
             self.session.pages = ["trace"]
 
@@ -206,7 +190,7 @@ class Debugger(ThemedApp, inherit_bindings=False):
             try:
                 self._listen(Feed(session.source.followed()))
             except AwiError as error:
-                session.say(session.lens.problem(str(error)))
+                self._complain(error)
             else:
                 if session.view:
                     session.view.tree.window.move(FAR)
@@ -218,4 +202,4 @@ class Debugger(ThemedApp, inherit_bindings=False):
 
     async def _command(self, screen: Screen[Any], action: str) -> None:
         await self.run_action(action, screen)
-        self.on_debugger_wake()
+        self.touch()

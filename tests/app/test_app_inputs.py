@@ -116,7 +116,7 @@ def test_a_later_error_leaves_the_trace_on_the_screen():
 
 def test_a_child_process_gives_what_this_one_would(examples):
     reading = Reading([Input(str(examples / "claude-code.jsonl"))], Options(), Examiner())
-    (theirs, their_prices), (ours, our_prices) = list(Child().updates(reading)), list(reading.updates())
+    (theirs, their_prices), (ours, our_prices) = list(Child(reading).updates()), list(reading.updates())
     assert theirs.studies[0].shape.trace == ours.studies[0].shape.trace
     assert theirs.studies[0].outline == ours.studies[0].outline
     assert their_prices == our_prices

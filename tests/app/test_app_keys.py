@@ -12,7 +12,7 @@ from textual import events
 
 from awi_engine.model import Damage, Origin
 from awi_engine.policy import load_policy
-from awi_tui.state.keys import SECTIONS
+from awi_tui.state.keys import SECTIONS, keys_for
 
 SECRET = "sk-ant-api03-" + "Zx9q" * 12
 HOSTILE = "\x1b]0;title\x07\x1b[2J\x9b31m\u202e\r\x00[/tmp/x] [bold]list[int] 漢字 👩‍💻"
@@ -218,6 +218,28 @@ def test_private_shows_no_recorded_text_on_any_screen():
         assert "no match" in user.enter("/", "fetch").screen
 
 
+def test_private_shows_nothing_of_a_policy(tmp_path):
+    (tmp_path / "p.yaml").write_text("version: 1\nrules:\n  - {id: quiet, never_call: [notify]}\n")
+    with opened(troubled(), policy=load_policy(tmp_path / "p.yaml"), private=True) as user:
+        for key in "]io":
+            assert "VIOLATED rule 1" in user.press(key).screen
+            assert not re.findall("quiet|notify", user.screen)
+
+
+@pytest.mark.parametrize("size", [WIDE, NARROW])
+def test_a_long_name_leaves_room_for_its_sign(size):
+    with opened(run(tool("long" * 40, {}, error="503")), size=size) as user:
+        assert re.search(r"▶ op-1 .*… ✗", user.screen)
+        assert re.search(r"op-1 long.*… +✗", user.press("o").screen)
+
+
+def test_a_small_terminal_keeps_seven_rows_of_the_tree():
+    with opened(troubled(), size=NARROW) as user:
+        shown = rows(user.press("]", "c"))
+        assert len(shown) == 7
+        assert user.click(shown[-1]).cursor == shown[-1]
+
+
 @pytest.mark.parametrize("size", [WIDE, NARROW])
 def test_no_control_character_reaches_the_screen(size):
     call = tool(HOSTILE, {HOSTILE: HOSTILE, "command": HOSTILE}, HOSTILE, error=HOSTILE, code=HOSTILE)
@@ -251,7 +273,8 @@ def test_a_tree_of_any_depth_keeps_its_names_in_view():
 @pytest.mark.parametrize("traces", [[run()], [troubled()], [troubled(), troubled(trace_id="other", timed=False)]])
 def test_random_keys_and_sizes_never_end_the_app(traces, seed):
     chance = random.Random(seed)
-    keys = [name for keys in SECTIONS.values() for key in keys if "app." not in key.action for name in key.keys.split()]
+    leaving = keys_for("app.quit", "app.suspend_process", "app.command_palette")
+    keys = [name for keys in SECTIONS.values() for key in keys if key not in leaving for name in key.keys.split()]
     with opened(*traces) as user:
         for _ in range(12):
             user.press(*chance.choices([*keys, "enter", "escape", "backspace"], k=15))

@@ -14,7 +14,7 @@ from awi_tui.feed.study import Examiner
 from awi_tui.feed.timeline import timeline_over
 from awi_tui.state.address import Address, parse_address
 from awi_tui.state.jobs import Job, Workshop
-from awi_tui.state.keys import SECTIONS, keys_markdown, keys_on
+from awi_tui.state.keys import SECTIONS, keys_on
 from awi_tui.state.lens import Lens
 from awi_tui.state.menu import Menu
 from awi_tui.state.prompt import Prompt
@@ -206,7 +206,3 @@ def test_addresses():
 def test_no_key_has_two_meanings_on_a_page(page):
     bound = [name for key in keys_on(page) for name in key.keys.split()]
     assert len(bound) == len(set(bound))
-
-
-def test_the_docs_have_the_table_of_keys(examples):
-    assert keys_markdown() in (examples.parent / "docs" / "app.md").read_text(encoding="utf-8")

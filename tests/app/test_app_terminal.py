@@ -35,9 +35,10 @@ def session(*args, code=MAIN, piped=None, keys=()):
     output, waiting = b"", list(keys)
     try:
         for _ in range(6000):
+            ended = process.poll() is not None  # asked first, or its last words could be missed
             if select.select([ours], [], [], 0.02)[0]:
                 output += os.read(ours, 2**16)
-            elif process.poll() is not None:
+            elif ended:
                 break
             if waiting and waiting[0][0] in output:
                 os.write(ours, waiting.pop(0)[1])

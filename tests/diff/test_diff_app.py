@@ -1,13 +1,11 @@
-import asyncio
-
 import pytest
 from build import agent, model, run, shell, tool
+from driving import running
 
 from awi_engine.reports.comparison import compare
 from awi_tui.comparison.app import Comparer
 from awi_tui.comparison.keys import KEYS
 from awi_tui.state.lens import Lens
-from awi_tui.widgets.canvas import Canvas
 
 READ = tool("Read", {"file_path": "src/dates.py"}, "def parse(text): ...")
 FETCH = tool("fetch", {"url": "https://example.com/spec", "token": "hunter2"}, error="503 Service Unavailable")
@@ -22,25 +20,13 @@ AFTER = run(
 
 
 def app_of(a=BEFORE, b=AFTER, **lens):
-    app = Comparer(compare(a, b), Lens(**lens))
-    app.workshop.patience = None  # a key waits for its document
-    return app
+    return Comparer(compare(a, b), Lens(**lens))
 
 
-def screens(app, *keys, size=(100, 30)):
+def screens(app, *keys):
     """What is on the screen at the start, and after each key."""
-
-    async def drive():
-        seen = []
-        async with app.run_test(size=size) as pilot:
-            for key in (None, *keys):
-                await (pilot.press(key) if key else pilot.pause())
-                await pilot.pause()
-                canvases = [each for each in app.screen.walk_children(Canvas) if each.region]
-                seen.append("\n".join(line.text for each in canvases for line in each.drawn))
-        return seen
-
-    return asyncio.run(drive())
+    with running(app, (100, 30)) as user:
+        return [user.screen, *(user.press(key).screen for key in keys)]
 
 
 def test_it_opens_on_the_first_difference_and_keys_walk_the_rest():
@@ -72,8 +58,15 @@ def test_private_shows_nothing_recorded():
     assert not any(word in seen for word in ("fetch", "Bash", "pytest", "run.json"))
 
 
+def test_y_copies_the_redacted_change():
+    with running(app_of()) as user:
+        copied = user.press("}", "c", "y").app.clipboard
+    assert "https://example.com/spec" in copied
+    assert "hunter2" not in copied
+
+
 def test_every_key_works_on_empty_runs():
-    keys = [key.keys.split()[0] for key in KEYS if key.action != "quit"]
+    keys = [key.keys.split()[0] for key in KEYS if key.action not in ("app.quit", "app.suspend_process")]
     assert "Neither run has a call" in screens(app_of(run(), run()), *keys, "escape", "escape", "escape")[-1]
 
 
@@ -82,5 +75,5 @@ def test_every_key_works_on_empty_runs():
     [((140, 30), "c"), ((80, 24), "}c"), ((80, 24), "o")],
     ids=["wide", "narrow", "summary"],
 )
-def test_diff_snapshot(snap_compare, size, keys):
-    assert snap_compare(app_of(), terminal_size=size, press=list(keys))
+def test_diff_snapshot(picture, size, keys):
+    assert picture(app_of(), keys, size)

@@ -10,13 +10,14 @@ from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey
 from awi_engine.model import Damage, Origin
 from awi_engine.rules import RULES
-from awi_engine.rules.findings import entries
 from awi_tui.documents.changes import changes_document
+from awi_tui.documents.finding import concern_document
 from awi_tui.documents.gist import gist, searchable
-from awi_tui.documents.operation import finding_document, operation_document
+from awi_tui.documents.operation import operation_document
 from awi_tui.documents.overview import overview_document
 from awi_tui.documents.values import value_lines
 from awi_tui.feed.study import Examiner, Ruling
+from awi_tui.state.concerns import concerns_of
 from awi_tui.state.lens import Lens
 from awi_tui.state.text import LONGEST_LINE, plain
 
@@ -39,7 +40,7 @@ def with_role(lines, role):
 
 def everything(examined, lens):
     texts = [plain(overview_document(examined, lens, 100))]
-    texts += [plain(finding_document(examined, each, lens)) for each in entries(examined.appraisal.diagnosis.findings)]
+    texts += [plain(concern_document(examined, each, lens)) for each in concerns_of(examined.appraisal, lens)]
     for index, operation in enumerate(examined.shape.operations):
         texts += [plain(document(examined, index, lens)) for document in (operation_document, changes_document)]
         texts += [gist(operation, lens), searchable(operation, lens)]
@@ -56,7 +57,7 @@ def test_a_call_in_a_finding_says_why_before_its_content_and_what_to_try_after()
 
 def test_a_finding_lists_its_calls_as_targets():
     examined = study(run(model(), *[tool("fetch", {}, error="503")] * 3))
-    lines = finding_document(examined, entries(examined.appraisal.diagnosis.findings)[0], Lens())
+    lines = concern_document(examined, concerns_of(examined.appraisal, Lens())[0], Lens())
     assert [each.target for each in lines if each.target is not None] == [1, 2, 3]
     assert RULES["AWI002"].sections["Why it matters"] in plain(lines)
 
@@ -75,7 +76,7 @@ def test_damage_and_verdicts_show_at_their_operation_alone():
     examined = study(trace)
     examined.appraisal.rulings = [Ruling(rule_id="no-b", verdict="violated", reason="tool-called", operations=[1])]
     first, second = (plain(operation_document(examined, index, Lens())) for index in (0, 1))
-    for alert in ("Line 2: the hash chain is broken", "no-b violated"):
+    for alert in ("Line 2: the hash chain is broken", "VIOLATED no-b: tool-called"):
         assert alert in second
         assert alert not in first
 

@@ -55,6 +55,12 @@ def test_plots_and_tables_fit_and_keep_a_lone_peak(width):
     assert [span.target for span in found["Context"][0].spans if "█" in span.text] == [333]
 
 
+@pytest.mark.parametrize("calls", [2, 70, 500])
+def test_a_plot_fills_the_width(calls):
+    *rows, _ = sections(run(*[model((1000, 1))] * calls), 130)["Context"]
+    assert {width_of(each.spans) for each in rows} == {130}
+
+
 def test_what_could_not_be_checked_is_said():
     found = sections(run(tool("a"), tool("a"), timed=False))
     assert "in what could be checked" in plain(found["Findings"])

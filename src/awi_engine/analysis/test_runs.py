@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from awi_engine.analysis import effects
 from awi_engine.analysis.shape import Shape
-from awi_engine.model import Operation
+from awi_engine.model import Operation, TestRun
 
 
-def latest_test_runs(shape: Shape) -> Iterator[tuple[int, "effects.TestRun"]]:
+def latest_test_runs(shape: Shape) -> Iterator[tuple[int, TestRun]]:
     """Latest first, so that a caller who wants the last one parses no other."""
     polls: dict[str, list[Operation]] = {}
     for index in reversed(shape.order):

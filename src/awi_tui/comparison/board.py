@@ -1,6 +1,6 @@
 """Where the reader is in a comparison. Plain Python."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Literal
 
@@ -10,6 +10,7 @@ from awi_engine.reports.diff import counts_of
 from awi_engine.rules.findings import Finding, entries
 from awi_tui.state.lens import Lens
 from awi_tui.state.scrolling import Window
+from awi_tui.state.tree import next_of
 
 Page = Literal["calls", "summary", "help"]
 
@@ -73,10 +74,10 @@ class Board:
             self.notice = none
             return
         here = self.place or 0
-        at = bisect_right(places, here) if step > 0 else bisect_left(places, here) - 1
-        if not 0 <= at < len(places):
+        place = places[next_of(places, here, step)]
+        if (place - here) * step <= 0:
             self.notice = f"Went round to the {'first' if step > 0 else 'last'}."
-        self._go_to(places[at % len(places)])
+        self._go_to(place)
 
     def _go_to(self, place: int) -> None:
         self.page = "calls"

@@ -10,25 +10,26 @@ from awi_engine.reports.diff_text import counts_phrase, measure_rows
 from awi_engine.rules.findings import Finding, entries, headline
 from awi_engine.wording import duration
 from awi_tui.comparison.board import Board
-from awi_tui.comparison.keys import SECTIONS
 from awi_tui.documents.changes import change_lines
 from awi_tui.documents.content import call_lines
 from awi_tui.documents.document import Document
-from awi_tui.documents.facts import status_of
+from awi_tui.documents.facts import alias_width, sign_of, status_of, time_of
 from awi_tui.documents.values import STEP
 from awi_tui.state.lens import Lens
-from awi_tui.state.text import BLANK, Line, Span, fitted, heading, joined, line, muted, spread
+from awi_tui.state.text import Line, Span, call_row, fitted, heading, joined, line, muted
 
 SIGNS = {"changed": Span("~", "warning"), "added": Span("+", "added"), "removed": Span("-", "removed")}
 _UNVERIFIED, _SAME = muted("?"), Span("│", "frame")
-_LEGEND = [
-    (SIGNS["changed"], "In both runs, with other arguments, status, error or result"),
-    (SIGNS["added"], "Only in B"),
-    (SIGNS["removed"], "Only in A"),
-    (_UNVERIFIED, "No change seen, but not recorded in full"),
-    (Span("●", "high"), "In a finding that is new in B, or gone from A"),
-    (Span("✗ ⊘", "error"), "Failed, declined"),
-]
+LEGEND = {
+    "Signs": [
+        (SIGNS["changed"], "In both runs, with other arguments, status, error or result"),
+        (SIGNS["added"], "Only in B"),
+        (SIGNS["removed"], "Only in A"),
+        (_UNVERIFIED, "No change seen, but not recorded in full"),
+        (Span("●", "high"), "In a finding that is new in B, or gone from A"),
+        (Span("✗ ⊘", "error"), "Failed, declined"),
+    ]
+}
 _DEEPEST = 6  # levels of indentation
 
 
@@ -50,19 +51,17 @@ def row_spans(board: Board, row: Row, gists: dict[int, str], width: int) -> list
 def _cell(board: Board, row: Row, step: Step, flagged: dict[int, list[Finding]], gist: str, width: int) -> list[Span]:
     operation, findings = step.operation, flagged.get(step.index)
     role = SIGNS[row.kind].role if row.kind in SIGNS else ""
-    widest = len(operation_alias(max(len(side.shape.operations) for side in (board.comparison.a, board.comparison.b))))
-    left = [
+    widest = alias_width(max(len(side.shape.operations) for side in (board.comparison.a, board.comparison.b)))
+    head = [
         Span("● ", findings[0].severity) if findings else Span("  "),
         muted(operation_alias(step.index).ljust(widest + 1) + "  " * min(row.depth, _DEEPEST)),
         Span("agent " if operation.type == "agent" else "", "agent"),
         Span(board.lens.name(operation), role),
-        Span(" ⊘", "warning") if operation.declined else Span(" ✗" if operation.failed else "", "error"),
-        muted(f"  {gist}" if gist else ""),
     ]
     right = [Span(", ".join(row.changed), "warning")] if step is row.b and row.changed and width >= 60 else []
     if operation.duration is not None:
         right.append(Span(duration(operation.duration).rjust(7), "faint"))
-    return spread(left, right, width)
+    return call_row(head, [sign_of(operation)], [muted(gist and f"  {gist}")], right, width)
 
 
 def row_title(row: Row, lens: Lens) -> list[Span]:
@@ -83,9 +82,7 @@ def _row_lines(board: Board, row: Row, lens: Lens) -> Iterator[Line]:
         yield from change_lines(row.a.operation, row.b.operation, lens, board.comparison.ignore_paths)
     else:
         operation = row.step.operation
-        yield line(
-            *joined([status_of(operation), None if operation.duration is None else duration(operation.duration)])
-        )
+        yield line(*joined([status_of(operation), time_of(operation.duration)]))
         yield from call_lines(operation, lens)
 
 
@@ -111,11 +108,3 @@ def summary_document(board: Board) -> list[Line]:
             *(line(Span("! ", "warning"), each, indent=STEP) for each in comparison.warnings),
         ]
     return lines
-
-
-def help_document() -> list[Line]:
-    lines = []
-    for title, keys in SECTIONS.items():
-        lines += [heading(title), *(line(Span(f"{' '.join(key.labels):<21}", "key bold"), key.meaning) for key in keys)]
-        lines.append(BLANK)
-    return [*lines, heading("Signs"), *(line(*fitted([sign], 21), meaning) for sign, meaning in _LEGEND)]

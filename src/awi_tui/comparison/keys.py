@@ -1,7 +1,7 @@
 """The comparison's keys. Its bindings, footer and help are all made from this table."""
 
 from awi_tui.state.keys import SECTIONS as APP_SECTIONS
-from awi_tui.state.keys import Key
+from awi_tui.state.keys import Key, keys_for
 
 SECTIONS: dict[str, list[Key]] = {
     "Compare": [
@@ -13,19 +13,15 @@ SECTIONS: dict[str, list[Key]] = {
         Key("o", "turn_to('summary')", "Findings, totals and warnings", hint="summary", rank=3),
     ],
     "Read": [
-        Key("c", "content", "Content on or off", hint="content", rank=2),
-        Key("r", "redaction", "Redaction: secrets or strict"),
-        Key("J", "scroll_detail(1)", "Scroll the detail pane down"),
-        Key("K", "scroll_detail(-1)", "Scroll the detail pane up"),
-        Key("y", "copy", "Copy what the detail pane shows"),
+        *keys_for("content", "redaction", "scroll_detail(1)", "scroll_detail(-1)", "copy"),
         Key("tab shift+tab enter", "pane", "The other pane", hint="pane", rank=7),
-        Key("z", "zoom", "Zoom the pane", hint="zoom", rank=8),
+        *keys_for("zoom"),
     ],
     "Move": APP_SECTIONS["Move"],
     "App": [
-        Key("escape", "back", "Back out of anything"),
+        *keys_for("app.look", "back", "app.suspend_process"),
         Key("?", "turn_to('help')", "Help", hint="help"),
-        Key("q ctrl+c", "quit", "Quit", hint="quit"),
+        *keys_for("app.quit"),
     ],
 }
 KEYS = [key for keys in SECTIONS.values() for key in keys]

@@ -1,22 +1,21 @@
 """The comparison's widgets. They only draw what the board holds."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
 from functools import partial
 
 from awi_engine.rules.findings import entries
 from awi_engine.wording import counted
 from awi_tui.comparison.board import Board
-from awi_tui.comparison.documents import halves, row_document, row_spans, row_title
+from awi_tui.comparison.documents import halves, row_document, row_spans, row_title, summary_document
 from awi_tui.comparison.keys import KEYS
+from awi_tui.documents.keys import hints
 from awi_tui.state.gists import Gists
-from awi_tui.state.jobs import Job, Workshop
+from awi_tui.state.jobs import Workshop
+from awi_tui.state.pending import PendingDocument
 from awi_tui.state.scrolling import Pager, Window
-from awi_tui.state.text import Line, Span, cells, cut_start, joined, line, muted, spread
+from awi_tui.state.text import Line, Span, cut_start, joined, line, muted, spread
 from awi_tui.widgets.canvas import Canvas
-from awi_tui.widgets.pane import Pane
-
-_WAITING = (line(muted("Reading…")),)
+from awi_tui.widgets.pane import PagerPane, Pane
 
 
 class Header(Canvas):
@@ -46,11 +45,8 @@ class Footer(Canvas):
     def lines(self, width: int, height: int) -> list[Line]:
         if self.board.notice:
             return [line(Span(f" {self.board.notice}", "accent"), role="bar")]
-        keys = [key for key in KEYS if key.hint and not (key.action == "content" and self.board.lens.private)]
-        while keys and sum(cells(key.labels[0]) + len(key.hint) + 3 for key in keys) > width + 1:
-            keys.remove(max(keys, key=lambda key: key.rank))
-        spans = [span for key in keys for span in (Span(f" {key.labels[0]}", "accent bold"), muted(f" {key.hint} "))]
-        return [line(*spans, role="bar")]
+        idle = {"content": self.board.lens.private, "back": self.board.page == "calls"}
+        return [line(*hints((key for key in KEYS if not idle.get(key.action)), width), role="bar")]
 
 
 class CallsPane(Pane):
@@ -111,36 +107,32 @@ class CallsPane(Pane):
             window.cursor = window.top + row - 1  # not a move, which would scroll
 
 
-class TextPane(Pane):
-    def __init__(self, name: str, lines: Sequence[Line], *, id: str) -> None:
+class SummaryPane(PagerPane):
+    def __init__(self, board: Board, *, id: str) -> None:
         super().__init__(id=id)
-        self._title, self.pager = name, Pager(lines)
+        self.board, self._pager = board, Pager(summary_document(board))
 
     def title(self) -> list[Span]:
-        return [Span(self._title, "bold")]
+        return [Span("Summary", "bold")]
+
+    def note(self) -> list[Span]:
+        start, end = self._pager.extent
+        return super().note() if self.active() or end - start >= 1 else [muted("o shows all")]
 
     def active(self) -> bool:
-        return self.size.width == self.app.size.width  # it has the screen to itself
+        return self.board.page == "summary"
 
     def scroller(self) -> Pager:
-        return self.pager
-
-    def body(self, width: int, height: int) -> list[Line]:
-        return self.pager.view(width, height)
+        return self._pager
 
 
-class ChangePane(Pane):
-    """What changed in the cursor's call. It is built off the app's thread."""
+class ChangePane(PagerPane):
+    """What changed in the cursor's call."""
 
     def __init__(self, board: Board, workshop: Workshop) -> None:
         super().__init__()
         self.board = board
-        self._job, self._pager = Job(workshop), Pager()
-        self._subject: object = None
-
-    @property
-    def ready(self) -> bool:
-        return self.scroller().lines is not _WAITING
+        self._document = PendingDocument(workshop)
 
     def active(self) -> bool:
         return self.board.reading
@@ -148,22 +140,14 @@ class ChangePane(Pane):
     def title(self) -> list[Span]:
         return row_title(self.board.row, self.board.lens) if self.board.row else []
 
-    def note(self) -> list[Span]:
-        start, end = self.scroller().extent
-        return [] if end - start >= 1 else joined([muted("" if self.active() else "J K scroll"), muted(f"{end:.0%}")])
+    def current(self) -> PendingDocument:
+        board = self.board
+        recipe = partial(row_document, board, board.row, board.lens) if board.row else tuple
+        self._document.show(board.place, recipe, board.lens)
+        return self._document
 
     def scroller(self) -> Pager:
-        board, pager = self.board, self._pager
-        if (subject := (board.place, board.lens)) != self._subject:
-            self._subject, pager.lines, pager.at = subject, _WAITING, (0, 0)
-            self._job.call(partial(row_document, board, board.row, board.lens) if board.row else tuple, self._take)
-        return pager
-
-    def _take(self, lines: Sequence[Line]) -> None:
-        self._pager.lines = lines
-
-    def body(self, width: int, height: int) -> list[Line]:
-        return self.scroller().view(width, height)
+        return self.current().pager
 
     def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
         self.board.reading = True

@@ -4,7 +4,7 @@ import re
 
 from awi_engine.analysis.totals import Meter, Totals
 from awi_engine.model import Operation, Usage, operation_alias
-from awi_engine.wording import compact, counted, dollars
+from awi_engine.wording import compact, counted, dollars, duration
 from awi_tui.feed.study import Study
 from awi_tui.state.lens import Lens
 from awi_tui.state.text import Span
@@ -22,7 +22,18 @@ def linked(sentence: str) -> list[Span]:
 
 
 def named(study: Study, index: int, lens: Lens) -> list[Span]:
-    return [link(index), Span(" " + lens.name(study.shape.operations[index]))]
+    """The names line up, whatever the aliases' lengths."""
+    operations = study.shape.operations
+    gap = " " * (alias_width(len(operations)) + 1 - len(operation_alias(index)))
+    return [link(index), Span(gap + lens.name(operations[index]))]
+
+
+def alias_width(operations: int) -> int:
+    return len(operation_alias(operations - 1))
+
+
+def sign_of(operation: Operation) -> Span:
+    return Span(" ⊘", "warning") if operation.declined else Span(" ✗" if operation.failed else "", "error")
 
 
 def status_of(operation: Operation) -> Span:
@@ -51,6 +62,14 @@ def usage_phrases(usage: Usage) -> list[str]:
         (usage.total if usage.input is None and usage.output is None else None, "in all"),
     ]
     return [f"{floor}{compact(count)} {label}" for count, label in counts if count is not None]
+
+
+def tokens_used(usage: Usage | None) -> int:
+    return 0 if usage is None else (usage.input or 0) + (usage.output or 0) or usage.total or 0
+
+
+def time_of(nanoseconds: int | None) -> str:
+    return "" if nanoseconds is None else duration(nanoseconds)
 
 
 def tokens_of(totals: Totals) -> str:

@@ -1,18 +1,19 @@
-"""The detail pane: one operation, or one finding."""
+"""The detail pane: one operation."""
 
 from collections.abc import Iterator, Sequence
 
 from awi_engine.model import Operation
 from awi_engine.privacy.names import safe_name
-from awi_engine.rules import RULES
-from awi_engine.rules.findings import Entry, Finding, describe_impact, entries
+from awi_engine.rules.findings import Entry, Finding, entries
 from awi_engine.times import format_time
 from awi_engine.wording import counted, dollars, duration
 from awi_tui.documents.content import call_lines, further_lines
 from awi_tui.documents.document import Document
-from awi_tui.documents.facts import link, linked, meter_of, named, status_of, totals_phrases, usage_phrases
+from awi_tui.documents.facts import link, linked, meter_of, status_of, time_of, totals_phrases, usage_phrases
+from awi_tui.documents.finding import explanation, title_of
 from awi_tui.documents.values import STEP
 from awi_tui.feed.study import Study
+from awi_tui.state.concerns import verdicts_of
 from awi_tui.state.lens import Lens
 from awi_tui.state.text import BLANK, Line, Span, heading, joined, line, muted
 
@@ -25,10 +26,6 @@ def operation_document(study: Study, index: int, lens: Lens, selected: Finding |
     return Document(_operation_lines(study, index, lens, selected))
 
 
-def finding_document(study: Study, entry: Entry, lens: Lens) -> Sequence[Line]:
-    return Document(_finding_lines(study, entry, lens))
-
-
 def _operation_lines(study: Study, index: int, lens: Lens, selected: Finding | None) -> Iterator[Line]:
     operation = study.shape.operations[index]
     found = _entries_naming(study, index, selected)
@@ -36,12 +33,12 @@ def _operation_lines(study: Study, index: int, lens: Lens, selected: Finding | N
     for entry in found:
         rules = Span(" ".join(entry.rule_ids), entry.lead.severity)
         yield line(rules, ", " if entry.lead.relation else ": ", *linked(entry.lead.why(index)))
-    yield from _alerts(study, index)
+    yield from _alerts(study, index, lens)
 
     content = yield from call_lines(operation, lens)
     if found:
-        yield from (BLANK, _title(found[0].lead))
-        yield from _explanation(found[0])
+        yield from (BLANK, title_of(found[0].lead))
+        yield from explanation(found[0])
     yield from (BLANK, heading("Record"))
     for label, spans in _record(study, index, lens):
         yield line(muted(f"{label:<9}"), *spans, indent=STEP)
@@ -65,7 +62,7 @@ def _summary(study: Study, index: int, lens: Lens) -> Iterator[Line]:
         None if operation.mark and operation.status == "unknown" else status_of(operation),
         None if operation.exit_code is None else f"exit {operation.exit_code}",
         operation.mark and _MARKS[operation.mark],
-        None if operation.duration is None else duration(operation.duration),
+        time_of(operation.duration),
         None if start is None or shape.span is None else muted(f"at +{duration(start - shape.span[0])}"),
         "poll" if operation.poll else None,
         operation.decision and _DECISIONS[operation.decision],
@@ -90,16 +87,11 @@ def _cost(study: Study, index: int, lens: Lens) -> str | None:
     return "unpriced" if cost is None else dollars(cost, at_least=bool(operation.usage and operation.usage.at_least))
 
 
-def _alerts(study: Study, index: int) -> Iterator[Line]:
+def _alerts(study: Study, index: int, lens: Lens) -> Iterator[Line]:
     operation = study.shape.operations[index]
-    for ruling in study.appraisal.rulings:
-        if ruling.verdict != "satisfied" and index in ruling.operations:
-            role = "error" if ruling.verdict == "violated" else "warning"
-            yield line(
-                Span(f"Policy {safe_name(ruling.rule_id)} {ruling.verdict}", role),
-                ": ",
-                ruling.message or ruling.reason,
-            )
+    for verdict in verdicts_of(study.appraisal, lens):
+        if verdict.is_stop and index in verdict.operations:
+            yield line(Span(verdict.label, verdict.role), ": ", verdict.title)
     if operation.index is None:  # else its line, or its whole document, holds other operations too
         for what in dict.fromkeys(each.what for each in study.shape.trace.damage if each.origin == operation.origin):
             yield line(Span(f"! Line {operation.origin.line}: {what}.", "warning"))
@@ -110,7 +102,7 @@ def _alerts(study: Study, index: int) -> Iterator[Line]:
 def _record(study: Study, index: int, lens: Lens) -> Iterator[tuple[str, list[Span]]]:
     shape, operation = study.shape, study.shape.operations[index]
     if operation.type == "tool" and (issuer := shape.issuer(index)) is not None:
-        yield "asked by", named(study, issuer, lens)
+        yield "asked by", [link(issuer), Span(" " + lens.name(shape.operations[issuer]))]
     if (previous := study.outline.previous[index]) >= 0:
         yield "previous", [link(previous), muted("  d shows what changed")]
     if operation.start is not None:
@@ -129,32 +121,3 @@ def _names(operation: Operation, lens: Lens) -> Iterator[tuple[str, str | None]]
     yield "provider", operation.provider
     if lens.content:
         yield from (("id", operation.id), ("call id", operation.call_id), ("folder", operation.cwd))
-
-
-def _title(finding: Finding) -> Line:
-    return line(Span(f"{finding.severity.upper()} {finding.rule_id} ", finding.severity), Span(finding.title, "bold"))
-
-
-def _explanation(entry: Entry) -> Iterator[Line]:
-    lead = entry.lead
-    yield line(lead.description, indent=STEP)
-    if lead.impact and (wasted := describe_impact(lead.impact)):
-        yield line(muted("Wasted "), *joined(wasted), indent=STEP)
-    for other in {each.rule_id: each for each in entry.findings if each.rule_id != lead.rule_id}.values():
-        yield line(Span(f"{other.rule_id} ", other.severity), other.description, indent=STEP)
-    sections = RULES[lead.rule_id].sections
-    for label in ("What to try", "Why it matters"):
-        yield from (heading(label), line(sections[label], indent=STEP))
-
-
-def _finding_lines(study: Study, entry: Entry, lens: Lens) -> Iterator[Line]:
-    lead = entry.lead
-    yield _title(lead)
-    yield from _explanation(entry)
-    yield from (heading("The rule finds"), line(RULES[lead.rule_id].sections["Finds"], indent=STEP))
-    if lead.operations:
-        yield from (BLANK, heading("Operations", f"{len(lead.operations):,}"))
-    for index in lead.operations:
-        operation = study.shape.operations[index]
-        took = None if operation.duration is None else duration(operation.duration)
-        yield line(*named(study, index, lens), "  ", *joined([status_of(operation), took]), indent=STEP, target=index)

@@ -7,17 +7,26 @@ from itertools import accumulate
 
 from awi_engine.analysis.stats import UNKNOWN_MODEL, subagents
 from awi_engine.analysis.totals import Meter, Totals
-from awi_engine.privacy.names import safe_name
-from awi_engine.reports.warnings import damage_warnings
-from awi_engine.rules.findings import Entry, describe_impact, entries
+from awi_engine.rules.findings import Entry, describe_impact
 from awi_engine.wording import compact, counted, dollars, duration
 from awi_tui.documents.document import Document
-from awi_tui.documents.facts import cost_of, link, meter_of, named, tokens_of, totals_phrases
+from awi_tui.documents.facts import (
+    cost_of,
+    link,
+    meter_of,
+    named,
+    sign_of,
+    time_of,
+    tokens_of,
+    tokens_used,
+    totals_phrases,
+)
 from awi_tui.documents.gist import gist
 from awi_tui.documents.plots import Point, plot
 from awi_tui.documents.tables import Row, table
 from awi_tui.documents.values import STEP
 from awi_tui.feed.study import Study
+from awi_tui.state.concerns import verdicts_of, warnings_of
 from awi_tui.state.lens import Lens
 from awi_tui.state.text import BLANK, Line, Span, heading, joined, line, muted
 
@@ -40,10 +49,6 @@ def _section(title: str, lines: Iterable[Line], note: str = "") -> list[Line]:
     return [BLANK, heading(title, note), *body] if body else []
 
 
-def _time(nanoseconds: int | None) -> str:
-    return "" if nanoseconds is None else duration(nanoseconds)
-
-
 def _dearest_first(entry: Entry) -> tuple[float, int]:
     impact = entry.lead.impact or Totals()
     return -(impact.cost or 0), -(impact.tokens or 0)
@@ -54,7 +59,7 @@ class _Overview:
         self.study, self.lens, self.width = study, lens, width
         self.shape, self.operations = study.shape, study.shape.operations
         self.meter: Meter = meter_of(study)
-        self.entries = entries(study.appraisal.diagnosis.findings)
+        self.entries = study.appraisal.entries
         spending = self.shape.metered | self.shape.billed
         self.spenders = [index for index in self.shape.order if index in spending]
 
@@ -63,7 +68,7 @@ class _Overview:
         waste = self.study.appraisal.diagnosis.waste
         wasted = ", ".join(describe_impact(waste)) if waste else ""
         yield from _section("Findings", self._findings(), wasted and f"{wasted} wasted in all")
-        yield from _section("Policy", self._rulings())
+        yield from _section("Policy", self._verdicts())
         yield from _section("Warnings", self._warnings())
         yield from self._plots()
         yield from _section("Slowest calls", self._slowest())
@@ -89,26 +94,25 @@ class _Overview:
             yield line(muted("None in what could be checked." if unseen else "None."), indent=STEP)
             return
         rows = []
-        for entry in sorted(self.entries, key=_dearest_first)[:_TOP_FINDINGS]:
+        dearest = sorted(self.entries, key=_dearest_first)[:_TOP_FINDINGS]
+        widest = max(len(entry.lead.title) for entry in dearest)
+        for entry in dearest:
             lead, impact = entry.lead, entry.lead.impact or Totals()
             first = lead.operations[0] if lead.operations else self.study.outline.indices[0]
-            label = [Span(f"{lead.severity.upper():<6} {lead.rule_id} ", lead.severity), Span(lead.title)]
+            label = [Span(f"{lead.severity.upper():<6} {lead.rule_id} ", lead.severity), Span(lead.title.ljust(widest))]
             where = [Span("  "), *named(self.study, first, self.lens)] if lead.operations else []
-            rows.append(Row([*label, *where], [_time(impact.duration), tokens_of(impact), cost_of(impact)], first))
+            rows.append(Row([*label, *where], [time_of(impact.duration), tokens_of(impact), cost_of(impact)], first))
         yield from table(("time", "tokens", "cost"), rows, self.width)
         if (more := len(self.entries) - len(rows)) > 0:
             yield line(muted(f"and {more:,} more, in the findings pane"), indent=STEP)
 
-    def _rulings(self) -> Iterator[Line]:
-        for ruling in self.study.appraisal.rulings:
-            role = {"satisfied": "ok", "violated": "error"}.get(ruling.verdict, "warning")
-            spans = [Span(f"{ruling.verdict:<13}", role), Span(safe_name(ruling.rule_id)), muted(f"  {ruling.reason}")]
-            yield line(*spans, indent=STEP, target=next(iter(ruling.operations), None))
+    def _verdicts(self) -> Iterator[Line]:
+        for verdict in verdicts_of(self.study.appraisal, self.lens):
+            first = next(iter(verdict.operations), None)
+            yield line(Span(verdict.label, verdict.role), muted(f"  {verdict.title}"), indent=STEP, target=first)
 
     def _warnings(self) -> Iterator[Line]:
-        diagnosis = self.study.appraisal.diagnosis
-        damage = damage_warnings([diagnosis.damage], lambda file: self.lens.file([file]) or "The file")
-        for sentence in (*damage, *diagnosis.warnings):
+        for sentence in warnings_of(self.study.appraisal, self.lens):
             yield line(Span("! ", "warning"), sentence, indent=STEP)
 
     def _plots(self) -> Iterator[Line]:
@@ -118,7 +122,7 @@ class _Overview:
         yield from self._plot("Context", "input tokens of each model call", context, priced=False)
         spent = [(index, cost) for index in self.spenders if (cost := self.meter.costs.get(index))]
         if not (priced := bool(spent)):
-            spent = [(index, (usage.input or 0) + (usage.output or 0)) for index, usage in usages]
+            spent = [(index, tokens_used(usage)) for index, usage in usages]
         sums = accumulate(amount for _, amount in spent)
         points = [Point(index, total) for (index, _), total in zip(spent, sums, strict=True)]
         yield from self._plot("Spend", f"{'cost' if priced else 'tokens'} so far, call by call", points, priced=priced)
@@ -149,10 +153,12 @@ class _Overview:
         drawn = [moments[point.index] for point in points]
         return {min(bisect_left(drawn, moments[mark.target or 0]), len(points) - 1): mark for mark in marks}
 
-    def _call(self, index: int) -> list[Span]:
+    def _call(self, index: int, figures: list[str], weight: float) -> Row:
+        """Its sign has a column, so that a long name cannot push it out."""
         operation = self.operations[index]
-        failed = Span(" ✗" if operation.failed else "", "error")
-        return [*named(self.study, index, self.lens), failed, muted("  " + gist(operation, self.lens))]
+        words = gist(operation, self.lens)
+        label = [*named(self.study, index, self.lens), muted(words and f"  {words}")]
+        return Row(label, [sign_of(operation), *figures], index, weight)
 
     def _slowest(self) -> Iterator[Line]:
         """A call that only waits for the calls beneath it is not slow itself."""
@@ -162,21 +168,20 @@ class _Overview:
             for index, each in enumerate(self.operations)
             if (index in models or (each.type == "tool" and index not in lanes)) and (took := each.duration)
         )
-        rows = [Row(self._call(index), [duration(took)], index, took) for took, index in nlargest(_TOP, timed)]
-        return table(("time",), rows, self.width)
+        rows = [self._call(index, [duration(took)], took) for took, index in nlargest(_TOP, timed)]
+        return table(("", "time"), rows, self.width)
 
     def _dearest(self) -> Iterator[Line]:
         def spent(index: int) -> tuple[float, int]:
-            usage = self.operations[index].usage
-            return self.meter.costs.get(index) or 0, (usage.input or 0) + (usage.output or 0) if usage else 0
+            return self.meter.costs.get(index) or 0, tokens_used(self.operations[index].usage)
 
         dearest = {index: self.meter.totals([index]) for index in nlargest(_TOP, self.spenders, key=spent)}
         priced = any(each.cost for each in dearest.values())
         rows = [
-            Row(self._call(index), [tokens_of(each), cost_of(each)], index, (each.cost if priced else each.tokens) or 0)
+            self._call(index, [tokens_of(each), cost_of(each)], (each.cost if priced else each.tokens) or 0)
             for index, each in dearest.items()
         ]
-        return table(("tokens", "cost"), rows, self.width)
+        return table(("", "tokens", "cost"), rows, self.width)
 
     def _tools(self) -> Iterator[Line]:
         """Each leads to its first failure, or else its first call."""
@@ -188,7 +193,7 @@ class _Overview:
             totals = self.meter.totals(indices)
             target = next((index for index in indices if self.operations[index].failed), indices[0])
             failed = Span(f"{totals.failed_tool_calls:,}" if totals.failed_tool_calls else "", "error")
-            cells: list[Span | str] = [f"{len(indices):,}", failed, _time(totals.duration)]
+            cells: list[Span | str] = [f"{len(indices):,}", failed, time_of(totals.duration)]
             rows.append(Row([Span(self.lens.label("tool", name))], cells, target, len(indices)))
         return table(("calls", "failed", "time"), sorted(rows, key=lambda row: -row.weight), self.width)
 

@@ -9,6 +9,7 @@ from awi_tui.state.text import Line, Span, fitted, line, muted, width_of
 
 _BAR = 12
 _GAP = 2
+_WIDEST_LABEL = 80  # any wider, and the eye loses the row on its way to the figures
 
 
 class Row(Struct):
@@ -32,8 +33,8 @@ def table(header: Sequence[str], rows: Sequence[Row], width: int) -> Iterator[Li
     longest = max(width_of(row.label) for row in rows)
     heaviest = max(row.weight for row in rows)
     barred = heaviest > 0 and len(rows) > 1 and room - _BAR - _GAP >= min(longest, 40)
-    room = min(room - barred * (_BAR + _GAP), max(longest, 24))
-    if sizes:
+    room = min(room - barred * (_BAR + _GAP), max(longest, 24), _WIDEST_LABEL)
+    if any(header[column] for column in sizes):
         yield line(" " * room, *(muted(header[column].rjust(size)) for column, size in sizes.items()), indent=STEP)
     for row, cells in zip(rows, figures, strict=True):
         spans = [Span(cells[column].text.rjust(size), cells[column].role) for column, size in sizes.items()]

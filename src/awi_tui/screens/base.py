@@ -4,27 +4,21 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, cast
 
-from msgspec.structs import replace
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
-from awi_tui.state.keys import Page, keys_on
-from awi_tui.state.scrolling import FAR, Scrollable
+from awi_tui.state.menu import Menu
 from awi_tui.state.session import Session
 from awi_tui.widgets.bars import Footer, Header
 from awi_tui.widgets.canvas import Canvas
+from awi_tui.widgets.keyboard import Moving
+from awi_tui.widgets.menu import MenuPane
 
 if TYPE_CHECKING:
     from awi_tui.app import Debugger
 
 
-def bindings(page: Page) -> list[BindingType]:
-    """With priority, each key is dealt with before the next is looked at."""
-    return [Binding(",".join(key.keys.split()), key.action, key.meaning, priority=True) for key in keys_on(page)]
-
-
-class PageScreen(Screen[None], inherit_bindings=False):
+class PageScreen(Moving, Screen[None], inherit_bindings=False):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
@@ -36,10 +30,6 @@ class PageScreen(Screen[None], inherit_bindings=False):
     def panes(self) -> ComposeResult:
         raise NotImplementedError
 
-    def scroller(self) -> Scrollable | None:
-        """What the keys that move act on."""
-        raise NotImplementedError
-
     def compose(self) -> ComposeResult:
         yield Header(self.session)
         yield from self.panes()
@@ -48,17 +38,6 @@ class PageScreen(Screen[None], inherit_bindings=False):
     def redraw(self) -> None:
         for canvas in self.walk_children(Canvas):
             canvas.redraw()
-
-    def action_move(self, rows: int) -> None:
-        if scroller := self.scroller():
-            scroller.move(rows)
-
-    def action_page(self, pages: float) -> None:
-        if scroller := self.scroller():
-            self.action_move(round(pages * scroller.height) or (1 if pages > 0 else -1))
-
-    def action_end(self, direction: int) -> None:
-        self.action_move(direction * FAR)
 
     def action_back(self) -> None:
         self.session.back()
@@ -73,21 +52,25 @@ class PageScreen(Screen[None], inherit_bindings=False):
         self.session.turn_to("list")
 
     def action_content(self) -> None:
-        lens = self.session.lens
-        self.session.look_through(replace(lens, show_content=not lens.show_content))
+        self.session.look_through(*self.session.lens.switch_content())
 
     def action_redaction(self) -> None:
-        lens = self.session.lens
-        lens = replace(lens, level="strict" if lens.level == "secrets" else "secrets")
-        hides = "credentials, prompts and results" if lens.level == "strict" else "credentials"
-        self.session.say(f"Redaction is {lens.level}: {hides} are masked.")
-        self.session.look_through(lens)
+        self.session.look_through(*self.session.lens.switch_level())
 
     def action_follow(self) -> None:
         self.debugger.follow()
 
-    def action_look(self) -> None:
-        if (look := self.debugger.look) == "plain":
-            self.session.say("Colour is switched off.")
-        else:
-            self.debugger.wear("dark" if look == "light" else "light")
+
+class MenuScreen(PageScreen):
+    """One page of text, whose entries can be opened."""
+
+    pane: MenuPane
+
+    def panes(self) -> ComposeResult:
+        yield self.pane
+
+    def scroller(self) -> Menu:
+        return self.pane.menu
+
+    def action_open(self) -> None:
+        self.pane.open(self.pane.menu.target)

@@ -1,62 +1,40 @@
 """The keys, and what the signs in the tree mean."""
 
-from functools import lru_cache
-from itertools import zip_longest
+from functools import cache, partial
 from typing import ClassVar
 
-from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from awi_tui.screens.base import PageScreen, bindings
-from awi_tui.state.keys import SECTIONS
-from awi_tui.state.menu import Menu
-from awi_tui.state.text import BLANK, Line, Span, fitted, heading, line
+from awi_tui.documents.keys import help_document
+from awi_tui.screens.base import MenuScreen
+from awi_tui.state.keys import SECTIONS, keys_on
+from awi_tui.state.session import Session
+from awi_tui.state.text import Span
+from awi_tui.widgets.keyboard import bindings
 from awi_tui.widgets.menu import MenuPane
 
-_COLUMN = 52  # cells
-_KEYS = 10
 _LEGEND = {
     "Signs": [
-        ("● ○", "high", "In a finding; in one not selected"),
-        ("✗ ⊘ ?", "error", "Failed, declined, no outcome recorded"),
-        ("+12 3✗", "muted", "Folded away: 12 operations, 3 failed"),
-        ("◆", "warning", "Marked"),
-        ("┊", "muted", "Idle time, squeezed"),
-        ("~$ ≥$", "muted", "An estimate; a lower bound"),
+        (Span("● ○", "high"), "In a finding; in one not selected"),
+        (Span("✗ ⊘ ?", "error"), "Failed, declined, no outcome recorded"),
+        (Span("+12 3✗", "muted"), "Folded away: 12 operations, 3 failed"),
+        (Span("◆", "warning"), "Marked"),
+        (Span("┊", "muted"), "Idle time, squeezed"),
+        (Span("~$ ≥$", "muted"), "An estimate; a lower bound"),
     ],
     "Filter terms": [
-        ("text", "key", "In the name, or in shown content"),
-        ("type:", "key", "tool, model, agent, workflow, generic"),
-        ("status:", "key", "ok, error, declined, unknown"),
-        ("slow:2s", "key", "Took at least this long"),
-        ("flagged", "key", "In a finding"),
+        (Span("text", "key"), "In the name, or in shown content"),
+        (Span("type:", "key"), "tool, model, agent, workflow, generic"),
+        (Span("status:", "key"), "ok, error, declined, unknown"),
+        (Span("slow:2s", "key"), "Took at least this long"),
+        (Span("flagged", "key"), "In a finding"),
     ],
 }
 
 
-class HelpScreen(PageScreen):
-    BINDINGS: ClassVar[list[BindingType]] = bindings("help")
+class HelpScreen(MenuScreen):
+    BINDINGS: ClassVar[list[BindingType]] = bindings(keys_on("help"))
 
-    def panes(self) -> ComposeResult:
-        self.pane = MenuPane("Help", help_document)
-        yield self.pane
-
-    def scroller(self) -> Menu:
-        return self.pane.menu
-
-
-@lru_cache(maxsize=1)
-def help_document(width: int) -> list[Line]:
-    """In as many columns as fit."""
-    keys = {title: [(" ".join(key.labels), "key", key.meaning) for key in each] for title, each in SECTIONS.items()}
-    columns: list[list[Line]] = [[] for _ in range(min(max((width + 4) // _COLUMN, 1), 3))]
-    for title, rows in (keys | _LEGEND).items():
-        lines = [line(Span(sign.ljust(_KEYS), f"{role} bold"), meaning) for sign, role, meaning in rows]
-        min(columns, key=len).extend([heading(title), *lines, BLANK])
-    size = width // len(columns)
-    if len(columns) == 1:
-        return columns[0]
-    return [
-        line(*(span for each in row for span in fitted(each.spans, size)))
-        for row in zip_longest(*columns, fillvalue=BLANK)
-    ]
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.pane = MenuPane("Help", cache(partial(help_document, SECTIONS, _LEGEND)))

@@ -4,23 +4,23 @@ from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar
 
-from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from awi_tui.documents.overview import overview_document
 from awi_tui.feed.study import Study
-from awi_tui.screens.base import PageScreen, bindings
+from awi_tui.screens.base import MenuScreen
 from awi_tui.state.jobs import Job
-from awi_tui.state.menu import Menu
+from awi_tui.state.keys import keys_on
 from awi_tui.state.session import Session
 from awi_tui.state.text import Line, line, muted
+from awi_tui.widgets.keyboard import bindings
 from awi_tui.widgets.menu import MenuPane
 
 _WAITING = (line(muted("Adding up…")),)
 
 
-class OverviewScreen(PageScreen):
-    BINDINGS: ClassVar[list[BindingType]] = bindings("overview")
+class OverviewScreen(MenuScreen):
+    BINDINGS: ClassVar[list[BindingType]] = bindings(keys_on("overview"))
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -29,16 +29,6 @@ class OverviewScreen(PageScreen):
         self._lines: Sequence[Line] = _WAITING
         self._subject: object = None
         self._study: Study | None = None  # the version that the lines' targets count in
-
-    def panes(self) -> ComposeResult:
-        yield self.pane
-
-    def scroller(self) -> Menu:
-        return self.pane.menu
-
-    def action_open(self) -> None:
-        if (target := self.pane.menu.target) is not None:
-            self._open(target)
 
     def _open(self, index: int) -> None:
         if self.session.view and self._study:

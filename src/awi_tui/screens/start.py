@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from awi_engine.sources.recent import Recent, recent_transcripts
 from awi_engine.times import MINUTE
 from awi_engine.wording import compact, counted
-from awi_tui.screens.base import PageScreen, bindings
+from awi_tui.screens.base import MenuScreen
 from awi_tui.state.jobs import Job
+from awi_tui.state.keys import keys_on
 from awi_tui.state.lens import Lens
-from awi_tui.state.menu import Menu
 from awi_tui.state.session import Session
 from awi_tui.state.text import BLANK, Line, Span, heading, line, muted
+from awi_tui.widgets.keyboard import bindings
 from awi_tui.widgets.menu import MenuPane
 
 _DEMO = Path(__file__).parent.parent / "demo.json"
@@ -29,8 +29,8 @@ _WAYS = {
 }
 
 
-class StartScreen(PageScreen):
-    BINDINGS: ClassVar[list[BindingType]] = bindings("start")
+class StartScreen(MenuScreen):
+    BINDINGS: ClassVar[list[BindingType]] = bindings(keys_on("start"))
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -38,16 +38,6 @@ class StartScreen(PageScreen):
         self._paths: list[Path] = []
         self._lines: Sequence[Line] = [line(muted("Looking for this folder's transcripts…"))]
         Job(session.workshop).call(lambda: recent_transcripts(Path.cwd()), self._offer)
-
-    def panes(self) -> ComposeResult:
-        yield self.pane
-
-    def scroller(self) -> Menu:
-        return self.pane.menu
-
-    def action_open(self) -> None:
-        if (target := self.pane.menu.target) is not None:
-            self._open(target)
 
     def _open(self, number: int) -> None:
         self.debugger.open_path(str(self._paths[number]))

@@ -7,30 +7,28 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container
 
-from awi_engine.wording import counted
-from awi_tui.screens.base import PageScreen, bindings
-from awi_tui.state.jobs import Job
+from awi_tui.screens.base import PageScreen
+from awi_tui.state.keys import keys_on
 from awi_tui.state.prompt import Prompt
 from awi_tui.state.scrolling import Scrollable
 from awi_tui.state.session import Session
 from awi_tui.state.sieve import EXAMPLE, parse_sieve
-from awi_tui.state.text import plain
 from awi_tui.state.view import View
 from awi_tui.widgets.detail import DetailPane
 from awi_tui.widgets.findings import ROWS_EACH, FindingsPane
+from awi_tui.widgets.keyboard import bindings
 from awi_tui.widgets.tree import TreePane
 
 _WIDE = 110  # columns from which the detail pane stands beside the others
-_WITHOUT_A_TRACE = {"back", "help", "look", "follow"}
+_WITHOUT_A_TRACE = {"back", "help", "follow"}
 
 
 class TraceScreen(PageScreen):
-    BINDINGS: ClassVar[list[BindingType]] = bindings("trace")
+    BINDINGS: ClassVar[list[BindingType]] = bindings(keys_on("trace"))
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.operations, self.findings, self.detail = TreePane(session), FindingsPane(session), DetailPane(session)
-        self._copying = Job(session.workshop)
         self._arranged: object = None
 
     @property
@@ -59,7 +57,8 @@ class TraceScreen(PageScreen):
         most = max(height // (8 if wide else 16), 1)
         if view and view.focus == "findings":
             most = max(height // 6, most)
-        rows = 2 + max(ROWS_EACH * min(view.listed.count if view else 0, most), 1)
+        stacked = not wide and not alone  # rows are scarce, so the panes share their edges
+        rows = 2 - stacked + max(ROWS_EACH * min(view.listed.count if view else 0, most), 1)
         classes = ["wide" if wide else "narrow", *([f"only-{alone}"] if alone else [])]
         if view and view.focus == "detail":
             classes.append("reading")
@@ -68,6 +67,8 @@ class TraceScreen(PageScreen):
         if (classes, rows) != self._arranged:
             self._arranged = classes, rows
             self.set_classes(classes)
+            self.operations.joins_below = self.findings.joins_below = stacked
+            self.findings.joins_above = self.detail.joins_above = stacked
             self.findings.styles.height = "1fr" if alone else rows
 
     def scroller(self) -> Scrollable | None:
@@ -96,7 +97,7 @@ class TraceScreen(PageScreen):
         search = self.view.search
         if not search.text:
             self.session.say("Nothing has been searched for: press /.")
-        elif self.view.focus == "detail" and (progress := self.detail.detail.step_match(self.view, step)):
+        elif self.view.focus == "detail" and (progress := self.detail.current().step_match(step)):
             self.session.say(progress)
         elif search.matches or not search.running:
             self.view.step_among(search.matches, step, "match")
@@ -175,16 +176,7 @@ class TraceScreen(PageScreen):
         self.view.zoomed = not self.view.zoomed
 
     def action_scroll_detail(self, step: int) -> None:
-        if pager := self.detail.scroller():
-            pager.move(step * max(pager.height // 2, 1))
+        self.detail.scroller().turn_half(step)
 
     def action_copy(self) -> None:
-        pager = self.detail.scroller()
-        if pager and self.detail.detail.ready:
-            self._copying.call(partial(plain, pager.lines), self._copy)
-        else:
-            self.session.say("Still reading: try again in a moment.")
-
-    def _copy(self, text: str) -> None:
-        self.app.copy_to_clipboard(text)
-        self.session.say(f"Sent {counted(len(text), 'character')} to the terminal's clipboard.")
+        self.debugger.copy(self.detail.current())

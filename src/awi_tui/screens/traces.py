@@ -6,14 +6,16 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from awi_tui.screens.base import PageScreen, bindings
+from awi_tui.screens.base import PageScreen
+from awi_tui.state.keys import keys_on
 from awi_tui.state.prompt import Prompt
 from awi_tui.state.scrolling import Scrollable
+from awi_tui.widgets.keyboard import bindings
 from awi_tui.widgets.traces import PreviewPane, TracesPane
 
 
 class TracesScreen(PageScreen):
-    BINDINGS: ClassVar[list[BindingType]] = bindings("list")
+    BINDINGS: ClassVar[list[BindingType]] = bindings(keys_on("list"))
 
     def panes(self) -> ComposeResult:
         self.preview = PreviewPane(self.session)
@@ -24,8 +26,7 @@ class TracesScreen(PageScreen):
         return self.session.library.window
 
     def action_scroll_detail(self, step: int) -> None:
-        pager = self.preview.scroller()
-        pager.move(step * max(pager.height // 2, 1))
+        self.preview.scroller().turn_half(step)
 
     def action_open(self) -> None:
         if listing := self.session.library.current:

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from awi_engine.reports.warnings import damage_warnings
-from awi_engine.rules.findings import Entry
+from awi_engine.rules.findings import Entry, describe_impact
 from awi_tui.feed.study import Appraisal, Ruling, Study
 from awi_tui.state.lens import Lens
 
@@ -22,6 +22,11 @@ class Concern(Struct):
     ruling: Ruling | None = None
 
     @property
+    def waste(self) -> list[str]:
+        impact = self.entry and self.entry.lead.impact
+        return describe_impact(impact) if impact else []
+
+    @property
     def is_fault(self) -> bool:
         return self.kind in ("finding", "violated")
 
@@ -33,20 +38,28 @@ class Concern(Struct):
 
 def concerns_of(appraisal: Appraisal, lens: Lens) -> list[Concern]:
     """Broken policy rules come first: their owner asked for them."""
-    rulings = [
+    verdicts = verdicts_of(appraisal, lens)
+    return [
+        *(each for each in verdicts if each.is_fault),
+        *map(_of_entry, appraisal.entries),
+        *(each for each in verdicts if not each.is_fault),
+        *(Concern("warning", "warning", "WARNING", sentence) for sentence in warnings_of(appraisal, lens)),
+    ]
+
+
+def verdicts_of(appraisal: Appraisal, lens: Lens) -> list[Concern]:
+    """Worst first."""
+    return [
         _of_ruling(ruling, number, lens)
         for verdict in _VERDICTS
         for number, ruling in enumerate(appraisal.rulings, 1)
         if ruling.verdict == verdict
     ]
+
+
+def warnings_of(appraisal: Appraisal, lens: Lens) -> list[str]:
     diagnosis = appraisal.diagnosis
-    warnings = [*damage_warnings([diagnosis.damage], lambda file: lens.file([file]) or "input"), *diagnosis.warnings]
-    return [
-        *(each for each in rulings if each.is_fault),
-        *map(_of_entry, appraisal.entries),
-        *(each for each in rulings if not each.is_fault),
-        *(Concern("warning", "warning", "WARNING", sentence) for sentence in warnings),
-    ]
+    return [*damage_warnings([diagnosis.damage], lambda file: lens.file([file]) or "input"), *diagnosis.warnings]
 
 
 def _of_entry(entry: Entry) -> Concern:
@@ -57,9 +70,9 @@ def _of_entry(entry: Entry) -> Concern:
 
 def _of_ruling(ruling: Ruling, number: int, lens: Lens) -> Concern:
     """A policy's ids and messages name paths and commands, so they are private too."""
-    name, message = (f"rule {number}", ruling.reason) if lens.private else (lens.title(ruling.rule_id), ruling.message)
-    label = f"{ruling.verdict.upper()} {name}"
-    return Concern(ruling.verdict, _VERDICTS[ruling.verdict], label, message, ruling.operations, ruling=ruling)
+    name, message = (f"rule {number}", "") if lens.private else (lens.title(ruling.rule_id), ruling.message)
+    label, title = f"{ruling.verdict.upper()} {name}", message or ruling.reason
+    return Concern(ruling.verdict, _VERDICTS[ruling.verdict], label, title, ruling.operations, ruling=ruling)
 
 
 class Concerns:

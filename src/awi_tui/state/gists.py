@@ -1,8 +1,7 @@
 """The gist of each row in view. Redacting one may be slow, so a row goes without until it is there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from awi_engine.errors import AwiError
 from awi_engine.model import Operation
 from awi_tui.documents.gist import gist
 from awi_tui.state.jobs import Job, Workshop
@@ -29,7 +28,7 @@ class Gists:
         missing = [each for each in operations if self._lookup(each) is None]
         if missing and not (self._job.running and self._asked.issuperset(map(id, missing))):
             self._asked = set(map(id, missing))
-            self._job.start(_gists(missing, lens), self._take)
+            self._job.start(((each, gist(each, lens)) for each in missing), self._take)
         return [self._lookup(each) or "" for each in operations]
 
     def _lookup(self, operation: Operation) -> str | None:
@@ -39,11 +38,3 @@ class Gists:
 
     def _take(self, known: _Known) -> None:
         self._known[known[0].id] = known
-
-
-def _gists(operations: list[Operation], lens: Lens) -> Iterator[_Known]:
-    for operation in operations:
-        try:
-            yield operation, gist(operation, lens)
-        except AwiError:  # its file has changed; the detail pane says so
-            yield operation, ""

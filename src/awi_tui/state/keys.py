@@ -91,7 +91,7 @@ SECTIONS: dict[str, list[Key]] = {
         Key("o", "overview", "Overview of the run", ("trace", "overview"), "overview", 5),
         Key("t", "traces", "List of traces", ("trace", "overview", "list"), "traces", 12),
         Key("F", "follow", "Follow the input as it grows, or pause", ("trace", "overview", "list"), "follow", 13),
-        Key("T", "look", "Light or dark colours", _ALL),
+        Key("T", "app.look", "Light or dark colours", _ALL),
         Key("escape", "back", "Back out of anything", _ALL, "back", 14),
         Key("ctrl+p", "app.command_palette", "Command palette", _ALL),
         Key("ctrl+z", "app.suspend_process", "Suspend, until the shell's fg", _ALL),
@@ -105,11 +105,5 @@ def keys_on(page: Page) -> list[Key]:
     return [key for keys in SECTIONS.values() for key in keys if page in key.pages]
 
 
-def keys_markdown() -> str:
-    """The table in docs/app.md."""
-    rows = ["| | Keys | Action |", "|---|---|---|"]
-    for section, keys in SECTIONS.items():
-        for key in keys:
-            labels = " ".join(f"`{label}`" for label in key.labels)
-            rows.append(f"| {f'**{section}** ' if key is keys[0] else ''}| {labels} | {key.meaning} |")
-    return "\n".join(rows)
+def keys_for(*actions: str) -> list[Key]:
+    return [key for keys in SECTIONS.values() for key in keys if key.action in actions]

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from awi_engine.model import Operation
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Level, Redactor
 from awi_engine.sources.inputs import shown
+
+_NO_CONTENT = "Private mode shows no content."
 
 
 class _Numbering:
@@ -43,6 +46,17 @@ class Lens(Struct, frozen=True):
             return "content off"
         return "content on · " + ("secrets masked" if self.level == "secrets" else "strict masking")
 
+    def switch_content(self) -> tuple["Lens", str]:
+        """The lens after the key, and what there is to say of it."""
+        return (self, _NO_CONTENT) if self.private else (replace(self, show_content=not self.show_content), "")
+
+    def switch_level(self) -> tuple["Lens", str]:
+        if self.private:
+            return self, _NO_CONTENT
+        if self.level == "secrets":
+            return replace(self, level="strict"), "Redaction is strict: credentials, prompts and results are masked."
+        return replace(self, level="secrets"), "Redaction is secrets: credentials are masked."
+
     def name(self, operation: Operation) -> str:
         kind = operation.type
         name = operation.identity if kind == "tool" else (kind == "model" and operation.model) or operation.name
@@ -61,4 +75,4 @@ class Lens(Struct, frozen=True):
 
     def problem(self, message: str) -> str:
         """An error's message, which may name a file."""
-        return "A file could not be read. Its name is hidden in private mode." if self.private else message
+        return "Some input could not be read. Private mode hides which." if self.private else message

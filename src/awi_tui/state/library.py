@@ -25,6 +25,12 @@ class Listing(Struct):
     counts: tuple[int, int, int, int]  # violated policy rules; high, medium and low findings
     rule_ids: list[str]
 
+    @property
+    def tally(self) -> dict[str, int]:
+        """Worst first, and only the kinds that it has."""
+        kinds = zip(("violated", "high", "medium", "low"), self.counts, strict=True)
+        return {kind: count for kind, count in kinds if count}
+
 
 def _listing(appraisal: Appraisal, lens: Lens) -> Listing:
     found = appraisal.entries
@@ -124,9 +130,7 @@ class Library:
         self.window.move_to(row)
 
     def _words(self, listing: Listing) -> str:
-        kinds = [
-            word for word, count in zip(("violated", "high", "medium", "low"), listing.counts, strict=True) if count
-        ]
+        kinds = listing.tally
         flagged = ["flagged"] if kinds else []
         alias = self.alias(listing.appraisal.trace_id)
         return " ".join([alias, listing.name, listing.file, *listing.rule_ids, *kinds, *flagged])

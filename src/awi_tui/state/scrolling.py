@@ -80,8 +80,9 @@ class Window:
 class Pager:
     """A document that wraps only what is in view. Its position is a line and a row within it, so any size is quick."""
 
-    def __init__(self, lines: Sequence[Line] = (), pattern: re.Pattern[str] | None = None) -> None:
-        self.lines, self.pattern = lines, pattern
+    def __init__(self, lines: Sequence[Line] = ()) -> None:
+        self.lines = lines
+        self.pattern: re.Pattern[str] | None = None  # its matches are highlighted
         self.width, self.height = 80, 20
         self.at = (0, 0)
         self._last_shown = 0.0
@@ -118,6 +119,9 @@ class Pager:
 
     def scroll(self, rows: int) -> None:
         self.move(rows)
+
+    def turn_half(self, step: int) -> None:
+        self.move(step * max(self.height // 2, 1))
 
     def seek(self, share: float) -> None:
         self.at = round(share * len(self.lines)), 0

@@ -6,7 +6,6 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
-from awi_engine.errors import AwiError
 from awi_tui.documents.gist import searchable
 from awi_tui.feed.study import Study
 from awi_tui.state.jobs import Job, Workshop
@@ -71,10 +70,7 @@ def matcher(text: str, study: Study, lens: Lens) -> Callable[[int], bool]:
         kind = operation.type
         if named(kind, operation.identity) or (kind == "model" and named(kind, operation.model)):
             return True
-        try:
-            return content and bool(found(searchable(operation, lens)))
-        except AwiError:  # its file has changed; the detail pane says so
-            return False
+        return content and bool(found(searchable(operation, lens)))
 
     return matches
 

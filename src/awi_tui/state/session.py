@@ -68,7 +68,7 @@ class Session:
         if self.view is None:
             self._choose_first_page()
         if self.view and len(library.notes) > noted and self.page != "list":
-            self.say("Some input was left out: t says why.")
+            self.say("Not all of the input could be read as it came: t says why.")
         if library.settled and library.listings and self._at:
             at, self._at = self._at, None
             self._go_to(at)
@@ -127,11 +127,8 @@ class Session:
         self.prompt, self.notice = None, ""
         then(view)
 
-    def look_through(self, lens: Lens) -> None:
-        if lens.private:
-            self.say("Private mode shows no content.")
-            return
-        self.lens = lens
+    def look_through(self, lens: Lens, notice: str) -> None:
+        self.lens, self.notice = lens, notice
         if self.view:
             self.view.look_through(lens)
 

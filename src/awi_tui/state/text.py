@@ -79,21 +79,17 @@ def cut_start(text: str, width: int) -> str:
     return text if cells(text) <= width else cut(text[::-1], width)[::-1]
 
 
-def padded(text: str, width: int) -> str:
-    text = cut(text, width)
-    return text + " " * (width - cells(text))
-
-
-def fitted(spans: Iterable[Span], width: int) -> list[Span]:
+def fitted(spans: Sequence[Span], width: int) -> list[Span]:
     """Cut or padded to exactly `width` cells."""
+    if (spare := width - width_of(spans)) >= 0:
+        return [*spans, Span(" " * spare)]
     kept: list[Span] = []
-    for span in spans:
-        size = cells(span.text)
-        if size > width:
-            return [*kept, Span(padded(span.text, max(width, 0)), span.role, span.target)]
+    for span in spans if width > 0 else ():
+        if (size := cells(span.text)) >= width:
+            return [*kept, Span(set_cell_size(span.text, width - 1) + "…", span.role, span.target)]
         kept.append(span)
         width -= size
-    return [*kept, Span(" " * width)]
+    return kept
 
 
 def clipped(spans: Sequence[Span], width: int) -> Sequence[Span]:
@@ -114,6 +110,15 @@ def target_at(source: Line, column: int) -> int | None:
 def spread(left: Sequence[Span], right: Sequence[Span], width: int) -> list[Span]:
     """`right` at the right edge, and as much of `left` as there is room for."""
     return [*fitted(left, width - width_of(right) - bool(right)), Span(" " * bool(right)), *right]
+
+
+def call_row(
+    head: Sequence[Span], signs: Sequence[Span], gist: Sequence[Span], right: Sequence[Span], width: int
+) -> list[Span]:
+    """Like `spread`, but the `signs` after a name always show: the gist gives way first, and then the name."""
+    room = width - width_of(right) - bool(right) - width_of(signs)
+    head = clipped(head, room)
+    return [*head, *signs, *fitted(gist, room - width_of(head)), Span(" " * bool(right)), *right]
 
 
 def _safe(span: Span) -> Span:

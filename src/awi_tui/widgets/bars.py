@@ -3,7 +3,9 @@
 import os
 
 from awi_engine.analysis.totals import Totals, combined
-from awi_engine.wording import compact, counted, dollars, duration
+from awi_engine.wording import counted, duration
+from awi_tui.documents.facts import cost_of, tokens_of
+from awi_tui.documents.keys import hints
 from awi_tui.state.keys import keys_on
 from awi_tui.state.prompt import Prompt
 from awi_tui.state.session import Session
@@ -59,9 +61,9 @@ def _facts(totals: Totals, time: int | None, *, brief: bool) -> list[str]:
     if time:
         facts.append(duration(time))
     if totals.tokens is not None:
-        facts.append(f"{'≥' if totals.unmetered else ''}{compact(totals.tokens)} {'tok' if brief else 'tokens'}")
+        facts.append(f"{tokens_of(totals)} {'tok' if brief else 'tokens'}")
     if totals.cost is not None:
-        facts.append(dollars(totals.cost, at_least=totals.cost_is_floor))
+        facts.append(cost_of(totals))
     return facts
 
 
@@ -88,14 +90,9 @@ class Footer(Canvas):
         elif session.notice:
             left = [Span(f" {session.notice}", "accent")]
         else:
-            left = self._hints(width - width_of(right) - 1)
+            keys = [key for key in keys_on(session.page) if key.hint and self._is_of_use(key.action)]
+            left = hints(keys, width - width_of(right) - 1)
         return [line(*spread(left, right, width), role="bar")]
-
-    def _hints(self, width: int) -> list[Span]:
-        keys = [key for key in keys_on(self.session.page) if key.hint and self._is_of_use(key.action)]
-        while keys and sum(cells(key.labels[0]) + len(key.hint) + 3 for key in keys) > width + 1:
-            keys.remove(max(keys, key=lambda key: key.rank))
-        return [span for key in keys for span in (Span(f" {key.labels[0]}", "accent bold"), muted(f" {key.hint} "))]
 
     def _is_of_use(self, action: str) -> bool:
         session, view, page = self.session, self.session.view, self.session.page

@@ -1,24 +1,30 @@
 """The pane that shows the cursor's operation, what changed in it, or the selected finding."""
 
 from awi_engine.model import operation_alias
-from awi_tui.state.detail import Detail
+from awi_tui.state.detail import show_detail
+from awi_tui.state.pending import PendingDocument
 from awi_tui.state.scrolling import Pager
 from awi_tui.state.session import Session
-from awi_tui.state.text import Line, Span, joined, muted
-from awi_tui.widgets.pane import Pane
+from awi_tui.state.text import Span, joined
+from awi_tui.widgets.pane import PagerPane
 
 
-class DetailPane(Pane):
+class DetailPane(PagerPane):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self.detail = Detail(session.workshop)
+        self._document = PendingDocument(session.workshop)
 
     def active(self) -> bool:
         return self.session.view is not None and self.session.view.focus == "detail"
 
-    def scroller(self) -> Pager | None:
-        return self.detail.pager(self.session.view) if self.session.view else None
+    def current(self) -> PendingDocument:
+        if self.session.view:
+            show_detail(self._document, self.session.view)
+        return self._document
+
+    def scroller(self) -> Pager:
+        return self.current().pager
 
     def title(self) -> list[Span]:
         view = self.session.view
@@ -30,17 +36,6 @@ class DetailPane(Pane):
         changes = Span("what changed", "warning") if view.topic == "changes" else None
         kind = Span(operation.type, operation.type)
         return joined([Span(operation_alias(index), "bold"), changes, kind, view.lens.name(operation)])
-
-    def note(self) -> list[Span]:
-        pager = self.scroller()
-        start, end = pager.extent if pager else (0, 1)
-        if end - start >= 1:
-            return []
-        return joined([None if self.active() else muted("J K scroll"), muted(f"{int(100 * end)}%")])
-
-    def body(self, width: int, height: int) -> list[Line]:
-        pager = self.scroller()
-        return pager.view(width, height) if pager else []
 
     def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
         if view := self.session.view:

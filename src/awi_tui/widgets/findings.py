@@ -5,6 +5,7 @@ from collections import Counter
 from awi_engine.model import operation_alias
 from awi_engine.rules.findings import describe_impact
 from awi_engine.wording import counted
+from awi_tui.documents.facts import alias_width
 from awi_tui.state.concerns import Concern
 from awi_tui.state.scrolling import Window
 from awi_tui.state.session import Session
@@ -72,8 +73,7 @@ def _item(view: View, number: int, width: int) -> list[Line]:
         first, *rest = wrapped(line(*lead, muted(concern.title)), width)
         second = [muted(cut(" ".join(row.text for row in rest), width - _INDENT))]
         return [line(*first.spans, role=role), line(*second, indent=_INDENT, role=role)]
-    impact = concern.entry and concern.entry.lead.impact
-    cost = joined(map(muted, describe_impact(impact))) if impact else []
+    cost = joined(map(muted, concern.waste))
     subject = _subject(view, concern)
     headline = [*lead, *joined([Span(concern.title, "bold" if selected else ""), subject])]
     links = _links(view, concern, width - _INDENT - width_of(cost) - 2, selected=selected)
@@ -92,7 +92,7 @@ def _links(view: View, concern: Concern, width: int, *, selected: bool) -> list[
     operations = concern.operations
     if not operations:
         return [muted("the whole run")]
-    each = len(operation_alias(len(view.study.shape.operations))) + 1
+    each = alias_width(len(view.study.shape.operations)) + 1
     room = len(operations) if len(operations) * each <= width + 1 else max((width - 9) // each, 1)
     first = view.call_rank // room * room if selected else 0
     links = [

@@ -13,10 +13,15 @@ _GUTTER = 2
 
 class MenuPane(Pane):
     def __init__(
-        self, title: str, document: Callable[[int], Sequence[Line]], opened: Callable[[int], None] | None = None
+        self,
+        title: str,
+        document: Callable[[int], Sequence[Line]],
+        opened: Callable[[int], None] | None = None,
+        *,
+        id: str | None = None,
     ) -> None:
         """`document` takes the width. It is asked at each drawing, and gives the same object until it changes."""
-        super().__init__()
+        super().__init__(id=id)
         self.menu = Menu()
         self._title, self._document, self._opened = title, document, opened
         self._shown: tuple[Sequence[Line], int] = ((), 0)
@@ -36,6 +41,9 @@ class MenuPane(Pane):
         return [_row(menu.rows[at], here=at == menu.cursor) for at in menu.view(height)]
 
     def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
+        self.open(target)
+
+    def open(self, target: int | None) -> None:
         if target is not None and self._opened:
             self._opened(target)
 

@@ -6,8 +6,8 @@ from math import ceil
 from textual import events
 from textual.message import Message
 
-from awi_tui.state.scrolling import Scrollable
-from awi_tui.state.text import BLANK, Line, Span, clipped, fitted, line, target_at, width_of
+from awi_tui.state.scrolling import Pager, Scrollable
+from awi_tui.state.text import BLANK, Line, Span, clipped, fitted, joined, line, muted, target_at, width_of
 from awi_tui.widgets.canvas import Canvas
 
 _WHEEL = 3  # rows
@@ -15,6 +15,9 @@ _WHEEL = 3  # rows
 
 class Pane(Canvas):
     """Implement `body`, and whichever of the other hooks apply."""
+
+    # Stacked panes may share an edge: the lower one draws it.
+    joins_above = joins_below = False
 
     class Touched(Message):
         """The mouse has changed the state behind a pane."""
@@ -26,7 +29,7 @@ class Pane(Canvas):
         return ()
 
     def note(self) -> Sequence[Span]:
-        """Stands in the lower edge."""
+        """Stands in the lower edge, if it has one, and else after the title."""
         return ()
 
     def scroller(self) -> Scrollable | None:
@@ -40,19 +43,22 @@ class Pane(Canvas):
         """`row` and `column` count within the body; `target` is that of the span or line under the pointer."""
 
     def lines(self, width: int, height: int) -> list[Line]:
-        inner, rows = max(width - 4, 1), max(height - 2, 1)
+        inner, rows = max(width - 4, 1), self._rows(height)
         body = [*self.body(inner, rows), *[BLANK] * rows][:rows]
         edge, thumb = "accent" if self.active() else "frame", self._thumb(rows)
         side, knob = Span("│", edge), Span("┃", "bold" if self.active() else "muted")
-        title, note = _label(self.title(), inner), _label(self.note(), inner)
+        corners, title, note = "├┤" if self.joins_above else "╭╮", self.title(), self.note()
         return [
-            line(Span("╭─", edge), *title, Span("─" * (inner + 1 - width_of(title)) + "╮", edge)),
+            _edge(corners, title, note if self.joins_below else (), inner, edge),
             *(
                 line(side, *_filled(each, inner), knob if row in thumb else side, target=each.target)
                 for row, each in enumerate(body)
             ),
-            line(Span("╰" + "─" * (inner + 1 - width_of(note)), edge), *note, Span("─╯", edge)),
+            *([] if self.joins_below else [_edge("╰╯", (), note, inner, edge)]),
         ]
+
+    def _rows(self, height: int) -> int:
+        return max(height - 2 + self.joins_below, 1)
 
     def _thumb(self, rows: int) -> range:
         scroller = self.scroller()
@@ -64,10 +70,10 @@ class Pane(Canvas):
 
     def on_click(self, event: events.Click) -> None:
         (width, height), scroller = self.size, self.scroller()
-        if not 0 < event.y < min(height, len(self.drawn)) - 1:
+        if not 0 < event.y <= min(self._rows(height), len(self.drawn) - 1):
             return
         if event.x == width - 1 and scroller:
-            scroller.seek((event.y - 1) / max(height - 3, 1))
+            scroller.seek((event.y - 1) / max(self._rows(height) - 1, 1))
         else:
             self.clicked(
                 event.y - 1, target_at(self.drawn[event.y], event.x), column=event.x - 2, twice=event.chain == 2
@@ -86,8 +92,31 @@ class Pane(Canvas):
             self.redraw()
 
 
+class PagerPane(Pane):
+    """Shows a document. Implement `scroller`."""
+
+    def scroller(self) -> Pager:
+        raise NotImplementedError
+
+    def body(self, width: int, height: int) -> list[Line]:
+        return self.scroller().view(width, height)
+
+    def note(self) -> list[Span]:
+        start, end = self.scroller().extent
+        if end - start >= 1:
+            return []
+        return joined([None if self.active() else muted("J K scroll"), muted(f"{int(100 * end)}%")])
+
+
+def _edge(corners: str, title: Sequence[Span], note: Sequence[Span], width: int, role: str) -> Line:
+    left = _label(title, width)
+    right = _label(note, width - width_of(left))
+    rule = Span("─" * (width - width_of(left) - width_of(right)), role)
+    return line(Span(corners[0] + "─", role), *left, rule, *right, Span("─" + corners[1], role))
+
+
 def _label(spans: Sequence[Span], width: int) -> list[Span]:
-    return [Span(" "), *clipped(spans, width - 2), Span(" ")] if spans else []
+    return [Span(" "), *clipped(spans, width - 2), Span(" ")] if spans and width > 2 else []
 
 
 def _filled(source: Line, width: int) -> list[Span]:

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from awi_engine.analysis.shape import TOP
 from awi_engine.model import Operation, operation_alias
 from awi_engine.wording import compact, duration
+from awi_tui.documents.facts import alias_width, sign_of, tokens_used
 from awi_tui.feed.outline import count_between
 from awi_tui.feed.timeline import Timeline, timeline_over
-from awi_tui.state.text import Line, Span, fitted, highlighted, line, muted, spread
-from awi_tui.state.tree import holds
+from awi_tui.state.text import Line, Span, call_row, fitted, highlighted, line, muted, spread
 from awi_tui.state.view import View
 from awi_tui.state.waterfall import Waterfall
 
@@ -34,7 +34,7 @@ class Rows:
         self.places = [self.tree.rows[row] for row in self.tree.window.shown]
         indices, operations = self.study.outline.indices, self.study.shape.operations
         self.operations = [operations[indices[place]] for place in self.places]
-        self._alias_width = len(operation_alias(len(operations) - 1))
+        self._alias_width = alias_width(len(operations))
         self._timed = self.study.timeline is not None
         self._waterfall = None
         if self.study.timeline and width >= 50 and (timeline := self._timeline()):
@@ -89,8 +89,8 @@ class Rows:
             name = "" if name == "model" else _RELEASE_DATE.sub("", name)
         if cwd := operation.cwd or self.study.shape.trace.cwd:
             gist = gist.removeprefix(f"{cwd}/")
-        words = [Span(name, tone), *self._signs(operation, place, end), muted(f" {gist}" if gist and name else gist)]
-        left = [
+        pattern = view.search.pattern if found else None
+        head = [
             self._flag(place, end),
             Span("◆" if count_between(view.marks, place, end) else " ", "warning"),
             Span("▶ " if here else "  ", "accent"),
@@ -98,10 +98,11 @@ class Rows:
             Span(" " + "│ " * level if level >= 0 else "«", "frame"),
             muted("▸ " if closed else "▾ " if parent else "  "),
             Span(_KINDS.get(operation.mark or operation.type, operation.type).ljust(6), operation.type),
-            *highlighted(words, view.search.pattern if found else None),
+            *highlighted([Span(name, tone)], pattern),
         ]
-        tokens = self._tokens(place)
-        spans = spread(left, [muted(compact(tokens))] if tokens else [], self._width)
+        words = highlighted([muted(f" {gist}" if gist and name else gist)], pattern)
+        right = [muted(compact(tokens))] if (tokens := self._tokens(place)) else []
+        spans = call_row(head, self._signs(operation, place, end), words, right, self._width)
         if self._waterfall:
             role = "faint" if parent and not closed else "error" if operation.failed else operation.type
             spans += _bar(self._waterfall, operation, role)
@@ -121,25 +122,18 @@ class Rows:
 
     def _signs(self, operation: Operation, place: int, end: int) -> list[Span]:
         failed = self.study.outline.failed
-        signs = []
-        if operation.declined:
-            signs.append(Span(" ⊘", "warning"))
-        elif holds(failed, place):
-            signs.append(Span(" ✗", "error"))
-        elif operation.type == "tool" and operation.status == "unknown":
-            signs.append(Span(" ?", "faint"))
+        signs = [sign_of(operation)]
+        if not signs[0].text and operation.type == "tool" and operation.status == "unknown":
+            signs = [Span(" ?", "faint")]
         if end > place + 1:
             signs.append(Span(f" +{end - place - 1:,}", "faint"))
             if beneath := count_between(failed, place + 1, end):
                 signs.append(Span(f" {beneath:,}✗", "error"))
         return signs
 
-    def _tokens(self, place: int) -> int | None:
+    def _tokens(self, place: int) -> int:
         index = self.study.outline.indices[place]
-        usage = self.study.shape.operations[index].usage
-        if usage is None or index not in self.study.shape.metered:
-            return None
-        return (usage.input or 0) + (usage.output or 0) or usage.total
+        return tokens_used(self.study.shape.operations[index].usage) if index in self.study.shape.metered else 0
 
 
 def _bar(waterfall: Waterfall, operation: Operation, role: str) -> list[Span]:

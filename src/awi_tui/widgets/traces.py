@@ -3,29 +3,16 @@
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
-from awi_engine.rules.findings import describe_impact
-from awi_engine.wording import compact, dollars, duration
+from awi_engine.wording import counted
+from awi_tui.documents.facts import cost_of, time_of, tokens_of
 from awi_tui.state.concerns import concerns_of
 from awi_tui.state.library import ORDERS, Listing
 from awi_tui.state.scrolling import Pager, Window
 from awi_tui.state.session import Session
 from awi_tui.state.text import BLANK, Line, Span, block, cells, cut, cut_start, fitted, heading, joined, line, muted
-from awi_tui.widgets.pane import Pane
+from awi_tui.widgets.pane import PagerPane, Pane
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
-
-
-def _cost(listing: Listing) -> str:
-    totals = listing.appraisal.totals
-    return "" if totals.cost is None else dollars(totals.cost, at_least=totals.cost_is_floor)
-
-
-def _tokens(listing: Listing) -> str:
-    return "" if (tokens := listing.appraisal.totals.tokens) is None else compact(tokens)
-
-
-def _time(listing: Listing) -> str:
-    return "" if (time := listing.appraisal.diagnosis.summary.duration) is None else duration(time)
 
 
 def _started(listing: Listing) -> str:
@@ -37,9 +24,9 @@ def _started(listing: Listing) -> str:
 
 
 _FIGURES: dict[str, tuple[int, int, Callable[[Listing], str]]] = {  # name: its cells, the pane's least width, its text
-    "cost": (10, 0, _cost),
-    "tokens": (9, 90, _tokens),
-    "time": (8, 0, _time),
+    "cost": (10, 0, lambda listing: cost_of(listing.appraisal.totals)),
+    "tokens": (9, 90, lambda listing: tokens_of(listing.appraisal.totals)),
+    "time": (8, 0, lambda listing: time_of(listing.appraisal.diagnosis.summary.duration)),
     "ops": (8, 0, lambda listing: f"{listing.appraisal.totals.operations:,}"),
     "started": (19, 130, _started),
 }
@@ -57,8 +44,8 @@ class TracesPane(Pane):
     def title(self) -> list[Span]:
         library = self.library
         hidden = f"{len(library.listings) - len(library.rows):,} hidden" if library.wanted else ""
-        left_out = f"{len(library.notes):,} left out" if library.notes else ""
-        parts = [Span(cut(library.wanted, 40), "warning"), muted(hidden), Span(left_out, "warning")]
+        notes = counted(len(library.notes), "note") if library.notes else ""
+        parts = [Span(cut(library.wanted, 40), "warning"), muted(hidden), Span(notes, "warning")]
         return joined([Span("Traces", "bold"), muted(cut_start(library.folder, 40)), *parts])
 
     def note(self) -> list[Span]:
@@ -117,18 +104,17 @@ class TracesPane(Pane):
 
 
 def _findings(listing: Listing, *, brief: bool) -> list[Span]:
-    kinds = zip(("violated", "high", "medium", "low"), ("high", "high", "medium", "low"), listing.counts, strict=True)
-    worst = next((Span(f"{count:,} {word}", role) for word, role, count in kinds if count), None)
-    if worst is None:
+    if not listing.tally:
         diagnosis = listing.appraisal.diagnosis
         return [Span("✓", "ok"), Span(" warnings" * bool(diagnosis.warnings or diagnosis.damage), "faint")]
-    others = sum(listing.counts) - next(filter(None, listing.counts))
+    kind, count = next(iter(listing.tally.items()))
+    worst, others = Span(f"{count:,} {kind}", "high" if kind == "violated" else kind), sum(listing.counts) - count
     return joined(
         [worst, muted(f"+{others:,}" if others else ""), muted("" if brief else " ".join(listing.rule_ids))], " "
     )
 
 
-class PreviewPane(Pane):
+class PreviewPane(PagerPane):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
@@ -138,31 +124,27 @@ class PreviewPane(Pane):
     def active(self) -> bool:
         return False
 
-    def scroller(self) -> Pager:
-        return self._pager
-
     def title(self) -> list[Span]:
         if (listing := self.session.library.current) is None:
             return []
         return joined([Span(self.session.library.alias(listing.appraisal.trace_id), "bold"), listing.name])
 
-    def body(self, width: int, height: int) -> list[Line]:
+    def scroller(self) -> Pager:
         library = self.session.library
         if library.current is not self._shown[0] or library.notes is not self._shown[1]:
             self._shown = library.current, library.notes
             self._pager = Pager(self._document())
-        return self._pager.view(width, height)
+        return self._pager
 
     def _document(self) -> list[Line]:
         library, lens = self.session.library, self.session.lens
         lines = []
         if library.current:
             for concern in concerns_of(library.current.appraisal, lens):
-                impact = concern.entry and concern.entry.lead.impact
-                cost = map(muted, describe_impact(impact)) if impact else ()
+                cost = map(muted, concern.waste)
                 lines.append(line(Span(f"{concern.label} ", concern.role), *joined([concern.title, *cost])))
             lines = lines or [line(Span("✓ ", "ok"), muted("No findings."))]
         if library.notes:
             notes = dict.fromkeys(lens.problem(note.removeprefix(library.folder)) for note in library.notes)
-            lines += [BLANK, heading("Left out"), *(row for note in notes for row in block(note, "muted", 2))]
+            lines += [BLANK, heading("Notes on the input"), *(row for note in notes for row in block(note, "muted", 2))]
         return lines

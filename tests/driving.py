@@ -1,4 +1,4 @@
-"""Drives the app by keys from a plain test: `with opened(trace) as user: user.press("]")`."""
+"""Drives an app by keys from a plain test: `with opened(trace) as user: user.press("]")`."""
 
 import asyncio
 import time
@@ -49,10 +49,10 @@ def debugger(*inputs, at=None, policy=None, follow=False, color=True, **lens):
 async def settle(pilot):
     """Until the input is read, no job runs, and layout and drawing have stopped changing."""
     app, deadline, calm, before = pilot.app, time.monotonic() + _DEADLINE, 0, None
-    while calm < 3 and app.is_running and not app.failure:
+    while calm < 3 and app.is_running and not getattr(app, "failure", None):
         await pilot.pause(0)
-        reading = app.feed and app.feed.running and not app.feed.source.live
-        busy = reading or app.session.workshop.jobs or app.message_queue_size or app._batch_count
+        reading = (feed := getattr(app, "feed", None)) and feed.running and not feed.source.live
+        busy = reading or app.workshop.jobs or app.message_queue_size or app._batch_count
         now = [(canvas.size, canvas.drawn) for canvas in app.screen.walk_children(Canvas)] if app.is_running else None
         calm, before = 0 if busy or now != before else calm + 1, now
         await asyncio.sleep(0.002 if busy else 0)
@@ -117,10 +117,14 @@ class User:
         return self.screen.partition("▶ ")[2].split()[0]
 
 
-@contextmanager
 def opened(*inputs, size=WIDE, **options):
+    return running(debugger(*inputs, **options), size)
+
+
+@contextmanager
+def running(app, size=WIDE):
     with asyncio.Runner() as runner:
-        session = debugger(*inputs, **options).run_test(size=size)
+        session = app.run_test(size=size)
         user = User(runner, runner.run(session.__aenter__()))
         try:
             yield user.press()

@@ -1,0 +1,59 @@
+"""The detail pane: a finding, a policy's verdict or a warning."""
+
+from collections.abc import Iterator, Sequence
+
+from awi_engine.rules import RULES
+from awi_engine.rules.findings import Entry, Finding, describe_impact
+from awi_tui.documents.document import Document
+from awi_tui.documents.facts import link, named, status_of, time_of
+from awi_tui.documents.values import STEP
+from awi_tui.feed.study import Study
+from awi_tui.state.concerns import Concern
+from awi_tui.state.lens import Lens
+from awi_tui.state.text import BLANK, Line, Span, heading, joined, line, muted
+
+_LINKED = 200
+
+
+def concern_document(study: Study, concern: Concern, lens: Lens) -> Sequence[Line]:
+    return Document(_finding_lines(study, concern.entry, lens) if concern.entry else _other_lines(concern))
+
+
+def title_of(finding: Finding) -> Line:
+    return line(Span(f"{finding.severity.upper()} {finding.rule_id} ", finding.severity), Span(finding.title, "bold"))
+
+
+def explanation(entry: Entry) -> Iterator[Line]:
+    lead = entry.lead
+    yield line(lead.description, indent=STEP)
+    if lead.impact and (wasted := describe_impact(lead.impact)):
+        yield line(muted("Wasted "), *joined(wasted), indent=STEP)
+    for other in {each.rule_id: each for each in entry.findings if each.rule_id != lead.rule_id}.values():
+        yield line(Span(f"{other.rule_id} ", other.severity), other.description, indent=STEP)
+    sections = RULES[lead.rule_id].sections
+    for label in ("What to try", "Why it matters"):
+        yield from (heading(label), line(sections[label], indent=STEP))
+
+
+def _finding_lines(study: Study, entry: Entry, lens: Lens) -> Iterator[Line]:
+    lead = entry.lead
+    yield title_of(lead)
+    yield from explanation(entry)
+    yield from (heading("The rule finds"), line(RULES[lead.rule_id].sections["Finds"], indent=STEP))
+    if lead.operations:
+        yield from (BLANK, heading("Operations", f"{len(lead.operations):,}"))
+    for index in lead.operations:
+        operation = study.shape.operations[index]
+        took = time_of(operation.duration)
+        yield line(*named(study, index, lens), "  ", *joined([status_of(operation), took]), indent=STEP, target=index)
+
+
+def _other_lines(concern: Concern) -> Iterator[Line]:
+    yield from (line(Span(concern.label, concern.role)), BLANK, line(concern.title))
+    if concern.ruling:
+        yield from (BLANK, line(muted(f"Reason: {concern.ruling.reason}")))
+    if concern.operations:
+        more = len(concern.operations) - _LINKED
+        links = [*map(link, concern.operations[:_LINKED]), muted(f"and {more:,} more" if more > 0 else "")]
+        yield from (BLANK, heading("Broken by" if concern.is_fault else "Blocked by"))
+        yield line(*joined(links, " "), indent=STEP)

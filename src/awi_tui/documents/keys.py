@@ -1,0 +1,43 @@
+"""A table of keys as a footer's hints, and as a page of help."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
+
+from awi_tui.state.keys import Key
+from awi_tui.state.text import BLANK, Line, Span, cells, fitted, heading, line, muted, width_of
+
+Legend = Mapping[str, Sequence[tuple[Span, str]]]  # by heading: signs, and what they mean
+
+_GAP = 2
+_MOST_COLUMNS = 3
+
+
+def hints(keys: Iterable[Key], width: int) -> list[Span]:
+    """As many as fit."""
+    kept = [key for key in keys if key.hint]
+    while kept and sum(cells(key.labels[0]) + len(key.hint) + 3 for key in kept) > width + 1:
+        kept.remove(max(kept, key=lambda key: key.rank))
+    return [span for key in kept for span in (Span(f" {key.labels[0]}", "accent bold"), muted(f" {key.hint} "))]
+
+
+def help_document(sections: Mapping[str, Sequence[Key]], legend: Legend, width: int) -> list[Line]:
+    """In as many columns as fit."""
+    keys = {
+        title: [(Span(" ".join(key.labels), "key"), key.meaning) for key in each] for title, each in sections.items()
+    }
+    blocks = [_block(title, rows) for title, rows in {**keys, **legend}.items()]
+    widest = max(width_of(each.spans) for block in blocks for each in block)
+    columns: list[list[Line]] = [[] for _ in range(min(max((width + _GAP) // (widest + _GAP), 1), _MOST_COLUMNS))]
+    for block in blocks:
+        min(columns, key=len).extend(block)
+    size = (width + _GAP) // len(columns)
+    return [
+        line(*(span for each in row[:-1] for span in fitted(each.spans, size)), *row[-1].spans)
+        for row in zip_longest(*columns, fillvalue=BLANK)
+    ]
+
+
+def _block(title: str, rows: Sequence[tuple[Span, str]]) -> list[Line]:
+    size = max(cells(sign.text) for sign, _ in rows) + _GAP
+    lines = [line(*fitted([Span(sign.text, f"{sign.role} bold")], size), meaning) for sign, meaning in rows]
+    return [heading(title), *lines, BLANK]
