@@ -1,7 +1,7 @@
 """Instants as exact integer nanoseconds. Floats and `datetime` both lose digits."""
 
 import re
-from datetime import date
+from datetime import date, datetime
 from functools import lru_cache
 
 MILLISECOND = 10**6
@@ -50,6 +50,11 @@ def parse_time(value: object) -> int | None:
     """An ISO time as programs write them, UTC unless it names a zone. None for anything else."""
     if type(value) is not str:
         return None
+    if len(value) == 24 and value[19] == "." and value[23] == "Z":  # JavaScript's form; a float holds milliseconds
+        try:
+            return round(datetime.fromisoformat(value).timestamp() * 1000) * MILLISECOND
+        except ValueError:
+            pass
     if (instant := parse_rfc3339(value)) is not None:
         return instant
     if not (found := _LOOSE.fullmatch(value)):

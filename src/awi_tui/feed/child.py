@@ -17,11 +17,12 @@ from awi_engine.loading.survey import collector_paused
 from awi_tui.feed.reading import Reading
 from awi_tui.feed.source import Update
 
-_BATCH = 2000  # operations that unpickle in a few milliseconds
+_BATCH = 250  # operations; larger pickles are slower
 
 
 class Child:
-    def __init__(self) -> None:
+    def __init__(self, reading: Reading) -> None:
+        """Starts at once, whenever its updates are asked for."""
         # -P keeps the working directory, which may be anybody's, off the child's import path.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
@@ -30,13 +31,15 @@ class Child:
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
+        assert self._process.stdin is not None
+        with suppress(OSError):  # if it has died, `updates` says so
+            _send(reading, self._process.stdin)
 
-    def updates(self, reading: Reading) -> Iterator[Update]:
+    def updates(self) -> Iterator[Update]:
         requests, replies = self._process.stdin, self._process.stdout
         assert requests is not None
         assert replies is not None
         try:
-            _send(reading, requests)
             while update := _receive(replies):
                 yield update
         except (EOFError, OSError, pickle.UnpicklingError):

@@ -59,9 +59,9 @@ class Files(Source):
     def _read(self, reading: Reading) -> Iterator[Update]:
         if not reading.list_only and sum(map(_weight, reading.inputs)) <= _LIGHT_BYTES:
             return reading.updates()
-        self._children.append(child := Child())
+        self._children.append(child := Child(reading))
         size = sum(map(_size, reading.inputs))
-        return chain([Update(status=f"reading {compact(size)}B")], child.updates(reading))
+        return chain([Update(status=f"reading {compact(size)}B")], child.updates())
 
 
 def _size(source: Input) -> int:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from awi_engine.formats import dialects
 from awi_engine.formats.fields import content_id
 from awi_engine.formats.reader import EXPORT_KEY, Reader
 from awi_engine.formats.spans.nesting import without_wrappers
@@ -22,7 +21,10 @@ class SpanReader(Reader):
     revises = False  # a span may come again with more in it, so no one record holds the whole of it
 
     def __init__(self, profile: Profile) -> None:
+        from awi_engine.formats import dialects  # not needed to see that a file is of another format
+
         super().__init__(profile)
+        self._capture_hint = dialects.capture_hint
         self.literal = profile.dialects == ("awi",)
         self.names: dict[str, str] = {}  # of traces, where the container records them
         self._convert = dialects.converter(profile.dialects)
@@ -59,7 +61,7 @@ class SpanReader(Reader):
                     convert, line = self._restore, None
             operation = convert(span, origin, index)
             if operation.type == "tool" and operation.arguments is UNSET and trace_id not in self._hints:
-                self._hints[trace_id] = dialects.capture_hint(span)
+                self._hints[trace_id] = self._capture_hint(span)
             if line:
                 _leave_on_disk(operation, type(self), line, index - first)
             operations.append(operation)
@@ -120,6 +122,8 @@ def _leave_on_disk(operation: Operation, reader: type[SpanReader], line: Line, p
 
 
 def _payload(reader: type[SpanReader], line: Line, place: int, field: str) -> Any:
+    from awi_engine.formats import dialects
+
     operation = dialects.convert(_spans_on(reader, line)[place], Origin(line.path), place)
     return resolve(getattr(operation, field))
 
