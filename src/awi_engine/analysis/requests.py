@@ -11,7 +11,7 @@ from awi_engine.model import UNSET, Failure, Later, Operation, Request, resolve
 def unanswered(shape: Shape, lane: list[int]) -> dict[int, list[Operation]]:
     """By the model call that asked: a stand-in for each such call. They are for the rules alone, and in no trace."""
     operations = shape.operations
-    if not any(operations[index].requests for index in lane):
+    if shape.requesters.isdisjoint(lane):
         return {}
     ran: dict[int | None, list[Operation]] = {}
     for index in lane:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import count
+from itertools import compress, count
 from operator import attrgetter
 from typing import TypeVar
 
@@ -62,12 +62,12 @@ class Shape:
     @cached_property
     def metered(self) -> set[int]:
         """The operations whose usage counts: the innermost that carry any, so that a roll-up is not added again."""
-        return self._innermost([index for index, each in enumerate(self.operations) if each.usage is not None])
+        return self._innermost(self.having("usage"))
 
     @cached_property
     def billed(self) -> set[int]:
         """Likewise for recorded costs."""
-        return self._innermost([index for index, each in enumerate(self.operations) if each.cost is not None])
+        return self._innermost(self.having("cost"))
 
     @cached_property
     def model_calls(self) -> set[int]:
@@ -75,10 +75,16 @@ class Shape:
         return self._innermost([index for index, each in enumerate(self.operations) if each.type == "model"])
 
     @cached_property
+    def requesters(self) -> set[int]:
+        """The model calls whose recorded reply asks for tools."""
+        return set(self.having("requests"))
+
+    @cached_property
     def span(self) -> tuple[int, int] | None:
         """The earliest and latest time recorded."""
-        times = [each.start for each in self.operations if each.start is not None]
-        times += [each.end for each in self.operations if each.end is not None]
+        times = [*map(attrgetter("start"), self.operations), *map(attrgetter("end"), self.operations)]
+        if None in times:
+            times = [time for time in times if time is not None]
         return (min(times), max(times)) if times else None
 
     @cached_property
@@ -155,6 +161,10 @@ class Shape:
                 issuer = asked.get(operation.call_id, latest)
                 if issuer is not None:
                     yield index, issuer
+
+    def having(self, field: str) -> list[int]:
+        """The operations on which a field is set."""
+        return list(compress(count(), map(attrgetter(field), self.operations)))
 
     def where(self, wanted: Callable[[Operation], object], among: Iterable[int] | None = None) -> list[int]:
         return [index for index in (self.order if among is None else among) if wanted(self.operations[index])]

@@ -1,7 +1,7 @@
 """Pieces of traces to whole ones: merged by id, put in order, linked to their parents, and set right."""
 
 from collections.abc import Iterable, Mapping
-from itertools import chain, count
+from itertools import chain, count, repeat
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -79,15 +79,15 @@ class _Assembly:
 
     def _link(self, places: dict[str, int]) -> None:
         operations = self.operations
-        parents = [places.get(operation.parent_id, -1) for operation in operations]  # type: ignore[arg-type]
+        parents = list(map(places.get, map(attrgetter("parent_id"), operations), repeat(-1)))
         depths = [0] * len(parents)
         for index, parent in enumerate(parents):
             if parent < 0:
                 depths[index] = 1
                 if operations[index].parent_id is not None and operations[index].parent_id not in places:
                     self.trace.damage.append(Damage(ORPHAN, operations[index].origin))
-            elif depths[parent]:
-                depths[index] = depths[parent] + 1
+            elif above := depths[parent]:
+                depths[index] = above + 1
             else:
                 self._climb(index, parents, depths)
         self.trace.parents, self.trace.depths = parents, depths

@@ -40,11 +40,11 @@ def dig(value: Any, *path: str | int) -> Any:
 
 def count(value: Any) -> int | None:
     """A whole number from zero up, written as a number or in digits."""
-    if type(value) is str and value.isdigit() and value.isascii() and len(value) < 17:
-        value = int(value)
-    elif type(value) is float and value.is_integer():
-        value = int(value)
-    return value if type(value) is int and 0 <= value <= MAX_SAFE_INTEGER else None
+    if type(value) is int:
+        return value if 0 <= value <= MAX_SAFE_INTEGER else None
+    if type(value) is str:
+        return count(int(value)) if value.isdigit() and value.isascii() and len(value) < 17 else None
+    return count(int(value)) if type(value) is float and value.is_integer() else None
 
 
 def exit_code(value: Any) -> int | None:

@@ -116,9 +116,8 @@ class Run:
 
     @staticmethod
     def _feed(reader: Reader, records: Iterable[Record | None]) -> None:
-        for record in records:
-            if record is not None:
-                reader.add(record)
+        for record in filter(None, records):
+            reader.add(record)
 
     def _no_trace(self, cursor: Cursor, value: Any) -> NotATraceError:
         formats = self.options.formats()

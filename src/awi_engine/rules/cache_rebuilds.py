@@ -22,12 +22,12 @@ from awi_engine.wording import compact, counted
 
 def find(lane: Lane, context: Context) -> Iterator[Hit]:
     settings, operations = context.settings["AWI104"], lane.shape.operations
+    least = settings["minRebuildTokens"]
     prompts = [(index, usage) for index in lane.attempts if (usage := operations[index].usage) and usage.input]
     large = [
         (earlier, index, usage.cache_write)
         for (earlier, before), (index, usage) in pairwise(prompts)
-        if (usage.cache_write or 0) >= settings["minRebuildTokens"]
-        and 2 * (usage.cache_read or 0) < (before.input or 0)
+        if (usage.cache_write or 0) >= least and 2 * (usage.cache_read or 0) < (before.input or 0)
     ]
     if not large:
         return
