@@ -114,6 +114,14 @@ def test_a_later_error_leaves_the_trace_on_the_screen():
         assert "fetch" in user.wait_for("The disk has gone.").screen
 
 
+def test_a_note_on_the_input_is_announced_and_listed():
+    with opened(source := Scripted()) as user:
+        source.news.put(Update(studies=[Examiner().study(run(tool("fetch")))], settled=True))
+        source.news.put(Update(notes=["A request was refused."]))
+        assert "A request was refused." in user.wait_for("t says why").press("t").screen
+        assert "1 note" in user.screen
+
+
 def test_a_child_process_gives_what_this_one_would(examples):
     reading = Reading([Input(str(examples / "claude-code.jsonl"))], Options(), Examiner())
     (theirs, their_prices), (ours, our_prices) = list(Child(reading).updates()), list(reading.updates())

@@ -233,6 +233,19 @@ def test_a_long_name_leaves_room_for_its_sign(size):
         assert re.search(r"op-1 long.*… +✗", user.press("o").screen)
 
 
+def test_a_long_path_keeps_its_file_name():
+    with opened(run(tool("Read", {"file_path": "deep/" * 30 + "dates.py"})), size=NARROW, show_content=True) as user:
+        assert re.search(r"▶ op-1 .*Read ….*/dates\.py", user.screen)
+
+
+def test_a_low_terminal_shows_one_pane_at_a_time():
+    with opened(troubled(), size=(80, 12)) as user:
+        assert len(rows(user.press("]"))) == 7
+        assert "What to try" in user.press("i").screen
+        assert "call 1 of 3" in user.press("i", "enter").screen
+        assert user.press("escape").cursor == "op-3"
+
+
 def test_a_small_terminal_keeps_seven_rows_of_the_tree():
     with opened(troubled(), size=NARROW) as user:
         shown = rows(user.press("]", "c"))

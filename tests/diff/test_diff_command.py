@@ -88,3 +88,9 @@ def test_a_stray_span_beside_the_run_is_passed_over(cli, save):
 def test_bad_use_exits_1(cli, args, cause):
     done = cli("diff", *args)
     assert (done.code, cause in done.err) == (1, True)
+
+
+def test_an_unpriced_model_does_not_make_tokens_a_lower_bound(cli, examples):
+    runs = examples / "healthy.json", examples / "retries.json"
+    assert "≥" not in cli("diff", *runs).out
+    assert cli("diff", *runs, "--json").json["a"]["tokensAreLowerBound"] is False

@@ -61,7 +61,7 @@ def _cell(board: Board, row: Row, step: Step, flagged: dict[int, list[Finding]],
     right = [Span(", ".join(row.changed), "warning")] if step is row.b and row.changed and width >= 60 else []
     if operation.duration is not None:
         right.append(Span(duration(operation.duration).rjust(7), "faint"))
-    return call_row(head, [sign_of(operation)], [muted(gist and f"  {gist}")], right, width)
+    return call_row(head, [sign_of(operation)], gist, right, width)
 
 
 def row_title(row: Row, lens: Lens) -> list[Span]:

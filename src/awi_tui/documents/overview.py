@@ -31,6 +31,7 @@ from awi_tui.state.lens import Lens
 from awi_tui.state.text import BLANK, Line, Span, heading, joined, line, muted
 
 _TOP = 5
+_ROOMY = 100  # cells from which a finding also names its first call
 _TOP_FINDINGS = 10
 _ENDINGS = {
     "completed": Span("completed", "ok"),
@@ -95,21 +96,24 @@ class _Overview:
             return
         rows = []
         dearest = sorted(self.entries, key=_dearest_first)[:_TOP_FINDINGS]
-        widest = max(len(entry.lead.title) for entry in dearest)
+        widest, roomy = max(len(entry.lead.title) for entry in dearest), self.width >= _ROOMY
         for entry in dearest:
             lead, impact = entry.lead, entry.lead.impact or Totals()
             first = lead.operations[0] if lead.operations else self.study.outline.indices[0]
             label = [Span(f"{lead.severity.upper():<6} {lead.rule_id} ", lead.severity), Span(lead.title.ljust(widest))]
-            where = [Span("  "), *named(self.study, first, self.lens)] if lead.operations else []
+            where = [Span("  "), *named(self.study, first, self.lens)] if lead.operations and roomy else []
             rows.append(Row([*label, *where], [time_of(impact.duration), tokens_of(impact), cost_of(impact)], first))
         yield from table(("time", "tokens", "cost"), rows, self.width)
         if (more := len(self.entries) - len(rows)) > 0:
             yield line(muted(f"and {more:,} more, in the findings pane"), indent=STEP)
 
     def _verdicts(self) -> Iterator[Line]:
-        for verdict in verdicts_of(self.study.appraisal, self.lens):
+        verdicts = verdicts_of(self.study.appraisal, self.lens)
+        for verdict in (each for each in verdicts if each.is_stop):
             first = next(iter(verdict.operations), None)
             yield line(Span(verdict.label, verdict.role), muted(f"  {verdict.title}"), indent=STEP, target=first)
+        if satisfied := sum(not each.is_stop for each in verdicts):
+            yield line(Span(f"✓ {counted(satisfied, 'rule')} satisfied", "ok"), indent=STEP)
 
     def _warnings(self) -> Iterator[Line]:
         for sentence in warnings_of(self.study.appraisal, self.lens):

@@ -13,13 +13,14 @@ from awi_tui.state.prompt import Prompt
 from awi_tui.state.scrolling import Scrollable
 from awi_tui.state.session import Session
 from awi_tui.state.sieve import EXAMPLE, parse_sieve
-from awi_tui.state.view import View
+from awi_tui.state.view import Focus, View
 from awi_tui.widgets.detail import DetailPane
 from awi_tui.widgets.findings import ROWS_EACH, FindingsPane
 from awi_tui.widgets.keyboard import bindings
 from awi_tui.widgets.tree import TreePane
 
 _WIDE = 110  # columns from which the detail pane stands beside the others
+_TALL = 18  # rows from which three panes can stand on each other
 _WITHOUT_A_TRACE = {"back", "help", "follow"}
 
 
@@ -53,7 +54,7 @@ class TraceScreen(PageScreen):
     def _arrange_panes(self) -> None:
         view, (width, height) = self.session.view, self.app.size
         wide = width >= _WIDE
-        alone = "tree" if view is None else view.focus if view.zoomed else None
+        alone = _alone(view, cramped=not wide and height < _TALL)
         most = max(height // (8 if wide else 16), 1)
         if view and view.focus == "findings":
             most = max(height // 6, most)
@@ -180,3 +181,14 @@ class TraceScreen(PageScreen):
 
     def action_copy(self) -> None:
         self.debugger.copy(self.detail.current())
+
+
+def _alone(view: View | None, *, cramped: bool) -> Focus | None:
+    """The pane that has the screen to itself, if one has."""
+    if view is None:
+        return "tree"
+    if view.zoomed:
+        return view.focus
+    if cramped:
+        return "detail" if view.focus == "tree" and view.topic != "operation" else view.focus
+    return None

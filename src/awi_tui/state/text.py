@@ -10,6 +10,7 @@ from awi_engine.privacy.sanitize import sanitize
 
 LONGEST_LINE = 4000  # longer ones are held in pieces, so that wrapping one never takes long
 _LEAD = re.compile(r" *(?:[-+$] +)?")  # further rows hang under what follows it
+_PATH = re.compile(r"(?!\w+://)[^\s/]*/\S*")
 _BREAKS = "/,;&-_"
 
 
@@ -113,12 +114,20 @@ def spread(left: Sequence[Span], right: Sequence[Span], width: int) -> list[Span
 
 
 def call_row(
-    head: Sequence[Span], signs: Sequence[Span], gist: Sequence[Span], right: Sequence[Span], width: int
+    head: Sequence[Span],
+    signs: Sequence[Span],
+    gist: str,
+    right: Sequence[Span],
+    width: int,
+    pattern: re.Pattern[str] | None = None,
 ) -> list[Span]:
     """Like `spread`, but the `signs` after a name always show: the gist gives way first, and then the name."""
     room = width - width_of(right) - bool(right) - width_of(signs)
     head = clipped(head, room)
-    return [*head, *signs, *fitted(gist, room - width_of(head)), Span(" " * bool(right)), *right]
+    room -= width_of(head)
+    gap = " " if head and head[-1].text else ""
+    words = gist and gap + (cut_start if _PATH.fullmatch(gist) else cut)(gist, room - len(gap))
+    return [*head, *signs, *fitted(highlighted([muted(words)], pattern), room), Span(" " * bool(right)), *right]
 
 
 def _safe(span: Span) -> Span:

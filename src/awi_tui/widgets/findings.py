@@ -48,7 +48,7 @@ class FindingsPane(Pane):
         waste = view.study.appraisal.diagnosis.waste
         wasted = ", ".join(describe_impact(waste)) if waste else ""
         place = "" if view.selected is None else f"{view.selected + 1:,}/{view.listed.count:,}"
-        return joined([muted(wasted and f"wasted {wasted}"), muted(place)])
+        return joined([muted(place), muted(wasted and f"wasted {wasted}")])
 
     def body(self, width: int, height: int) -> list[Line]:
         if (view := self.session.view) is None:

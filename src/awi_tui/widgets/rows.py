@@ -85,11 +85,11 @@ class Rows:
         level, found = tree.level(place) - self._base, count_between(view.search.matches, place, end)
         tone = "error" if operation.failed else "muted" if operation.type == "generic" else ""
         name = view.lens.name(operation)
-        if operation.type == "model" and not found:
+        pattern = view.search.pattern if found else None
+        if operation.type == "model" and not (pattern and pattern.search(name)):
             name = "" if name == "model" else _RELEASE_DATE.sub("", name)
         if cwd := operation.cwd or self.study.shape.trace.cwd:
             gist = gist.removeprefix(f"{cwd}/")
-        pattern = view.search.pattern if found else None
         head = [
             self._flag(place, end),
             Span("◆" if count_between(view.marks, place, end) else " ", "warning"),
@@ -100,9 +100,8 @@ class Rows:
             Span(_KINDS.get(operation.mark or operation.type, operation.type).ljust(6), operation.type),
             *highlighted([Span(name, tone)], pattern),
         ]
-        words = highlighted([muted(f" {gist}" if gist and name else gist)], pattern)
         right = [muted(compact(tokens))] if (tokens := self._tokens(place)) else []
-        spans = call_row(head, self._signs(operation, place, end), words, right, self._width)
+        spans = call_row(head, self._signs(operation, place, end), gist, right, self._width, pattern)
         if self._waterfall:
             role = "faint" if parent and not closed else "error" if operation.failed else operation.type
             spans += _bar(self._waterfall, operation, role)
