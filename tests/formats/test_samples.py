@@ -2,12 +2,14 @@
 
 import json
 import pickle
+import re
 
 import pytest
 from reading import SAMPLES, found_in, load, tokens, tools, totals, tree, write
 
 from awi_engine.errors import AwiError
 from awi_engine.formats import FORMATS
+from awi_engine.formats.clock import UNREADABLE_TIME
 from awi_engine.loading.run import Options, Run
 from awi_engine.model import resolve
 from awi_engine.sources.inputs import Input
@@ -15,6 +17,7 @@ from awi_engine.sources.inputs import Input
 EVERY = sorted(SAMPLES.iterdir())
 RUNS = [path for path in EVERY if path.stem != "awp"]  # an audit log has no model calls
 LOGS = [path for path in EVERY if path.suffix in (".jsonl", ".txt")]
+TIME = re.compile(rb'("(?:at|time|timestamp|start_?time\w*)": ?)(?:"[^"]*"|[\d.]+)', re.IGNORECASE)
 
 
 def each(paths):
@@ -72,6 +75,14 @@ def test_followed_in_pieces_as_if_read_whole(path, tmp_path):
 def test_a_log_saved_as_one_array(path, tmp_path):
     trace = load(write(tmp_path / "log.json", [json.loads(line) for line in path.read_bytes().splitlines()]))
     assert (tree(trace), totals(trace)) == (tree(load(path)), totals(load(path)))
+
+
+@each(path for path in EVERY if TIME.search(path.read_bytes()) and path.stem not in ("awi", "claude-code"))
+def test_a_time_that_cannot_be_read_is_warned_of_and_loses_no_call(path, tmp_path):
+    (copy := tmp_path / path.name).write_bytes(TIME.sub(rb'\1"04/05/2026 09:00"', path.read_bytes()))
+    trace = load(copy)
+    assert {each.lossy for each in trace.damage if each.what == UNREADABLE_TIME} == {False}
+    assert len(tools(trace)) == len(tools(load(path)))
 
 
 def test_a_forced_format_says_what_the_file_is_instead():

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from awi_engine.formats.clock import UNREADABLE_TIME, is_unread
 from awi_engine.formats.fields import count, dig, mapping, minted_id, text
 from awi_engine.formats.reader import LogReader
 from awi_engine.jsontext import embedded
@@ -28,6 +29,7 @@ _ARGUMENTS = ("arguments", "args", "input", "parameters")
 _PREVIEWS = ("inputPreview", "argumentSummary")
 _RESULTS = ("result", "output", "outputPreview", "resultPreview", "resultSummary")
 _MODELS = ("model", "modelId", "responseModelId", "modelName", "model_name")
+_TIMES = ("timestamp", "startTime", "startedAt", "endTime", "endedAt")
 _CUT = ("…", "...", "[truncated]")
 _HINT = "AgentInspect records arguments only where a step is given them, as `metadata.arguments`."
 
@@ -90,6 +92,8 @@ class AgentInspectReader(LogReader):
             run.root = step if is_run else run.root
         if event_id := text(row.get("eventId")):
             run.aliases[event_id] = step
+        if any(is_unread(row[key], _time(row[key])) for key in _TIMES if key in row):
+            self.warn(UNREADABLE_TIME, record.origin)
         closing = event.endswith("_completed")
         if not step.opened:  # a closing row may have a made-up kind and name
             step.opened = not closing

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from awi_engine.formats.clock import UNREADABLE_TIME, is_unread
 from awi_engine.formats.conversation import STRAY_RESULT, Conversation
 from awi_engine.formats.fields import count, dig, dollars, mapping, text
 from awi_engine.formats.reader import LogReader
@@ -84,6 +85,8 @@ class _Run:
     def add(self, record: Record, seq: int) -> None:
         line, origin, conversation = record.value, record.origin, self._conversation
         kind, step, time = line["type"], text(line.get("step_id")), parse_time(line.get("at"))
+        if is_unread(line.get("at"), time):
+            self._damage.append(Damage(UNREADABLE_TIME, origin, lossy=False))
         payload = mapping(line.get("payload"))
         self.seq = seq
         if line.get("invalid_payload") or line.get("truncated") or payload.get("truncated") is True:

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from awi_engine.formats.clock import UNREADABLE_TIME, is_unread
 from awi_engine.formats.content import decoded, flatten
 from awi_engine.formats.conversation import UNREADABLE_CALL, UNREADABLE_MESSAGE, Conversation
 from awi_engine.formats.family import Starters, family, missing_subagents
@@ -163,6 +164,8 @@ class _Run:
         if step.get("is_copied_context"):
             return []
         time, message = parse_time(step.get("timestamp")), flatten(step.get("message"))
+        if is_unread(step.get("timestamp"), time):
+            self._damage.append(Damage(UNREADABLE_TIME, origin, lossy=False))
         results = objects(dig(step, "observation", "results"))
         references = [reference for result in results for reference in _references(result)]
         if source == "agent":

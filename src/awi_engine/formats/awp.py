@@ -5,13 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from awi_engine.formats.awp_chain import HEADLESS, Chain
+from awi_engine.formats.clock import time_of
 from awi_engine.formats.conversation import UNREADABLE_CALL, Conversation
 from awi_engine.formats.fields import content_id, count, dig, dollars, mapping, objects, text
 from awi_engine.formats.reader import Reader
 from awi_engine.model import UNSET, Damage, Decision, Operation, Origin, Trace, Usage
 from awi_engine.profiles import Profile
 from awi_engine.sources.records import Record
-from awi_engine.times import MILLISECOND, from_epoch, parse_time
+from awi_engine.times import MILLISECOND, from_epoch
 
 _DECISIONS: dict[str | None, Decision] = {"allow": "allow", "deny": "deny", "requireApproval": "require_approval"}
 _HINT = "AWP records arguments only with `audit.payload: full` in the manifest."
@@ -93,7 +94,8 @@ class _Execution:
 
     def add(self, record: Record, kind: str) -> None:
         event, origin, conversation = record.value, record.origin, self._conversation
-        time, step, data = parse_time(event.get("time")), text(event.get("stepId")), mapping(event.get("data"))
+        time = time_of(event.get("time"), origin, self._warn)
+        step, data = text(event.get("stepId")), mapping(event.get("data"))
         self._follow_chain(record, kind, time, self._agents.get(step))
         if (digest := content_id(event)) in self._seen:
             return

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from typing import Any
 
+from awi_engine.formats.clock import time_of
 from awi_engine.formats.content import flatten
 from awi_engine.formats.conversation import UNREADABLE_CALL, Conversation
 from awi_engine.formats.fields import content_id, dig, dollars, exit_code, items, mapping, objects, text
@@ -63,7 +64,8 @@ class _Run(Conversation):
 
     def add(self, message: dict[str, Any]) -> None:
         role, extra = message.get("role"), mapping(message.get("extra"))
-        content, time = flatten(message.get("content")), from_epoch(extra.get("timestamp"), SECOND)
+        content = flatten(message.get("content"))
+        time = time_of(extra.get("timestamp"), self._origin, self._warn, lambda written: from_epoch(written, SECOND))
         if role == "assistant" or "actions" in extra:
             self._act(message, extra, text(content), time)
         elif role == "exit":

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from awi_engine.formats.clock import time_of
 from awi_engine.formats.content import decoded
 from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_CALL, Conversation
 from awi_engine.formats.fields import content_id, count, dig, exit_code, items, mapping, objects, text
@@ -11,7 +12,6 @@ from awi_engine.formats.reader import Reader
 from awi_engine.model import UNSET, Operation, Origin, Trace
 from awi_engine.profiles import Profile
 from awi_engine.sources.records import Record
-from awi_engine.times import parse_time
 
 _BOOKKEEPING = {"null", "change_agent_state", "recall", "system", "condensation_request"}
 _TOOLS = {"run": "execute_bash", "run_ipython": "execute_ipython_cell", "browse_interactive": "browser"}
@@ -68,7 +68,7 @@ class _Run:
         self._running: str | None = None
 
     def add(self, event: dict[str, Any]) -> None:
-        conversation, time = self.conversation, parse_time(event.get("timestamp"))
+        conversation, time = self.conversation, time_of(event.get("timestamp"), self.origin, self.warn)
         action, arguments = text(event.get("action")), mapping(event.get("args"))
         if action is None:
             self._observe(event, time)

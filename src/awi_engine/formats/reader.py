@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
+from awi_engine.formats.clock import UNREADABLE_TIME
 from awi_engine.formats.fields import objects
 from awi_engine.model import Damage, Origin, Trace
 from awi_engine.profiles import Profile
@@ -40,7 +41,7 @@ class Reader(ABC):
         return ()
 
     def warn(self, what: str, origin: Origin, *, lossy: bool = True) -> None:
-        self.damage.append(Damage(what, origin, lossy))
+        self.damage.append(Damage(what, origin, lossy and what != UNREADABLE_TIME))  # its operation is kept
 
 
 class LogReader(Reader):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from awi_engine.formats.clock import time_of
 from awi_engine.formats.codex.calls import Calls
 from awi_engine.formats.codex.forks import Fork
 from awi_engine.formats.codex.lines import CALLS, OUTPUTS, item_of, parent_of, text_at
@@ -13,7 +14,6 @@ from awi_engine.formats.conversation import UNREADABLE_CALL, Conversation
 from awi_engine.formats.fields import dig, mapping, text
 from awi_engine.model import UNSET, Origin
 from awi_engine.sources.records import Record
-from awi_engine.times import parse_time
 
 _HOSTED = {"web_search_call", "tool_search_call", "image_generation_call"}  # the provider runs these
 _ENDS = {"exec_command_end", "patch_apply_end", "mcp_tool_call_end", "CommandExecution", "FileChange", "McpToolCall"}
@@ -54,7 +54,7 @@ class Rollout:
             if envelope == "response_item":
                 self._warn(UNREADABLE_CALL, record.origin)
             return
-        time = parse_time(line.get("timestamp"))
+        time = time_of(line.get("timestamp"), record.origin, self._warn)
         kind = text(item.get("type")) or ""
         if envelope == "session_meta" or (envelope is None and "id" in line and self.id is None):
             self._begin(record.origin, item, time)

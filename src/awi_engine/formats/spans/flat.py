@@ -5,7 +5,7 @@ from typing import Any
 from awi_engine.formats.fields import dig, items, mapping, objects, text
 from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
 from awi_engine.formats.spans.otlp import attributes_of
-from awi_engine.formats.spans.span import Event, Span, hex_id, instant, status_of
+from awi_engine.formats.spans.span import Event, Span, checked, hex_id, instant, status_of
 
 _COLUMN = "attributes."
 
@@ -21,7 +21,7 @@ class SpanListReader(SpanReader):
     def spans(self, value: Any) -> Found:
         for raw in _entries(value):
             is_span = type(raw) is dict and (_id(raw, "span_id", "spanId") or ("name" in raw and "attributes" in raw))
-            yield flat_span(raw) if is_span else NOT_A_SPAN
+            yield from checked(flat_span(raw), *written_times(raw)) if is_span else [NOT_A_SPAN]
 
 
 def _entries(value: Any) -> list[Any]:
@@ -40,7 +40,7 @@ def flat_span(raw: dict[str, Any]) -> Span:
     status = mapping(get("status"))
     code = status.get("status_code") or status.get("code") or get("status_code") or get("status")
     parent = get("parent_span_id") or get("parent_id") or dig(raw, "parent", "span_id") or get("parentSpanId")
-    resource = mapping(get("resource"))
+    resource, (start, end) = mapping(get("resource")), written_times(raw)
     attributes = attributes_of(get("attributes")) or {  # a data frame has a column for each
         key.removeprefix(_COLUMN): value for key, value in raw.items() if key.startswith(_COLUMN) and value is not None
     }
@@ -49,8 +49,8 @@ def flat_span(raw: dict[str, Any]) -> Span:
         hex_id(_id(raw, "span_id", "spanId"), 16),
         hex_id(parent, 16),
         text(get("name")),
-        _time(raw, "start_time", "start_time_unix_nano", "startTimeUnixNano", "startTime"),
-        _time(raw, "end_time", "end_time_unix_nano", "endTimeUnixNano", "endTime"),
+        instant(start),
+        instant(end),
         status_of(code),
         text(status.get("description") or status.get("message") or get("status_message")),
         _with_kind(_dotted(attributes), get("span_kind")),
@@ -63,15 +63,19 @@ def flat_span(raw: dict[str, Any]) -> Span:
 def _event(event: dict[str, Any]) -> Event:
     name = text(event.get("name")) or text(event.get("event_name")) or ""
     body = {"body": event["body"]} if event.get("body") else {}  # of a log record
-    return Event(name, _time(event, "timestamp", "time_unix_nano"), _attributes(event) | body)
+    return Event(name, instant(event.get("timestamp") or event.get("time_unix_nano")), _attributes(event) | body)
 
 
 def _attributes(holder: dict[str, Any]) -> dict[str, Any]:
     return attributes_of(holder.get("attributes"))
 
 
-def _time(holder: dict[str, Any], *keys: str) -> int | None:
-    return next((instant(holder[key]) for key in keys if holder.get(key)), None)
+def written_times(raw: dict[str, Any]) -> tuple[Any, Any]:
+    get = raw.get
+    return (
+        get("start_time") or get("start_time_unix_nano") or get("startTimeUnixNano") or get("startTime"),
+        get("end_time") or get("end_time_unix_nano") or get("endTimeUnixNano") or get("endTime"),
+    )
 
 
 def _with_kind(attributes: dict[str, Any], kind: Any) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from awi_engine.formats.fields import count, dig, items, mapping, objects, text
 from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
-from awi_engine.formats.spans.span import Event, Span, hex_id, status_of
+from awi_engine.formats.spans.span import Event, Span, checked, hex_id, status_of
 from awi_engine.times import from_epoch
 
 _MICROSECOND = 1000
@@ -22,7 +22,7 @@ class JaegerReader(SpanReader):
                 continue
             resources = {key: _resource(process) for key, process in mapping(trace.get("processes")).items()}
             for raw in trace["spans"]:
-                yield _span(raw, resources) if mapping(raw) else NOT_A_SPAN
+                yield from checked(_span(raw, resources), raw.get("startTime")) if mapping(raw) else [NOT_A_SPAN]
 
 
 def _traces(value: Any) -> list[Any]:

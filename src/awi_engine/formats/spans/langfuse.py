@@ -5,7 +5,7 @@ from typing import Any
 from awi_engine.formats.dialects.langfuse import PREFIX
 from awi_engine.formats.fields import dig, items, mapping, objects, text
 from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
-from awi_engine.formats.spans.span import Span, instant
+from awi_engine.formats.spans.span import Span, checked, instant
 from awi_engine.jsontext import embedded
 
 
@@ -25,7 +25,7 @@ class LangfuseReader(SpanReader):
             if trace_id and (name := text(trace.get("name"))):
                 self.names[trace_id] = name
             for one in _observations(holder):
-                yield _span(one, trace_id) if "type" in mapping(one) else NOT_A_SPAN
+                yield from checked(_span(one, trace_id), *_times(one)) if "type" in mapping(one) else [NOT_A_SPAN]
 
 
 def _holders(value: Any) -> list[Any]:
@@ -42,6 +42,10 @@ def _observations(holder: Any) -> list[Any]:
 
 def _has_place(observation: dict[str, Any], holder: Any) -> bool:
     return observation is not holder or "traceId" in observation or "trace_id" in observation
+
+
+def _times(raw: dict[str, Any]) -> tuple[Any, Any]:
+    return raw.get("startTime") or raw.get("start_time"), raw.get("endTime") or raw.get("end_time")
 
 
 def _span(raw: dict[str, Any], trace_id: str | None) -> Span:
@@ -65,14 +69,14 @@ def _span(raw: dict[str, Any], trace_id: str | None) -> Span:
         "cost_details": field("cost_details", "costDetails") or ({"total": cost} if cost else None),
         "metadata": metadata or None,
     }
-    start = instant(field("start_time", "startTime"))
+    start, end = map(instant, _times(raw))
     return Span(
         text(field("trace_id", "traceId")) or trace_id,
         text(raw.get("id")),
         text(field("parent_observation_id", "parentObservationId")),
         text(raw.get("name")),
         start,
-        instant(field("end_time", "endTime")) or (start if raw.get("type") == "EVENT" else None),
+        end or (start if raw.get("type") == "EVENT" else None),
         "error" if raw.get("level") == "ERROR" else "unknown",
         text(field("status_message", "statusMessage")),
         attributes | {PREFIX + key: value for key, value in own.items() if value is not None},

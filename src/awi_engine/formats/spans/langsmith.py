@@ -4,7 +4,7 @@ from typing import Any
 
 from awi_engine.formats.fields import dig, items, mapping, objects, text
 from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
-from awi_engine.formats.spans.span import Span, instant
+from awi_engine.formats.spans.span import Span, checked, instant
 from awi_engine.profiles import Profile
 
 _USAGE = ("prompt_tokens", "completion_tokens", "total_tokens", "prompt_token_details", "total_cost")
@@ -39,7 +39,7 @@ class LangSmithReader(SpanReader):
                 # A trace's id is that of its root, so a log that leaves it out still tells it.
                 above = dig(self._runs, span.parent_id or "", "trace_id") or span.parent_id
                 run["trace_id"] = span.trace_id = span.trace_id or text(above) or run_id
-                yield span
+                yield from checked(span, entry.get("start_time"), entry.get("end_time"))
             place = {"trace_id": span.trace_id, "parent_run_id": run_id}
             waiting += [(child, place) for child in reversed(items(entry.get("child_runs")))]
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from awi_engine.formats.fields import dig, items, mapping, text
 from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
-from awi_engine.formats.spans.flat import flat_span
+from awi_engine.formats.spans.flat import flat_span, written_times
+from awi_engine.formats.spans.span import checked
 
 
 class MlflowReader(SpanReader):
@@ -22,4 +23,4 @@ class MlflowReader(SpanReader):
                     continue
                 span = flat_span(raw)
                 span.trace_id = span.trace_id or text(dig(trace, "info", "trace_id"))
-                yield span
+                yield from checked(span, *written_times(raw))

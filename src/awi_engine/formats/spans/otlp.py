@@ -5,7 +5,7 @@ from typing import Any
 
 from awi_engine.formats.fields import items, mapping, objects, text
 from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
-from awi_engine.formats.spans.span import Event, Span, hex_id, status_of
+from awi_engine.formats.spans.span import Event, Span, checked, hex_id, status_of
 from awi_engine.limits import MAX_SAFE_INTEGER
 from awi_engine.times import from_epoch
 
@@ -120,7 +120,7 @@ def _spans(entries: list[Any], resource: dict[str, Any], scope: dict[str, Any], 
         code = message = None
         if type(status) is dict:
             code, message = status.get("code"), status.get("message")
-        yield Span(
+        span = Span(
             trace_id,
             _span_id(get("spanId")),
             parent_id,
@@ -135,6 +135,10 @@ def _spans(entries: list[Any], resource: dict[str, Any], scope: dict[str, Any], 
             scope,
             raw if literal else None,
         )
+        if (span.start and span.end) or literal:
+            yield span
+        else:
+            yield from checked(span, get("startTimeUnixNano"), get("endTimeUnixNano"))
 
 
 def _span_id(value: Any) -> str | None:

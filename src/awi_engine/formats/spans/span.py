@@ -2,11 +2,12 @@
 
 import binascii
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
 
+from awi_engine.formats.clock import UNREADABLE_TIME, is_unread
 from awi_engine.model import Status
 from awi_engine.times import MILLISECOND, SECOND, format_time, from_epoch, parse_time
 
@@ -43,6 +44,13 @@ class Span(Struct, gc=False):
             if event.name == name:
                 return event.attributes
         return None
+
+
+def checked(span: Span, start: Any, end: Any = None) -> Iterator[Span | str]:
+    """The span, after a warning if one of these, its times as they were written, could not be read."""
+    if is_unread(start, span.start) or is_unread(end, span.end):
+        yield UNREADABLE_TIME
+    yield span
 
 
 def describe(span: Span) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from awi_engine.formats.fields import dig, items, mapping, objects, text
 from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
-from awi_engine.formats.spans.span import Event, Span, hex_id, status_of
+from awi_engine.formats.spans.span import Event, Span, checked, hex_id, status_of
 from awi_engine.times import MINUTE, SECOND, parse_time
 
 _DURATION = re.compile(r"P(?:(\d{1,4})D)?T?(?:(\d{1,6})H)?(?:(\d{1,6})M)?(?:(\d{1,9})(?:\.(\d+))?S)?", re.ASCII)
@@ -26,7 +26,7 @@ class TrailReader(SpanReader):
                 if not mapping(raw):
                     yield NOT_A_SPAN
                     continue
-                yield _span(raw, trace.get("trace_id"), holder)
+                yield from checked(_span(raw, trace.get("trace_id"), holder), raw.get("timestamp"))
                 waiting += [(child, raw.get("span_id")) for child in reversed(items(raw.get("child_spans")))]
 
 
