@@ -168,3 +168,46 @@ def test_the_headless_report_imports_nothing_slow(examples):
     loaded = {name.partition(".")[0] for name in done.stderr.split()}
     assert "awi_engine" in loaded
     assert not loaded & {"textual", "rich", "pydantic", "aiohttp", "genai_prices", "tree_sitter", "google", "ruamel"}
+
+
+@pytest.mark.parametrize(
+    ("words", "meant"), [(["stat", "x"], "stats"), (["--json", "check"], "check"), (["help"], "--help")]
+)
+def test_a_mistyped_or_misplaced_command_is_told_from_a_missing_file(cli, words, meant):
+    done = cli(*words)
+    assert (done.code, f"Did you mean `awi-tui {meant}`?" in done.err) == (1, True)
+    assert "Did you mean" not in cli("stats.json").err
+
+
+def test_output_to_a_dash_is_standard_output(cli, examples, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cli(examples / "cycle.json", "--json", "--output", "-").out == cli(examples / "cycle.json", "--json").out
+    assert cli("export", examples / "cycle.json", "--to", "awi", "--output", "-", "--json").code == 1
+    assert os.listdir() == []
+
+
+@pytest.mark.parametrize(("name", "said"), [("", "an empty one"), ("nowhere/report", "folder does not exist")])
+def test_an_impossible_output_is_refused_before_any_reading(cli, name, said):
+    assert said in cli("missing.json", "--output", name).err
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_help_on_a_full_disk_is_no_traceback():
+    with open("/dev/full", "wb") as full:
+        done = subprocess.run([sys.executable, "-m", "awi_tui", "--help"], stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (1, b"awi-tui: No space left on device.\n")
+
+
+def test_ctrl_c_during_start_up_is_no_traceback(cli, monkeypatch):
+    def interrupted(name):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("awi_tui.cli.import_module", interrupted)
+    assert cli("stats") == (130, "", "")
+
+
+@pytest.mark.parametrize(("typed", "offered"), [("ev", ["events"]), ("ex", [])])
+def test_completion_leaves_a_files_name_to_the_shell(examples, typed, offered):
+    asking = {"_AWI_TUI_COMPLETE": "complete_bash", "COMP_WORDS": f"awi-tui --version {typed}", "COMP_CWORD": "2"}
+    done = subprocess.run(MAIN, env=os.environ | asking, cwd=examples.parent, capture_output=True, text=True)
+    assert done.stdout.split() == offered

@@ -169,7 +169,7 @@ def test_a_missing_extra_says_what_to_install(cli, examples, monkeypatch):
     monkeypatch.delitem(sys.modules, "awi_tui.mcp.server")
     done = cli("mcp", examples / "retries.json")
     assert done.code == 1
-    assert "pip install 'mcp" in done.err
+    assert 'pip install "mcp' in done.err
 
 
 def test_standard_input_is_no_trace(cli):

@@ -64,3 +64,14 @@ def test_latest_opens_the_newest_or_says_that_there_is_none(cli, home, project, 
     newest = claude(home / ".claude", project, "new", 200)
     write(newest, newest.read_bytes(), (SAMPLES / "claude-code.jsonl").read_bytes())
     assert cli("--latest", "--json").json["summaries"][0]["toolCalls"] == 2
+
+
+@pytest.mark.parametrize("command", ["stats", "events", "check", "recheck", "export"])
+def test_other_commands_take_latest_in_place_of_a_path(cli, examples, home, project, monkeypatch, command):
+    monkeypatch.chdir(project)
+    (project / ".anatrace.yaml").write_bytes((examples / "policy.yaml").read_bytes())
+    words = [command, *["--to", "awi"] * (command == "export")]
+    assert "--latest" in cli(*words).err
+    path = claude(home / ".claude", project, "a", 100, message={"role": "user", "content": "Hello"})
+    assert (done := cli(*words, "--latest")).out
+    assert done == cli(*words, path)

@@ -40,12 +40,19 @@ def _leave(code: int) -> NoReturn:
 
 def run(args: Sequence[str] | None = None, *, program: str = "awi-tui") -> int:
     """Runs one command line and returns its exit code."""
+    try:
+        return _run(args, program)
+    except KeyboardInterrupt:  # caught out here, as half of a short run is its imports
+        return INTERRUPTED
+
+
+def _run(args: Sequence[str] | None, program: str) -> int:
     was_collecting = gc.isenabled()
     gc.disable()  # importing makes nothing to collect
     import typer
 
     from awi_engine.errors import AwiError
-    from awi_tui.cli.output import complain
+    from awi_tui.cli.output import abandon_stdout, complain
 
     words = _words_so_far(program) or list(sys.argv[1:] if args is None else args)
     name = words[0] if program == "awi-tui" and words and words[0] in COMMANDS else None
@@ -73,7 +80,10 @@ def run(args: Sequence[str] | None = None, *, program: str = "awi-tui") -> int:
         complain(str(error))
     except MemoryError:
         complain("Ran out of memory. Try fewer or smaller files at a time.")
-    except (KeyboardInterrupt, typer.Abort):
+    except OSError as error:  # from Typer's own writes, or a working directory that is gone
+        abandon_stdout()
+        complain(f"{error.filename or program}: {error.strerror or error}.")
+    except typer.Abort:
         return INTERRUPTED
     return FAILED
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 from awi_tui.cli import inspect, options
 
@@ -20,7 +20,7 @@ def root(version: inspect.Version = False) -> None:
 
 @app.command("inspect")
 def command(
-    paths: options.Paths,
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Trace files, folders, or - for standard input.")],
     form: Annotated[Literal["human", "json"], Option("--format", help="The form of the report.")] = "human",
     input_format: Annotated[Literal["auto", "awi", "otel"], Option("--input-format", help="What to read.")] = "auto",
     config_file: options.ConfigFile = None,

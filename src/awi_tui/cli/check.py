@@ -29,7 +29,8 @@ def policy_from(path: str | None, role: str | None, capture_manifest: str | None
 
 
 def command(
-    paths: options.Paths,
+    paths: options.Paths = None,
+    latest: options.Latest = False,
     policy_file: PolicyFile = None,
     strict: Annotated[bool, Option("--strict", help="Also exit 2 on a rule that cannot be verified.")] = False,
     role: Role = None,
@@ -56,6 +57,7 @@ def command(
       awi-tui check session.jsonl --policy policy.yaml --show-content
       awi-tui check runs/ --policy policy.yaml --strict --format junit --output verdicts.xml
     """
+    paths = options.paths_from(paths, latest)
     if as_json and form not in (None, "json"):
         raise AwiError(f"--json and --format {form} ask for different things.")
     policy = policy_from(policy_file, role, capture_manifest)

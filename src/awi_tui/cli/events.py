@@ -28,7 +28,8 @@ _LINES_AT_ONCE = 256
 
 
 def command(
-    paths: options.Paths,
+    paths: options.Paths = None,
+    latest: options.Latest = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object a line.")] = False,
     follow: Annotated[bool, Option("--follow", "-f", help="Keep printing as the files grow, until Ctrl+C.")] = False,
     show_content: options.ShowContent = False,
@@ -44,6 +45,7 @@ def command(
       awi-tui events session.jsonl --follow
       awi-tui events trace.json --json | jq 'select(.type == "tool.failed")'
     """
+    paths = options.paths_from(paths, latest)
     if follow and output:
         raise AwiError("--output writes a finished file, so it cannot go with --follow. Redirect the output instead.")
     reading = Options(input_format=input_format)

@@ -15,13 +15,15 @@ from awi_engine.reports.report import json_text
 from awi_engine.wording import counted
 from awi_tui import __version__
 from awi_tui.cli import check, options
-from awi_tui.cli.output import complain, emit
+from awi_tui.cli.output import STDOUT, complain, emit
 from awi_tui.feed.timeline import timeline_of
 
 
 def command(
-    paths: options.Paths,
+    paths: options.Paths = None,
+    *,
     target: Annotated[Target, Option("--to", case_sensitive=False, help="What to write.")],
+    latest: options.Latest = False,
     output: options.Output = None,
     redaction: Annotated[
         Literal["strict", "secrets"],
@@ -47,6 +49,7 @@ def command(
       awi-tui export session.jsonl --to html --output run.html
       awi-tui export runs/ --to bundle --policy policy.yaml --output evidence.zip
     """
+    paths, output = options.paths_from(paths, latest), None if output == STDOUT else output
     if output is None and (as_json or (target == "bundle" and sys.stdout is not None and sys.stdout.isatty())):
         raise AwiError(f"{'--json' if as_json else 'A bundle'} needs --output FILE.")
     if policy_file is not None and target not in ("html", "bundle"):

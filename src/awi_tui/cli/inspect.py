@@ -3,13 +3,14 @@
 import os
 from typing import Annotated, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from awi_engine.errors import AwiError
 from awi_engine.loading.run import Options
 from awi_engine.profiles import PROFILES
 from awi_engine.reports.render import Format, render
 from awi_engine.reports.report import Examination, build_report
+from awi_engine.sources.inputs import STDIN
 from awi_tui import __version__
 from awi_tui.cli import COMMANDS, FAILED, FOUND, options
 from awi_tui.cli.output import color_allowed, emit, on_terminal, wants_color
@@ -27,14 +28,17 @@ Name a trace file or folder, or pipe one to `awi-tui -`.
   awi-tui listen      receives a running agent's OpenTelemetry spans"""
 
 
-def _version(asked: bool) -> None:
-    if asked:
+def _version(context: Context, asked: bool) -> None:
+    if asked and not context.resilient_parsing:
         emit(f"awi-tui {__version__}\n")
         raise Exit
 
 
 def _commands(incomplete: str) -> list[str]:
-    return [name for name in COMMANDS if incomplete and name.startswith(incomplete)]  # else the shell offers files
+    """The shell offers files only if we offer nothing, so a file's name goes before a command's."""
+    if not incomplete or any(name.startswith(incomplete) for name in os.listdir()):
+        return []
+    return [name for name in COMMANDS if name.startswith(incomplete)]
 
 
 Version = Annotated[bool, Option("--version", is_eager=True, callback=_version, help="Print the version.")]
@@ -53,7 +57,8 @@ def command(
     fail_on: options.FailOn = "high",
     config_file: options.ConfigFile = None,
     profile_name: Annotated[
-        Literal["default", "awi"], Option("--profile", help="awi gives exactly AWI 2.0's results.")
+        Literal["default", "awi"],
+        Option("--profile", case_sensitive=False, help="awi gives exactly AWI 2.0's results."),
     ] = "default",
     input_format: options.InputFormat = "auto",
     show_content: options.ShowContent = False,
@@ -62,8 +67,8 @@ def command(
     no_color: options.NoColor = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
-    latest: Annotated[bool, Option("--latest", help="This project's newest Claude Code or Codex transcript.")] = False,
-    demo: Annotated[bool, Option("--demo", help="An example run with a fault in it.")] = False,
+    latest: options.Latest = False,
+    demo: Annotated[bool, Option("--demo", help="An example run with two faults in it.")] = False,
     at: Annotated[str | None, Option("--at", metavar="[trace-N:]op-N", help="App: start on this operation.")] = None,
     follow: Annotated[bool, Option("--follow", help="App: keep reading as the files grow.")] = False,
     private: Annotated[bool, Option("--private", help="App: aliases only, for sharing a screen.")] = False,
@@ -80,11 +85,13 @@ def command(
       awi-tui trace.json
       awi-tui runs/ --json --fail-on medium
     """
+    if paths and profile_name == "default":
+        _refuse_misplaced_command(paths[0])
     profile = PROFILES[profile_name]
     reading = Options(profile, input_format)
     reading.formats()
     config = options.config_from(config_file, profile)
-    paths = [*(paths or ()), *([_latest()] if latest else ()), *([_demo()] if demo else ())]
+    paths = [*(paths or ()), *([options.latest_transcript()] if latest else ()), *([_demo()] if demo else ())]
     if as_json and form not in (None, "json"):
         raise AwiError(f"--json and --format {form} ask for different things.")
     if private and show_content:
@@ -133,11 +140,12 @@ def _demo() -> str:
     return os.path.join(os.path.dirname(os.path.dirname(__file__)), "demo.json")
 
 
-def _latest() -> str:
-    from pathlib import Path
+def _refuse_misplaced_command(word: str) -> None:
+    """A first path that does not exist and is much like a command's name was most likely meant as one."""
+    if word == STDIN or os.path.lexists(word):
+        return
+    from difflib import get_close_matches
 
-    from awi_engine.sources.recent import recent_transcripts
-
-    if not (recent := recent_transcripts(Path.cwd(), 1)):
-        raise AwiError("No Claude Code or Codex transcript was found for this folder. Run it where the agent ran.")
-    return str(recent[0].path)
+    meant = ["--help"] if word == "help" else get_close_matches(word.lower(), COMMANDS, 1, 0.75)
+    if meant and word.isalpha():
+        raise AwiError(f"{word}: no such file or folder. Did you mean `awi-tui {meant[0]}`? A command comes first.")

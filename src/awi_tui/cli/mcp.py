@@ -10,9 +10,12 @@ from awi_engine.policy import load_policy
 from awi_engine.sources.inputs import STDIN
 from awi_tui.cli import check, options
 
+_SDK = '"mcp>=2.4,<3"'  # every shell takes double quotes
+
 
 def command(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Trace files or folders.")],
+    paths: Annotated[list[str] | None, Argument(metavar="[PATH]...", help="Trace files or folders.")] = None,
+    latest: options.Latest = False,
     show_content: options.ShowContent = False,
     redaction: options.Redaction = None,
     policy_file: Annotated[
@@ -36,7 +39,10 @@ def command(
     except ImportError as error:  # the SDK is missing, or is its first version
         if not (error.name or "").startswith("mcp"):
             raise
-        raise AwiError("`awi-tui mcp` needs the extra `mcp`: pip install 'mcp>=2.4,<3'") from None
+        raise AwiError(
+            f"`awi-tui mcp` needs the extra `mcp`: pip install {_SDK}, or pipx inject awi-tui {_SDK}"
+        ) from None
+    paths = options.paths_from(paths, latest)
     if STDIN in paths:
         raise AwiError("Standard input carries the protocol, so name the traces' files or folders.")
     if policy_file is None and (role or capture_manifest):

@@ -6,25 +6,36 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from awi_engine.config import DEFAULTS, Config
+from awi_engine.errors import AwiError
 from awi_engine.formats import FORMATS
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import Survey, T, survey
 from awi_engine.loading.workers import mapper_for
 from awi_engine.model import Trace
 from awi_engine.profiles import DEFAULT, Profile
-from awi_tui.cli.output import complain, progress_line, refuse_existing
+from awi_tui.cli.output import check_output, complain, progress_line
 
-Paths = Annotated[list[str], Argument(metavar="PATH...", help="Trace files, folders, or - for standard input.")]
+Paths = Annotated[
+    list[str] | None, Argument(metavar="[PATH]...", help="Trace files, folders, or - for standard input.")
+]
+Latest = Annotated[bool, Option("--latest", help="This project's newest Claude Code or Codex transcript.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Output = Annotated[
     str | None,
-    Option("--output", metavar="FILE", callback=refuse_existing, help="Write to this new file, with mode 0600."),
+    Option("--output", metavar="FILE", callback=check_output, help="Write to this new file, with mode 0600."),
 ]
 NoColor = Annotated[bool, Option("--no-color", help="No colour. NO_COLOR works too.")]
 ConfigFile = Annotated[str | None, Option("--config", metavar="FILE", help="Thresholds and tool lists, in JSON.")]
 InputFormat = Annotated[
     str,
-    Option("--input-format", metavar="NAME", show_default=False, help=f"auto (the default), {', '.join(FORMATS)}."),
+    Option(
+        "--input-format",
+        metavar="NAME",
+        show_default=False,
+        callback=lambda name: name.lower(),
+        autocompletion=lambda: ["auto", *FORMATS],
+        help=f"auto (the default), {', '.join(FORMATS)}.",
+    ),
 ]
 FailOn = Annotated[
     Literal["low", "medium", "high", "none"],
@@ -41,6 +52,22 @@ Redaction = Annotated[
 ]
 Jobs = Annotated[int | None, Option("--jobs", min=1, metavar="N", help="Most processes to use. Default: one a core.")]
 Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")]
+
+
+def latest_transcript() -> str:
+    from pathlib import Path
+
+    from awi_engine.sources.recent import recent_transcripts
+
+    if not (recent := recent_transcripts(Path.cwd(), 1)):
+        raise AwiError("No Claude Code or Codex transcript was found for this folder. Run it where the agent ran.")
+    return str(recent[0].path)
+
+
+def paths_from(paths: list[str] | None, latest: bool) -> list[str]:
+    if not paths and not latest:
+        raise AwiError("Name a trace file or folder, or - for standard input, or pass --latest.")
+    return [*(paths or ()), *([latest_transcript()] if latest else ())]
 
 
 def config_from(path: str | None, profile: Profile = DEFAULT) -> Config:

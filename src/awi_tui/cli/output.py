@@ -10,6 +10,8 @@ from typing import Any
 from awi_engine.errors import AwiError
 from awi_engine.privacy.sanitize import sanitize
 
+STDOUT = "-"
+
 
 def complain(message: str) -> None:
     if sys.stderr is not None:
@@ -29,17 +31,23 @@ def on_terminal() -> bool:
     return sys.stdout is not None and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def refuse_existing(path: str | None) -> str | None:
+def check_output(path: str | None) -> str | None:
     """Asked before the work is done, and again by `write_new`."""
-    if path is not None and os.path.lexists(path):
+    if path is None or path == STDOUT:
+        return path
+    if not path:
+        raise AwiError("--output needs a file's name, and was given an empty one.")
+    if os.path.lexists(path):
         raise AwiError(f"{path}: already exists, and --output never overwrites.")
+    if not os.path.isdir(os.path.dirname(path) or "."):
+        raise AwiError(f"{path}: could not be written: its folder does not exist.")
     return path
 
 
 def emit(result: str | bytes, output: str | None = None) -> bool:
     """Returns false if whoever read standard output has gone, which is no error."""
     data = result.encode(errors="backslashreplace") if isinstance(result, str) else result
-    if output is not None:
+    if output is not None and output != STDOUT:
         write_new(output, data)
         return True
     if sys.stdout is None:
@@ -48,11 +56,17 @@ def emit(result: str | bytes, output: str | None = None) -> bool:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python flushes, and fails, again on exit
+        abandon_stdout()
         if isinstance(error, BrokenPipeError):
             return False
         raise AwiError(f"Standard output could not be written: {error.strerror}.") from None
     return True
+
+
+def abandon_stdout() -> None:
+    """After a failed write, which Python would otherwise try, and report, again on exit."""
+    if sys.stdout is not None:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def write_new(path: str, data: bytes) -> None:
@@ -69,7 +83,7 @@ def write_new(path: str, data: bytes) -> None:
         try:
             os.link(draft, path)  # unlike a rename, this fails if the name has been taken meanwhile
         except OSError:
-            refuse_existing(path)
+            check_output(path)
             os.rename(draft, path)  # a file system without links
     except OSError as error:
         raise AwiError(f"{path}: could not be written: {error.strerror}.") from None

@@ -12,7 +12,8 @@ from awi_tui.cli.output import emit, wants_color
 
 
 def command(
-    paths: options.Paths,
+    paths: options.Paths = None,
+    latest: options.Latest = False,
     policy_file: check.PolicyFile = None,
     strict: Annotated[bool, Option("--strict", help="Also exit 2 if a call is skipped or may be missing.")] = False,
     role: check.Role = None,
@@ -35,6 +36,7 @@ def command(
     Example:
       awi-tui recheck runs/ --policy tighter.yaml --show-content
     """
+    paths = options.paths_from(paths, latest)
     policy = check.policy_from(policy_file, role, capture_manifest)
     job = Rechecking(policy, (redaction or "strict") if show_content else None)
     found = options.surveyed(paths, job, Options(input_format=input_format), jobs, scheduler)

@@ -11,7 +11,8 @@ from awi_tui.cli.output import emit, wants_color
 
 
 def command(
-    paths: options.Paths,
+    paths: options.Paths = None,
+    latest: options.Latest = False,
     as_json: options.Json = False,
     output: options.Output = None,
     config_file: options.ConfigFile = None,
@@ -26,9 +27,10 @@ def command(
 
     \b
     Examples:
-      awi-tui stats session.jsonl
+      awi-tui stats --latest
       awi-tui stats runs/ --json
     """
+    paths = options.paths_from(paths, latest)
     job = partial(trace_stats, config=options.config_from(config_file))
     stats = stats_value(options.surveyed(paths, job, Options(input_format=input_format), jobs, scheduler))
     emit(json_text(stats) if as_json else stats_text(stats, color=wants_color(no_color, output)), output)
