@@ -45,6 +45,8 @@ SCHEMAS: dict[str, Callable[[], dict[str, Any]]] = {
     "recheck": partial(_of_pydantic, "reports.policy_json:RecheckValue"),
     "diff": partial(_of_pydantic, "reports.diff_shape:DiffResult"),
     "event": partial(_of_pydantic, "reports.events.shapes:Event"),
+    "listen": partial(_of_pydantic, "reports.listen_shapes:ListenLine"),
+    "rules": partial(_of_pydantic, "reports.shapes:RulesValue"),
     "audit": partial(_of_pydantic, "audit.shapes:AuditOutput"),
     "export": partial(_of_pydantic, "export.shapes:ExportValue"),
     "verify": partial(_of_pydantic, "export.shapes:VerifyValue"),

@@ -15,8 +15,9 @@ from awi_engine.policy import load_policy
 from awi_engine.privacy.redact import Level
 from awi_engine.profiles import DEFAULT
 from awi_engine.reports.check import Checking, build_check
-from awi_engine.reports.render import render, render_check
+from awi_engine.reports.check_text import check_text
 from awi_engine.reports.report import Examination, build_report
+from awi_engine.reports.text import report_text
 from awi_engine.rules.rule import SEVERITY_RANK
 from awi_engine.sources.inputs import Input
 
@@ -72,11 +73,11 @@ def _faults(
     if not inputs:
         return ["No span or file was given. Is the agent instrumented, and were its spans flushed?"]
     found = survey(inputs, examine, Options())
-    faults = list(found.failed.values())
+    faults, on_disk = list(found.failed.values()), not isinstance(inputs[0], Input)
     if (report := build_report(found, DEFAULT)).reaches(fail_on):
-        faults += ["The agent's trace has findings.\n", render(report)]
+        faults += ["The agent's trace has findings.\n", report_text(report, on_disk=on_disk)]
     if check and (checked := build_check(survey(inputs, check, Options()), check.policy)).broken(strict=strict):
-        faults += ["The agent's trace does not meet the policy.\n", render_check(checked, strict=strict)]
+        faults += ["The agent's trace does not meet the policy.\n", check_text(checked, strict=strict, on_disk=on_disk)]
     return faults
 
 

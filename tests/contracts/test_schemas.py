@@ -40,6 +40,7 @@ def test_the_command_prints_a_valid_schema(cli, name):
         ("stats", ["stats", EXAMPLES, ROOT / "src/awi_tui/demo.json"]),
         ("check", ["check", *TRACES, "--policy", POLICY, "--show-content"]),
         ("recheck", ["recheck", *TRACES, "--policy", POLICY]),
+        ("rules", ["rules"]),
         ("diff", ["diff", EXAMPLES / "healthy.json", TRACES[0], "--show-content"]),
     ],
 )

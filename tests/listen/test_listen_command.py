@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from jsonschema import validate
 from otlp_requests import post, request, span
-from pydantic import TypeAdapter
 
-from awi_tui.listen.shapes import ListenLine
+from awi_engine.schemas import schema
 
 posix = pytest.mark.skipif(os.name != "posix", reason="stops the command with a signal")
 KEY = "sk-ant-api03-FAKE0000aaaabbbbccccddddeeeeffff0000"
@@ -50,8 +50,10 @@ def test_the_example_agents_loop_is_told_and_the_capture_gives_the_same_report(l
     run_agent(examples, endpoint)
     run_agent(examples, endpoint, "--behave")
     code, out, err = ended(process)
-    opening, *news, closing = TypeAdapter(list[ListenLine]).validate_python(map(json.loads, out.splitlines()))
-    assert (code, err, opening["endpoint"]) == (2, "", endpoint)
+    opening, *news, closing = lines = list(map(json.loads, out.splitlines()))
+    for line in lines:
+        validate(line, schema("listen"))
+    assert (code, err.endswith(f"To open them: awi-tui {saved}\n"), opening["endpoint"]) == (2, True, endpoint)
     assert [(each["run"], each["finding"]["ruleId"]) for each in news] == [(1, "AWI002"), (1, "AWI004")]
     assert closing["report"] == cli(saved, "--json").json
 
@@ -64,6 +66,7 @@ def test_a_finding_is_printed_before_the_end_and_without_secrets(listen):
     code, out, _ = ended(process, signal.SIGTERM)
     assert first.startswith("run 1  HIGH AWI002  Same call failed 3 times · fetch [REDACTED]")
     assert (code, "1 finding (1 high)" in out, "FAKE0000" in out) == (0, True, False)
+    assert "PATH" not in out
 
 
 @posix

@@ -11,6 +11,8 @@ from awi_tui.listen.headless import Commentary
 from awi_tui.listen.inbox import Inbox
 from awi_tui.listen.source import Received
 
+FETCH = {"type": "tool_call", "name": "fetch", "arguments": {"id": 7}}
+
 
 def calls(*numbers, parent=100, **fields):
     return [span(number, parent, tool="fetch", **fields) for number in numbers]
@@ -41,6 +43,13 @@ def test_a_finding_that_late_parents_disprove_is_withdrawn():
         ("finding", "AWI002"),
         ("withdrawn", "AWI002"),
     ]
+
+
+def test_a_call_that_is_asked_for_and_still_running_is_no_news():
+    asking = span(8, 100, **{"gen_ai.output.messages": json.dumps([{"role": "assistant", "parts": [FETCH]}])})
+    asking["attributes"][-1]["value"]["stringValue"] = "chat"
+    asking["attributes"].append({"key": "gen_ai.usage.input_tokens", "value": {"intValue": 900}})
+    assert "AWI006" not in "".join(commentary(calls(4, 5, 6, 7), [asking], calls(9)))
 
 
 def test_a_retried_request_is_no_loop():

@@ -86,3 +86,9 @@ def test_a_mistake_in_the_call_is_no_assertion(examples, tmp_path):
 def test_it_imports_neither_pytest_nor_opentelemetry():
     code = "import sys, awi_engine.testing; print({'pytest', 'opentelemetry', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_spans_in_memory_get_no_command_that_needs_a_path(tmp_path):
+    with pytest.raises(AssertionError) as failure:
+        assert_clean(exporter_after(*[1] * 5), policy=written(tmp_path, {"max_tool_calls": 1}))
+    assert "PATH" not in str(failure.value)

@@ -93,3 +93,12 @@ def test_what_ran_inside_needless_calls_counts_once_though_it_has_a_finding_of_i
     (outer,) = [finding for finding in diagnosis.findings if finding.rule_id == "AWI001"]
     assert outer.impact.input_tokens == 3 * 30
     assert diagnosis.waste.input_tokens == 3 * 30 + 20
+
+
+@pytest.mark.parametrize(
+    ("usage", "floor"),
+    [(Usage(None, 50), True), (Usage(900, None), True), (Usage(900, None, 900), False), (Usage(900, 0), False)],
+)
+def test_usage_with_one_side_missing_is_a_lower_bound(usage, floor):
+    summed = totals(model(), model(usage=usage))
+    assert (summed.tokens_are_floor, summed.cost_is_floor) == (floor, floor)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from awi_engine.analysis.pricing import list_price
 from awi_engine.analysis.shape import Shape
+from awi_engine.model import Usage
 
 N = TypeVar("N", int, float)
 
@@ -30,12 +31,16 @@ class Totals(Struct):
     cache_write_tokens: int | None = None
     cost: float | None = None  # US dollars: as recorded, else estimated
     duration: int | None = None  # the operations' own durations added up
-    unmetered: int = 0  # model calls whose usage is unrecorded or a placeholder: the tokens are a lower bound
+    unmetered: int = 0  # model calls whose usage is unrecorded, partial or a placeholder: tokens are a lower bound
     unpriced: int = 0  # operations with usage and no price
 
     @property
     def tokens(self) -> int | None:
         return known_sum((self.input_tokens, self.output_tokens))
+
+    @property
+    def tokens_are_floor(self) -> bool:
+        return bool(self.unmetered) and self.tokens is not None
 
     @property
     def cost_is_floor(self) -> bool:
@@ -46,6 +51,13 @@ def combined(parts: Iterable[Totals]) -> Totals:
     parts = list(parts)
     sums = {field: known_sum(getattr(part, field) for part in parts) for field in Totals.__struct_fields__}
     return Totals(**{field: value for field, value in sums.items() if value is not None})
+
+
+def _is_partial(usage: Usage) -> bool:
+    """Input alone is whole only where a total says that there was no output, as for an embedding."""
+    if usage.input is None:
+        return usage.at_least or usage.output is not None
+    return usage.at_least or (usage.output is None and usage.total != usage.input)
 
 
 class Meter:
@@ -89,7 +101,7 @@ class Meter:
             cache_write_tokens=known_sum([usage.cache_write for usage in usages]),
             cost=known_sum(costs),
             duration=known_sum([operation.duration for operation in operations]),
-            unmetered=sum(usage.at_least for usage in usages) + sum(map(self._lacks_usage, models)),
+            unmetered=sum(map(_is_partial, usages)) + sum(map(self._lacks_usage, models)),
             unpriced=costs.count(None),
         )
 

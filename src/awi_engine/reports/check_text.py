@@ -46,7 +46,8 @@ def coverage_lines(checked: Checked) -> list[str]:
     return lines
 
 
-def check_text(checked: Checked, *, strict: bool = False, color: bool = False) -> str:
+def check_text(checked: Checked, *, strict: bool = False, color: bool = False, on_disk: bool = True) -> str:
+    """Of traces that are `on_disk`, it ends on the command that opens the first violation."""
     page = Page(color=color)
     page.add(overview(checked))
     groups: dict[tuple[int, str], list[tuple[int, Verdict]]] = {}
@@ -63,7 +64,8 @@ def check_text(checked: Checked, *, strict: bool = False, color: bool = False) -
     page.warnings(checked.warnings)
     clean = checked.passes(strict=True)
     page.add("", page.paint(conclusion(checked, strict=strict), "good" if clean else "bold"))
-    if first := next(((number, each) for number, each in checked.verdicts() if each.fails() and each.operations), None):
+    first = next(((number, each) for number, each in checked.verdicts() if each.fails() and each.operations), None)
+    if on_disk and first:
         trace = f"{trace_alias(first[0])}:" if len(checked.traces) > 1 else ""
         at = listed_operations(first[1].operations[:1])
         page.add(page.paint(f"Open the first: awi-tui PATH --policy FILE --at {trace}{at}", "dim"))

@@ -68,7 +68,8 @@ def run_summary(side: Side) -> RunSummary:
         "outputTokens": totals.output_tokens,
         "estimatedCostUsd": None if totals.cost is None else round(totals.cost, 6),
         "ending": ending.kind if ending else None,
-        "lowerBound": totals.cost_is_floor,
+        "tokensAreLowerBound": totals.tokens_are_floor,
+        "costIsLowerBound": totals.cost_is_floor and totals.cost is not None,
     }
 
 

@@ -22,7 +22,8 @@ class Measures(TypedDict):
 
 class RunSummary(Measures):
     ending: Literal["completed", "error", "limit", "interrupted"] | None
-    lowerBound: bool  # some usage or price is missing from its tokens and cost
+    tokensAreLowerBound: bool
+    costIsLowerBound: bool
 
 
 class CallReference(TypedDict):

@@ -25,21 +25,23 @@ _MEASURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "outputTokens": ("Tokens out", compact),
     "estimatedCostUsd": ("Cost", dollars),
 }
-_FLOORED = ("inputTokens", "outputTokens", "estimatedCostUsd")
+_FLOORED_BY = {
+    "inputTokens": "tokensAreLowerBound",
+    "outputTokens": "tokensAreLowerBound",
+    "estimatedCostUsd": "costIsLowerBound",
+}
 
 
 def measure_rows(a: RunSummary, b: RunSummary) -> Iterator[tuple[str, str, str, str]]:
     """Each measure that either run records: its label, A's, B's and the change."""
+    runs = cast(list[dict[str, Any]], [a, b])
     for key, (label, spell) in _MEASURES.items():
-        before, after = (cast(dict[str, Any], run)[key] for run in (a, b))
+        before, after = (run[key] for run in runs)
         if before is None and after is None:
             continue
         cells = [
             "unknown" if value is None else "≥" + spell(value).lstrip("~") if floor else spell(value)
-            for value, floor in (
-                (before, a["lowerBound"] and key in _FLOORED),
-                (after, b["lowerBound"] and key in _FLOORED),
-            )
+            for value, floor in ((run[key], key in _FLOORED_BY and run[_FLOORED_BY[key]]) for run in runs)
         ]
         change = ""
         if before is not None and after is not None and before != after:

@@ -155,6 +155,7 @@ def impact_value(impact: Totals) -> dict[str, Any]:
         "inputTokens": impact.input_tokens,
         "outputTokens": impact.output_tokens,
         "estimatedCostUsd": None if impact.cost is None else round(impact.cost, 6),
-        "lowerBound": True if impact.cost_is_floor and impact.tokens is not None else None,
+        "tokensAreLowerBound": impact.tokens_are_floor or None,
+        "costIsLowerBound": (impact.cost_is_floor and impact.cost is not None) or None,
     }
     return {key: member for key, member in value.items() if member is not None}

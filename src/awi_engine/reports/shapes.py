@@ -1,4 +1,4 @@
-"""The JSON of the report and of `stats`. The published schemas come from here, and tests hold the output to them."""
+"""The JSON of the report, `stats` and `rules`. The published schemas come from here, and tests hold us to them."""
 
 from typing import Any, Literal, NotRequired
 
@@ -41,7 +41,8 @@ class Impact(TypedDict, total=False):
     inputTokens: int
     outputTokens: int
     estimatedCostUsd: float
-    lowerBound: Literal[True]
+    tokensAreLowerBound: Literal[True]
+    costIsLowerBound: Literal[True]
 
 
 class Evidence(TypedDict):
@@ -82,6 +83,30 @@ class ReportValue(TypedDict):
     findings: list[FindingValue]
     warnings: list[str]
     content: NotRequired[list[ContentValue]]
+
+
+class SettingValue(TypedDict):
+    default: int
+    minimum: int
+    maximum: int
+    description: str
+
+
+class RuleValue(TypedDict):
+    ruleId: str
+    title: str
+    severity: Severity
+    confidence: Literal["high", "moderate"]
+    enabled: bool
+    description: str
+    explanation: str
+    remediation: str
+    settings: dict[str, SettingValue]
+
+
+class RulesValue(TypedDict):
+    version: Literal[1]
+    rules: list[RuleValue]
 
 
 class Spend(TypedDict):

@@ -142,7 +142,7 @@ def _spend(totals: Totals) -> dict[str, Any]:
         "cacheReadTokens": totals.cache_read_tokens,
         "cacheWriteTokens": totals.cache_write_tokens,
         "estimatedCostUsd": None if totals.cost is None else round(totals.cost, 6),
-        "tokensAreLowerBound": bool(totals.unmetered) and totals.tokens is not None,
+        "tokensAreLowerBound": totals.tokens_are_floor,
         "costIsLowerBound": totals.cost_is_floor and totals.cost is not None,
     }
 

@@ -51,7 +51,8 @@ def listed_operations(indices: list[int]) -> str:
     return " ".join(map(operation_alias, indices[:_MOST_ALIASES])) + more
 
 
-def report_text(report: Report, *, color: bool = False) -> str:
+def report_text(report: Report, *, color: bool = False, on_disk: bool = True) -> str:
+    """Of traces that are `on_disk`, it ends on the command that opens the worst finding."""
     page = Page(color=color)
     page.add(overview(report))
     found = ranked_entries(report)
@@ -65,15 +66,9 @@ def report_text(report: Report, *, color: bool = False) -> str:
             _operation(page, index, operation)
     page.warnings(report.warnings)
     page.add("", page.paint(conclusion(report, found), "bold" if found or report.warnings else "good"))
-    if found:
-        number, entry = found[0]
-        trace = f"{trace_alias(number)}:" if len(report.diagnoses) > 1 else ""
-        if entry.lead.operations:
-            page.add(
-                page.paint(
-                    f"Open the worst: awi-tui PATH --at {trace}{operation_alias(entry.lead.operations[0])}", "dim"
-                )
-            )
+    if on_disk and found and (operations := found[0][1].lead.operations):
+        trace = f"{trace_alias(found[0][0])}:" if len(report.diagnoses) > 1 else ""
+        page.add(page.paint(f"Open the worst: awi-tui PATH --at {trace}{operation_alias(operations[0])}", "dim"))
     return page.text()
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
@@ -71,7 +72,9 @@ def command(
             follow=True,
             color=color_allowed(no_color),
         )
-        return _show(Receiver(host, port, save), request)
+        code = _show(Receiver(host, port, save), request)
+        _point_to(save)
+        return code
     if policy is not None:
         raise AwiError("--policy is for the app. Without it, use --save FILE and then `awi-tui check FILE --policy`.")
 
@@ -81,7 +84,13 @@ def command(
     if not (report := commentary.report()).diagnoses:
         complain("No spans were received.")
     emit(commentary.closing(report, color=wants_color(no_color, None)))
+    _point_to(save)
     return FOUND if report.reaches(fail_on) else 0
+
+
+def _point_to(saved: str | None) -> None:
+    if saved is not None and os.path.isfile(saved) and os.path.getsize(saved):
+        complain(f"The spans are saved, unredacted. To open them: awi-tui {saved}")
 
 
 def _show(receiver: Receiver, request: Launch) -> int:

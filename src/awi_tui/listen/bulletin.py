@@ -8,6 +8,8 @@ from awi_engine.model import Trace
 from awi_engine.rules.findings import Finding
 
 _Key = tuple[str, str | None]  # a rule's id and an operation's
+# It only adds up what other findings name, and would come and go with each model call whose tool is still running.
+_ECHO = "AWI006"
 
 
 class _Told(Struct):
@@ -23,7 +25,8 @@ class Bulletin:
 
     def revise(self, trace: Trace, findings: list[Finding]) -> tuple[list[Finding], list[Finding]]:
         """The findings that are new, and the earlier ones that later spans have disproved."""
-        before, self._told = self._told, [_Told(finding, _keys(finding, trace)) for finding in findings]
+        before = self._told
+        self._told = [_Told(finding, _keys(finding, trace)) for finding in findings if finding.rule_id != _ECHO]
         return list(_apart(self._told, before)), list(_apart(before, self._told))
 
 

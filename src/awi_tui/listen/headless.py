@@ -5,6 +5,7 @@ from bisect import bisect_left, insort
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event
+from typing import Literal, cast
 
 from awi_engine.jsontext import dump
 from awi_engine.loading.survey import Survey
@@ -13,13 +14,14 @@ from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Redactor
 from awi_engine.privacy.sanitize import escape_json
 from awi_engine.reports.content import trace_content
+from awi_engine.reports.listen_shapes import Closing, FindingNews, Listening, ListenLine
 from awi_engine.reports.report import Examination, Examined, Report, build_report, finding_value, report_value
+from awi_engine.reports.shapes import FindingValue, ReportValue
 from awi_engine.reports.text import report_text
 from awi_engine.rules.diagnose import diagnose
 from awi_engine.rules.findings import Diagnosis, Finding, entries, headline
 from awi_tui.listen.bulletin import Bulletin
 from awi_tui.listen.inbox import RECEIVED
-from awi_tui.listen.shapes import Closing, FindingNews, Listening, ListenLine
 
 
 class _Run:
@@ -61,15 +63,18 @@ class Commentary:
 
     def closing(self, report: Report, *, color: bool) -> str:
         if self._as_json:
-            return _line(Closing(version=1, type="report", report=report_value(report)))
-        return "\n" + report_text(report, color=color) if report.diagnoses else ""
+            return _line(Closing(version=1, type="report", report=cast(ReportValue, report_value(report))))
+        return "\n" + report_text(report, color=color, on_disk=False) if report.diagnoses else ""
 
     def _json_news(self, run: _Run, new: list[Finding], withdrawn: list[Finding]) -> Iterator[str]:
         rank = bisect_left(self._ranked, text_order(run.trace.id))
-        for finding in withdrawn:
-            yield _line(FindingNews(version=1, type="withdrawn", run=run.number, finding=finding_value(rank, finding)))
-        for finding in new:
-            yield _line(FindingNews(version=1, type="finding", run=run.number, finding=finding_value(rank, finding)))
+
+        def told(kind: Literal["finding", "withdrawn"], finding: Finding) -> str:
+            value = cast(FindingValue, finding_value(rank, finding))
+            return _line(FindingNews(version=1, type=kind, run=run.number, finding=value))
+
+        yield from (told("withdrawn", finding) for finding in withdrawn)
+        yield from (told("finding", finding) for finding in new)
 
     def _text_news(self, run: _Run, new: list[Finding], withdrawn: list[Finding]) -> Iterator[str]:
         for entry in entries(withdrawn):

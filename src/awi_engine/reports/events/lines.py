@@ -48,7 +48,7 @@ def _facts(payload: Payload) -> Iterator[str]:
         "in all": payload.get("totalTokens"),
     }
     if known := [f"{compact(number)} {side}" for side, number in counts.items() if number is not None]:
-        yield f"tokens {'≥ ' if 'lowerBound' in payload else ''}{', '.join(known)}"
+        yield f"tokens {'≥ ' if 'tokensAreLowerBound' in payload else ''}{', '.join(known)}"
     if "exitCode" in payload:
         yield f"exit {payload['exitCode']}"
     if "decision" in payload:

@@ -20,7 +20,7 @@ class Payload(TypedDict, total=False):
     totalTokens: int
     cacheReadTokens: int
     cacheWriteTokens: int
-    lowerBound: Literal[True]  # a token count is known to be a placeholder
+    tokensAreLowerBound: Literal[True]  # a token count is known to be a placeholder
     # With --show-content:
     arguments: Any
     messages: Any

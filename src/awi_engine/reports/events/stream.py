@@ -98,7 +98,7 @@ def _facts(shape: Shape, moment: Moment) -> dict[str, Any]:
             "totalTokens": usage.total if usage.input is None or usage.output is None else None,
             "cacheReadTokens": usage.cache_read,
             "cacheWriteTokens": usage.cache_write,
-            "lowerBound": usage.at_least or None,
+            "tokensAreLowerBound": usage.at_least or None,
         }
     return {key: value for key, value in facts.items() if value is not None}
 

@@ -1,8 +1,10 @@
 """The lines of `listen --json`."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from typing_extensions import TypedDict
+
+from awi_engine.reports.shapes import FindingValue, ReportValue
 
 
 class Listening(TypedDict):
@@ -15,13 +17,13 @@ class FindingNews(TypedDict):
     version: Literal[1]
     type: Literal["finding", "withdrawn"]
     run: int  # counts traces as they first arrive, from 1
-    finding: dict[str, Any]  # as in the report, with the aliases of the moment at which it was found
+    finding: FindingValue  # with the aliases of the moment at which it was found
 
 
 class Closing(TypedDict):
     version: Literal[1]
     type: Literal["report"]
-    report: dict[str, Any]
+    report: ReportValue
 
 
 ListenLine = Listening | FindingNews | Closing
