@@ -52,7 +52,8 @@ async def settle(pilot):
     while calm < 3 and app.is_running and not getattr(app, "failure", None):
         await pilot.pause(0)
         reading = (feed := getattr(app, "feed", None)) and feed.running and not feed.source.live
-        busy = reading or app.workshop.jobs or app.message_queue_size or app._batch_count
+        resizing = app._resize_event  # Textual holds it for a timer
+        busy = reading or resizing or app.workshop.jobs or app.message_queue_size or app._batch_count
         now = [(canvas.size, canvas.drawn) for canvas in app.screen.walk_children(Canvas)] if app.is_running else None
         calm, before = 0 if busy or now != before else calm + 1, now
         await asyncio.sleep(0.002 if busy else 0)
