@@ -84,7 +84,7 @@ def rough_hash(value: Any) -> int:
     """Equal for equal JSON values, and ten times cheaper than `canonical`, which then tells the collisions apart."""
     if type(value) is dict:
         try:
-            return hash(frozenset(value.items()))
+            return sum(map(hash, value.values()))
         except TypeError:
-            return hash(frozenset([(key, rough_hash(member)) for key, member in value.items()]))
+            return sum(map(rough_hash, value.values()))
     return hash(tuple(map(rough_hash, value))) if type(value) is list else hash(value)

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import compress, count
-from operator import attrgetter
 from typing import TypeVar
 
 from awi_engine.model import Ending, Operation, Trace
@@ -57,17 +55,17 @@ class Shape:
     @cached_property
     def places(self) -> dict[str, int]:
         """Index by recorded id."""
-        return dict(zip(map(attrgetter("id"), self.operations), count()))
+        return {operation.id: index for index, operation in enumerate(self.operations)}
 
     @cached_property
     def metered(self) -> set[int]:
         """The operations whose usage counts: the innermost that carry any, so that a roll-up is not added again."""
-        return self._innermost(self.having("usage"))
+        return self._innermost([index for index, each in enumerate(self.operations) if each.usage is not None])
 
     @cached_property
     def billed(self) -> set[int]:
         """Likewise for recorded costs."""
-        return self._innermost(self.having("cost"))
+        return self._innermost([index for index, each in enumerate(self.operations) if each.cost is not None])
 
     @cached_property
     def model_calls(self) -> set[int]:
@@ -77,14 +75,13 @@ class Shape:
     @cached_property
     def requesters(self) -> set[int]:
         """The model calls whose recorded reply asks for tools."""
-        return set(self.having("requests"))
+        return {index for index in self.model_calls if self.operations[index].requests}
 
     @cached_property
     def span(self) -> tuple[int, int] | None:
         """The earliest and latest time recorded."""
-        times = [*map(attrgetter("start"), self.operations), *map(attrgetter("end"), self.operations)]
-        if None in times:
-            times = [time for time in times if time is not None]
+        times = [each.start for each in self.operations if each.start is not None]
+        times += [each.end for each in self.operations if each.end is not None]
         return (min(times), max(times)) if times else None
 
     @cached_property
@@ -161,10 +158,6 @@ class Shape:
                 issuer = asked.get(operation.call_id, latest)
                 if issuer is not None:
                     yield index, issuer
-
-    def having(self, field: str) -> list[int]:
-        """The operations on which a field is set."""
-        return list(compress(count(), map(attrgetter(field), self.operations)))
 
     def where(self, wanted: Callable[[Operation], object], among: Iterable[int] | None = None) -> list[int]:
         return [index for index in (self.order if among is None else among) if wanted(self.operations[index])]

@@ -1,7 +1,7 @@
 """Pieces of traces to whole ones: merged by id, put in order, linked to their parents, and set right."""
 
 from collections.abc import Iterable, Mapping
-from itertools import chain, count, repeat
+from itertools import chain, count
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -14,7 +14,6 @@ from awi_engine.times import MILLISECOND
 
 ORPHAN = "an operation whose parent is not in the trace is shown at the top level"
 _STRICT_FORMAT = "awi"
-_ID = attrgetter("id")
 
 
 def assemble(pieces: Iterable[Trace], formats: Mapping[str, str]) -> list[Trace]:
@@ -45,10 +44,10 @@ class _Assembly:
 
     def _sort(self, operations: list[Operation]) -> dict[str, int]:
         """Returns each id's place."""
-        plain = "".join(map(_ID, operations)).isascii()
-        ordered = sorted(operations, key=_ID if plain else lambda operation: text_order(operation.id))
+        plain = "".join([operation.id for operation in operations]).isascii()
+        ordered = sorted(operations, key=attrgetter("id") if plain else lambda operation: text_order(operation.id))
         self.operations = self.trace.operations = ordered
-        return dict(zip(map(_ID, ordered), count()))
+        return dict(zip([operation.id for operation in ordered], count()))
 
     def _repair(self, operation: Operation, fault: str, repair: str, *, lossy: bool = False) -> None:
         file = operation.origin.file
@@ -79,7 +78,7 @@ class _Assembly:
 
     def _link(self, places: dict[str, int]) -> None:
         operations = self.operations
-        parents = list(map(places.get, map(attrgetter("parent_id"), operations), repeat(-1)))
+        parents = [places.get(operation.parent_id, -1) for operation in operations]  # type: ignore[arg-type]
         depths = [0] * len(parents)
         for index, parent in enumerate(parents):
             if parent < 0:

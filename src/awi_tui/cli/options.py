@@ -1,6 +1,8 @@
 """Arguments and flags that several commands share, and the work that follows from them."""
 
+import os
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -78,10 +80,22 @@ def config_from(path: str | None, profile: Profile = DEFAULT) -> Config:
     return read_config(path, profile)
 
 
+# Freeing a large trace takes a twentieth of the whole job. A lone file's is left in a cycle that exit skips.
+_held: dict[str, object] = {}
+_held["itself"] = _held
+
+
+def _holding(job: Callable[[Trace], T], trace: Trace) -> T:
+    _held["trace"] = trace
+    return job(trace)
+
+
 def surveyed(
     paths: list[str], job: Callable[[Trace], T], options: Options, jobs: int | None = 1, scheduler: str | None = None
 ) -> Survey[T]:
     """`job` done on every trace, with progress shown and a folder's bad files named on standard error."""
+    if len(paths) == 1 and not os.path.isdir(paths[0]):
+        job = partial(_holding, job)
     with progress_line() as progress:
         found = survey(paths, job, options, mapper=mapper_for(jobs, scheduler), progress=progress)
     for reason in found.failed.values():
