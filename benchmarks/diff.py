@@ -16,8 +16,9 @@ import workloads
 
 from awi_engine.analysis.diff.rows import aligned
 from awi_engine.analysis.shape import Shape
+from awi_engine.collector import collector_paused
 from awi_engine.loading.run import Options
-from awi_engine.loading.survey import collector_paused, survey
+from awi_engine.loading.survey import survey
 
 Calls = list[dict[str, Any]]
 

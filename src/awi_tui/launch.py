@@ -44,7 +44,7 @@ class Launch(Struct, frozen=True, kw_only=True):
 
 def launch(request: Launch) -> int:
     """Runs the app until its user leaves. Raises `AwiError` if nothing at all could be loaded."""
-    pipe = _take_keyboard()
+    pipe = take_keyboard()
     named = [STDIN if path in _NAMES_OF_STDIN else path for path in request.paths]
     if STDIN in named and os.isatty(pipe):
         raise AwiError("Standard input is the keyboard. Pipe a trace to `awi-tui -`, or name a file.")
@@ -61,7 +61,7 @@ def launch(request: Launch) -> int:
 
 def run_app(source: Source, request: Launch) -> int:
     """Likewise on any source. Of `request`, only what is about showing counts."""
-    _take_keyboard()
+    take_keyboard()
     return _run(source, request)
 
 
@@ -86,7 +86,7 @@ def _run(source: Source | None, request: Launch, opener: Callable[[str], Source]
     return app.return_code or 0
 
 
-def _take_keyboard() -> int:
+def take_keyboard() -> int:
     """Textual reads keys from descriptor 0, so a pipe there moves aside. Returns where standard input now is."""
     if os.isatty(0):
         return 0

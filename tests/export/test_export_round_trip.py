@@ -17,7 +17,6 @@ from awi_engine.model import UNSET, Cost, Damage, Ending, Failure, Operation, Or
 from awi_engine.profiles import DEFAULT
 from awi_engine.rules.diagnose import diagnose
 from awi_engine.sources.inputs import Input
-from awi_tui.feed.timeline import timeline_of
 
 KEYS = [f"sk-test-FAKE{number:028}" for number in (1, 2)]
 EAGER = parse_config({"rules": {f"AWI{rule}": {"threshold": 2} for rule in ("001", "002", 101, 102, 107)}}, DEFAULT)
@@ -25,7 +24,7 @@ WAYS = [(target, level) for target in ("awi", "otlp") for level in ("strict", "s
 
 
 def exported(traces, target, level):
-    exporter = Exporter(Survey(list(traces), ["run.json"]), level, generator="test", axis_of=timeline_of)
+    exporter = Exporter(Survey(list(traces), ["run.json"]), level, generator="test")
     return exporter.write(target)
 
 

@@ -11,7 +11,7 @@ from awi_engine.export.masking import masked_traces
 from awi_engine.export.native import native_value
 from awi_engine.export.otlp import otlp_value
 from awi_engine.export.page import page_text
-from awi_engine.export.page_data import AxisOf, trace_data
+from awi_engine.export.page_data import trace_data
 from awi_engine.export.shapes import ExportValue, RedactionValue, Target
 from awi_engine.jsontext import dump
 from awi_engine.limits import MAX_DOCUMENT_BYTES
@@ -39,11 +39,10 @@ class Exporter:
         level: Level,
         *,
         generator: str,
-        axis_of: AxisOf,
         config: Config = DEFAULTS,
         policy: Policy | None = None,
     ) -> None:
-        self._found, self._generator, self._axis_of, self._config = found, generator, axis_of, config
+        self._found, self._generator, self._config = found, generator, config
         self._policy = policy
         self._shapes = list(map(Shape, found.results))
         self._masked, self._masker = masked_traces(self._shapes, level)
@@ -70,7 +69,7 @@ class Exporter:
 
     def _page(self) -> bytes:
         traces = [
-            trace_data(number, shape, masked, self._report.diagnoses[number], self._checked, self._axis_of(shape))
+            trace_data(number, shape, masked, self._report.diagnoses[number], self._checked)
             for number, (shape, masked) in enumerate(zip(self._shapes, self._masked, strict=True))
         ]
         data = {"generator": self._generator, "level": self._masker.level, "warnings": self._report.warnings}

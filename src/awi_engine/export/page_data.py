@@ -1,12 +1,12 @@
 """What the page shows of one trace, as JSON for its script. Every recorded text in it is masked and sanitized."""
 
-from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 from msgspec.structs import replace
 
 from awi_engine.analysis.effects import gist
 from awi_engine.analysis.shape import TOP, Shape
+from awi_engine.analysis.timeline import Timeline, timeline_of
 from awi_engine.analysis.totals import Meter, Totals
 from awi_engine.export.facts import given
 from awi_engine.formats.fields import mapping, text
@@ -24,22 +24,11 @@ _LONGEST_VALUE = 20_000
 _WORST_FIRST = ("violated", "unverifiable", "satisfied")
 
 
-class Axis(Protocol):
-    """Where a waterfall draws each instant, from 0 to `length`."""
-
-    @property
-    def length(self) -> int: ...
-
-    def drawn_at(self, time: int) -> int: ...
-
-
-AxisOf = Callable[[Shape], Axis | None]
-
-
 def trace_data(
-    number: int, shape: Shape, masked: Trace, diagnosis: Diagnosis, checked: Checked | None, axis: Axis | None
+    number: int, shape: Shape, masked: Trace, diagnosis: Diagnosis, checked: Checked | None
 ) -> dict[str, Any]:
     """Operations are named by their `op-N`, and listed as the unfolded tree has them."""
+    axis = timeline_of(shape)
     meter = Meter(shape, priced=True)
     verdicts = checked.traces[number].judgement.verdicts if checked else []
     return {
@@ -83,7 +72,7 @@ def _finding(entry: Entry, masked: Trace) -> dict[str, Any]:
     }
 
 
-def _row(index: int, masked: Trace, meter: Meter, axis: Axis | None) -> dict[str, Any]:
+def _row(index: int, masked: Trace, meter: Meter, axis: Timeline | None) -> dict[str, Any]:
     operation, shape, totals = masked.operations[index], meter.shape, meter.totals([index])
     first = operation.end if operation.start is None else operation.start
     last = first if operation.end is None else operation.end

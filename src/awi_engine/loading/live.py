@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from threading import Event
 from typing import Generic
 
+from awi_engine.collector import collector_paused
 from awi_engine.errors import AwiError
 from awi_engine.loading.run import Options, Run
-from awi_engine.loading.survey import Group, Outcome, Survey, T, collector_paused, gather, inputs_of, regroup
+from awi_engine.loading.survey import Group, Outcome, Survey, T, gather, inputs_of, regroup
 from awi_engine.model import Trace
 from awi_engine.sources.inputs import STDIN, Input
 
@@ -19,9 +20,7 @@ class Live(Generic[T]):
     """
 
     def __init__(self, paths: Iterable[str | os.PathLike[str]], job: Callable[[Trace], T], options: Options) -> None:
-        self.paths = [os.path.realpath(path) for path in paths if path != STDIN]
-        if not self.paths:
-            raise AwiError("Only files and folders can be followed, not a pipe.")
+        self.paths = [_followable(os.fspath(path)) for path in paths]
         self._job, self._options = job, options
         self._runs: dict[Group, tuple[Run, Outcome[T]]] = {}
 
@@ -81,3 +80,11 @@ class Live(Generic[T]):
             outcome = Outcome(group, list(run.cursors), error=error.with_traceback(None))
         self._runs[group] = run, outcome
         return True
+
+
+def _followable(path: str) -> str:
+    if path != STDIN and not os.path.exists(path):
+        raise AwiError(f"{path}: cannot be followed: there is no such file or folder.")
+    if path == STDIN or not (os.path.isfile(path) or os.path.isdir(path)):
+        raise AwiError("Only files and folders can be followed, not a pipe.")
+    return os.path.realpath(path)

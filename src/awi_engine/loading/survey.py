@@ -1,14 +1,13 @@
 """Does one job on every trace under some paths, keeping only the runs in hand and the job's results."""
 
-import gc
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
+from awi_engine.collector import collector_paused
 from awi_engine.errors import AwiError, NotATraceError
 from awi_engine.loading.run import Options, Run
 from awi_engine.model import Trace, text_order
@@ -43,18 +42,6 @@ class Survey(Struct, Generic[T]):
     def with_results(self, results: list[U]) -> "Survey[U]":
         """As if another job had been done on the same traces."""
         return Survey(results, self.files, self.skipped, self.failed)
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Loading makes millions of objects and no cycles: the collector would double its time for nothing."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def survey(

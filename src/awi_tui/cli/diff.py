@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from awi_engine.collector import collector_paused
 from awi_engine.errors import AwiError
 from awi_engine.loading.run import Options
-from awi_engine.loading.survey import collector_paused
 from awi_engine.model import Trace, trace_alias
 from awi_engine.reports.comparison import compare
 from awi_engine.reports.diff import diff_value
@@ -61,10 +61,10 @@ def command(
 
     if on_terminal() and not (as_json or form or output):
         from awi_tui.comparison.app import Comparer
-        from awi_tui.launch import _take_keyboard
+        from awi_tui.launch import take_keyboard
         from awi_tui.state.lens import Lens
 
-        _take_keyboard()
+        take_keyboard()
         app = Comparer(comparison, Lens(private, show_content, redaction or "secrets"), color=color_allowed(no_color))
         app.run()
         return app.return_code or 0

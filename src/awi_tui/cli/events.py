@@ -1,6 +1,5 @@
 """`awi-tui events`."""
 
-import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
@@ -20,7 +19,7 @@ from awi_engine.reports.events.shapes import Event
 from awi_engine.reports.events.stream import EventStream
 from awi_engine.reports.layout import Page
 from awi_engine.reports.warnings import damage_warnings, folder_warnings
-from awi_engine.sources.inputs import STDIN, shown
+from awi_engine.sources.inputs import shown
 from awi_tui.cli import options
 from awi_tui.cli.output import complain, emit, wants_color
 
@@ -83,11 +82,6 @@ def _print(lines: Iterator[str]) -> bool:
 def _followed(paths: list[str], reading: Options) -> Iterator[tuple[list[Trace], bool]]:
     """The traces that have changed, and whether there are several in all."""
     reading.formats()
-    for path in paths:
-        if path != STDIN and not os.path.exists(path):
-            raise AwiError(f"{path}: cannot be followed: there is no such file or folder.")
-        if path == STDIN or not (os.path.isfile(path) or os.path.isdir(path)):
-            raise AwiError("Only files and folders can be followed, not a pipe.")
     known: dict[str, Trace] = {}
     warned: set[str] = set()
     for found in Live(paths, _itself, reading).watch(Stop()):

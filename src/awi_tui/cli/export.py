@@ -5,18 +5,17 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from awi_engine.collector import collector_paused
 from awi_engine.errors import AwiError
 from awi_engine.export.exporter import Exporter
 from awi_engine.export.shapes import ExportValue, Target
 from awi_engine.loading.run import Options
-from awi_engine.loading.survey import collector_paused
 from awi_engine.policy import load_policy
 from awi_engine.reports.report import json_text
 from awi_engine.wording import counted
 from awi_tui import __version__
 from awi_tui.cli import check, options
 from awi_tui.cli.output import STDOUT, complain, emit
-from awi_tui.feed.timeline import timeline_of
 
 
 def command(
@@ -60,9 +59,7 @@ def command(
     config = options.config_from(config_file)
     with collector_paused():
         found = options.surveyed(paths, lambda trace: trace, Options(input_format=input_format))
-        exporter = Exporter(
-            found, redaction, generator=f"awi-tui {__version__}", axis_of=timeline_of, config=config, policy=policy
-        )
+        exporter = Exporter(found, redaction, generator=f"awi-tui {__version__}", config=config, policy=policy)
         data, summary = exporter.write(target)
     emit(data, output)
     if as_json:

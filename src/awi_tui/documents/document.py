@@ -6,7 +6,7 @@ from typing import overload
 
 from msgspec import msgpack
 
-from awi_engine.loading.survey import collector_paused
+from awi_engine.collector import collector_paused
 from awi_tui.state.text import Line
 
 _PAGE = 500

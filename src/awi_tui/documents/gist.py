@@ -6,10 +6,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from awi_engine.analysis import effects
+from awi_engine.collector import collector_paused
 from awi_engine.errors import AwiError
 from awi_engine.formats.fields import dig, mapping, text
 from awi_engine.jsontext import dump
-from awi_engine.loading.survey import collector_paused
 from awi_engine.model import UNSET, Operation, resolve
 from awi_engine.privacy.redact import Redactor
 from awi_engine.privacy.sanitize import sanitize

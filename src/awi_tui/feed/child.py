@@ -12,8 +12,8 @@ from contextlib import suppress
 from threading import Thread
 from typing import IO
 
+from awi_engine.collector import collector_paused
 from awi_engine.errors import AwiError
-from awi_engine.loading.survey import collector_paused
 from awi_tui.feed.reading import Reading
 from awi_tui.feed.source import Update
 

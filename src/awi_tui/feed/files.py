@@ -84,11 +84,6 @@ class Followed(Source):
     live = True
 
     def __init__(self, paths: list[str], options: Options, examiner: Examiner) -> None:
-        for path in paths:
-            if path == STDIN or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)):
-                raise AwiError("Only files and folders can be followed, not a pipe.")
-            if not os.path.exists(path):
-                raise AwiError(f"{path}: cannot be followed: there is no such file or folder.")
         self._examiner = examiner
         self._live = Live(paths, self._study, options)
         self._priced = False

@@ -17,7 +17,7 @@ class Update(Struct, kw_only=True):
     studies: list[Study] = []
     appraisals: list[Appraisal] = []  # of studies already sent, or of traces that `Source.fetch` will read
     present: list[str] | None = None  # the ids of all traces that there now are
-    notes: list[str] | None = None  # sentences on files that were left out; they may name them
+    notes: list[str] | None = None  # sentences on input that was left out; they may name files
     status: str | None = None  # our own words on what it is doing or waiting for; "" when there is nothing to say
     settled: bool = False  # the first reading is over, so each trace has its final alias
 

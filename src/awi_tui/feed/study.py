@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from awi_engine.analysis.shape import Shape
+from awi_engine.analysis.timeline import Timeline, timeline_of
 from awi_engine.analysis.totals import Meter, Totals
 from awi_engine.config import DEFAULTS, Config
 from awi_engine.model import Trace
@@ -15,7 +16,6 @@ from awi_engine.profiles import DEFAULT, Profile
 from awi_engine.rules.diagnose import diagnose, with_prices
 from awi_engine.rules.findings import Diagnosis, Entry, entries
 from awi_tui.feed.outline import Outline, outline_of
-from awi_tui.feed.timeline import Timeline, timeline_of
 
 if TYPE_CHECKING:
     from awi_engine.policy import Policy
