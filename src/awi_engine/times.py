@@ -1,8 +1,11 @@
 """Instants as exact integer nanoseconds. Floats and `datetime` both lose digits."""
 
 import re
+from collections.abc import Sequence
 from datetime import date, datetime
-from functools import lru_cache
+from functools import cache, lru_cache
+from struct import iter_unpack
+from typing import Any
 
 MILLISECOND = 10**6
 SECOND = 10**9
@@ -14,6 +17,7 @@ _DAYS_IN_400_YEARS = 146_097
 _MINUTE = re.compile(r"(\d{4})-(\d\d)-(\d\d)T([01]\d|2[0-3]):([0-5]\d):", re.ASCII)
 _REST = re.compile(r"([0-5]\d)(?:\.(\d{1,9}))?(?:Z|([+-])([01]\d|2[0-3]):([0-5]\d))", re.ASCII)
 _LOOSE = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,](\d+))? ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)?", re.I | re.A)
+_ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _UNIT_BY_LENGTH = {21 + digits: 10 ** (9 - digits) for digits in range(1, 10)}
 
 
@@ -44,6 +48,24 @@ def parse_rfc3339(text: str) -> int | None:
     second, fraction, sign, hours, minutes = found.groups("")
     offset = int(f"{sign}1") * (int(hours) * 60 + int(minutes)) if sign else 0
     return minute - offset * MINUTE + int(second + fraction.ljust(9, "0"))
+
+
+def parse_column(values: Sequence[Any]) -> list[int | None]:
+    """`parse_rfc3339` of each string. A producer writes all its times alike, so their layout is checked once."""
+    try:
+        joined = "\n".join(values).encode("ascii") + b"\n"
+    except (TypeError, UnicodeError):
+        joined = b""
+    width = joined.find(b"\n") + 1
+    unit = _UNIT_BY_LENGTH.get(width - 1)
+    layout = b"0000-00-00T00:00:00.".ljust(width - 2, b"0") + b"Z\n"
+    if not unit or joined.translate(_ZEROED) != layout * len(values) or max(joined[17::width]) > ord("5"):
+        return [parse_rfc3339(value) if type(value) is str else None for value in values]
+    minute_of = cache(lambda prefix: _minute(prefix.decode()))
+    return [
+        None if (minute := minute_of(prefix)) is None else minute + int(digits) * unit
+        for prefix, digits in iter_unpack(f"17s{width - 20}s2x", joined.replace(b".", b""))
+    ]
 
 
 def parse_time(value: object) -> int | None:

@@ -1,6 +1,8 @@
 """AWI's native JSON, version 1: one trace or a collection. Unlike every other format, it is read strictly."""
 
 import re
+from itertools import count
+from operator import attrgetter
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -8,12 +10,13 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from awi_engine.errors import AwiError
 from awi_engine.formats.reader import EXPORT_KEY, Reader
+from awi_engine.jsontext import nests_too_deep
 from awi_engine.limits import MAX_SAFE_INTEGER
 from awi_engine.model import Cost, Deferred, Failure, Operation, OperationType, Origin, Status, Trace, Usage
 from awi_engine.profiles import Profile
 from awi_engine.sources.inputs import shown
 from awi_engine.sources.records import Record
-from awi_engine.times import parse_rfc3339
+from awi_engine.times import parse_column
 
 Name = Annotated[str, Meta(min_length=1)]
 Time = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
@@ -68,7 +71,7 @@ class NativeOperation(Deferred, forbid_unknown_fields=True, rename="camel", gc=F
         return {key: value for key, value in fields.items() if value is not UNSET}
 
 
-class NativeTrace(Struct, forbid_unknown_fields=True, rename="camel"):
+class NativeTrace(Struct, forbid_unknown_fields=True, rename="camel", gc=False):
     """One run."""
 
     version: Version
@@ -91,9 +94,19 @@ class NativeReader(Reader):
 
     @staticmethod
     def recognises(value: Any) -> bool:
-        if type(value) is not dict or "totals" in value:  # our `stats` has `traces` too
-            return False
-        return "operations" in value or "traces" in value
+        if type(value) is not dict:
+            return type(value) is NativeTrace
+        return "totals" not in value and ("operations" in value or "traces" in value)  # `stats` has `traces` too
+
+    @staticmethod
+    def typed(text: bytes) -> NativeTrace | None:
+        try:
+            trace = msgspec.json.decode(text, type=NativeTrace)
+        except (msgspec.DecodeError, ValueError, RecursionError):  # `_checked` will say what is wrong, if anything
+            return None
+        # Structs hide their members from that check, so their free-form fields are listed at the same depth.
+        free = [list(map(attrgetter(name), trace.operations)) for name in ("arguments", "metadata", "result_metadata")]
+        return None if nests_too_deep([[trace.metadata, free]]) else trace
 
     def add(self, record: Record) -> None:
         if type(record.value) is dict and "traces" in record.value:
@@ -149,11 +162,10 @@ def _refusal(origin: Origin, path: str, expected: str) -> AwiError:
 
 def _trace(trace: NativeTrace, origin: Origin, prefix: str) -> Trace:
     operations = []
-    for index, step in enumerate(trace.operations):
-        start = end = None
-        if (step.start_time is not UNSET and (start := parse_rfc3339(step.start_time)) is None) or (
-            step.end_time is not UNSET and (end := parse_rfc3339(step.end_time)) is None
-        ):
+    starts = parse_column([step.start_time for step in trace.operations])
+    ends = parse_column([step.end_time for step in trace.operations])
+    for index, step, start, end in zip(count(), trace.operations, starts, ends):
+        if (start is None and step.start_time is not UNSET) or (end is None and step.end_time is not UNSET):
             field = "startTime" if start is None and step.start_time is not UNSET else "endTime"
             expected = "expected a time such as 2026-01-31T09:30:00.250Z"
             raise _refusal(origin, f"{prefix}operations[{index}].{field}", expected)

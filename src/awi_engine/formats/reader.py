@@ -29,6 +29,11 @@ class Reader(ABC):
     def recognises(value: Any) -> bool:
         """Whether a file with this record is ours. The records before it are then fed too."""
 
+    @staticmethod
+    def typed(text: bytes) -> Any:
+        """For a format with a fixed shape: the document as structs, which spares building dicts first. Else None."""
+        return None
+
     @abstractmethod
     def add(self, record: Record) -> None: ...
 

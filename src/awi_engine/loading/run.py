@@ -43,7 +43,8 @@ class Run:
         self._start()
 
     def _start(self) -> None:
-        self.cursors = {source.path: Cursor(source) for source in self.inputs}
+        typed = reader_class(self.options.formats()[0]).typed  # asking the others would import them all
+        self.cursors = {source.path: Cursor(source, typed) for source in self.inputs}
         self._formats: dict[str, str] = {}
         self._readers: dict[str, Reader] = {}
 

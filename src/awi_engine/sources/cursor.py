@@ -3,9 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal
 
 from awi_engine.errors import AwiError, LimitError, NotATraceError
 from awi_engine.jsontext import TOO_DEEP, nests_too_deep, parse, parse_unmeasured
@@ -26,10 +26,13 @@ class _MaybeDocumentError(Exception):
 
 
 class Cursor:
-    """A file may be one document, JSON Lines, or indented objects one after another."""
+    """A file may be one document, JSON Lines, or indented objects one after another.
 
-    def __init__(self, source: Input) -> None:
-        self.source = source
+    `typed` is offered the text of the first record, and may decode it straight into a reader's own shape.
+    """
+
+    def __init__(self, source: Input, typed: Callable[[bytes], Any] = lambda _: None) -> None:
+        self.source, self._typed = source, typed
         self.damage: list[Damage] = []
         self.failure: AwiError | None = None  # why the file is not one document, should it not be lines either
         self.offset = 0
@@ -56,7 +59,7 @@ class Cursor:
             self._stamp = self._stat()
             text = self._whole(stream)
         try:
-            record = Record(parse(text, strict=strict), Origin(self.source.path))
+            record = Record(self._typed(text) or parse(text, strict=strict), Origin(self.source.path))
         except LimitError as error:
             raise self._past(str(error)) from None
         except ValueError as error:
@@ -105,7 +108,7 @@ class Cursor:
                 origin = Origin(path, number + 1)
                 try:
                     line = Line(path, offset, size, checksum(text)) if size > LARGE_LINE and on_disk else None
-                    batch.append(Record(parse_unmeasured(text), origin, line))
+                    batch.append(Record((first and self._typed(text)) or parse_unmeasured(text), origin, line))
                     first = False
                 except LimitError:
                     raise self._too_deep(origin) from None

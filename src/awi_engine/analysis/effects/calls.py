@@ -22,7 +22,7 @@ _DESCRIBING = {
     "Task": names("description"),
     "Agent": names("description"),
 }
-_MAY_POLL = frozenset(name for name, kind in KINDS.items() if kind in ("poll", "stdin", "shell", "script"))
+_MAY_POLL = {name: kind for name, kind in KINDS.items() if kind in ("poll", "stdin", "shell", "script")}
 _MAY_WAIT = re.compile(r"sleep|wait|\A\s*\Z")
 _ONLY_WAITS = re.compile(r"(?:(?:sleep|wait)\b[ \t\w.$!%]*+[\s;&]*+)*+")
 _SHELL_ARGV = re.compile(rf"(?:\S*/)?(?:{'|'.join(SHELLS)})")
@@ -39,11 +39,11 @@ def comparable_arguments(operation: Operation) -> Any:
 
 def is_poll(operation: Operation) -> bool:
     """Whether it only waits for, or reads on from, earlier work."""
-    if operation.poll or operation.identity not in _MAY_POLL:
+    if operation.poll or (kind := _MAY_POLL.get(operation.identity)) is None:
         return operation.poll
-    if KINDS[operation.identity] == "poll":
+    if kind == "poll":
         return True
-    if KINDS[operation.identity] == "shell" and not may_run(operation, _MAY_WAIT):
+    if kind == "shell" and not may_run(operation, _MAY_WAIT):
         return False
     calls = calls_of(operation)
     return bool(calls) and all(map(_polls, calls))
