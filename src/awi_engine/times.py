@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from functools import cache, lru_cache
 from struct import iter_unpack
 from typing import Any
@@ -11,7 +11,8 @@ MILLISECOND = 10**6
 SECOND = 10**9
 MINUTE = 60 * SECOND
 _DAY = 1440 * MINUTE
-_EPOCH = date(1970, 1, 1).toordinal()
+_EPOCH_TIME = datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCH = _EPOCH_TIME.toordinal()
 _DAYS_IN_400_YEARS = 146_097
 
 _MINUTE = re.compile(r"(\d{4})-(\d\d)-(\d\d)T([01]\d|2[0-3]):([0-5]\d):", re.ASCII)
@@ -72,9 +73,10 @@ def parse_time(value: object) -> int | None:
     """An ISO time as programs write them, UTC unless it names a zone. None for anything else."""
     if type(value) is not str:
         return None
-    if len(value) == 24 and value[19] == "." and value[23] == "Z":  # JavaScript's form; a float holds milliseconds
+    if len(value) == 24 and value[19] == "." and value[23] == "Z":  # JavaScript's form, which `datetime` holds exactly
         try:
-            return round(datetime.fromisoformat(value).timestamp() * 1000) * MILLISECOND
+            since = datetime.fromisoformat(value) - _EPOCH_TIME
+            return since.days * _DAY + since.seconds * SECOND + since.microseconds * 1000
         except ValueError:
             pass
     if (instant := parse_rfc3339(value)) is not None:

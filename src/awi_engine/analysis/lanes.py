@@ -1,9 +1,11 @@
 """The default profile's sequences: each agent's calls, with progress, polls and declined calls understood."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 from awi_engine.analysis import effects
@@ -129,6 +131,9 @@ class Lane:
 
         Each operation is looked at once, and only when it is asked about: the answer may take parsing a command.
         """
+        at = bisect_right(self._edits, after, key=attrgetter("place"))
+        if any(edit.place < before and self._writes(edit.operation) for edit in self._edits[at : at + 1]):
+            return True
         place, passed = after + 1, []
         while place < before and place not in self._changes:
             if place not in self._unchanged_until and self._changed_state(self.members[place]):
@@ -138,6 +143,11 @@ class Lane:
                 place = self._unchanged_until.get(place, place + 1)
         self._unchanged_until.update(dict.fromkeys(passed, place))
         return place < before
+
+    @cached_property
+    def _edits(self) -> list[Call]:
+        """One of these between two places spares parsing the commands there."""
+        return [call for call in self.calls if call.operation.tool in effects.EDIT_TOOLS]
 
     def _changed_state(self, index: int) -> bool:
         shape = self.shape

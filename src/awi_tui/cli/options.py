@@ -1,5 +1,6 @@
 """Arguments and flags that several commands share, and the work that follows from them."""
 
+import gc
 import os
 from collections.abc import Callable
 from functools import partial
@@ -7,6 +8,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from awi_engine.collector import collector_paused
 from awi_engine.config import DEFAULTS, Config
 from awi_engine.errors import AwiError
 from awi_engine.formats import FORMATS
@@ -96,8 +98,9 @@ def surveyed(
     """`job` done on every trace, with progress shown and a folder's bad files named on standard error."""
     if len(paths) == 1 and not os.path.isdir(paths[0]):
         job = partial(_holding, job)
-    with progress_line() as progress:
+    with progress_line() as progress, collector_paused():
         found = survey(paths, job, options, mapper=mapper_for(jobs, scheduler), progress=progress)
+        gc.freeze()  # else the collector's next pass would walk all that was loaded
     for reason in found.failed.values():
         complain(reason)
     return found

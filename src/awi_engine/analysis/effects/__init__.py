@@ -15,10 +15,11 @@ from awi_engine.analysis.effects.calls import (
     shell_command,
 )
 from awi_engine.analysis.effects.runners import output_text, read_test_run, runs_tests
-from awi_engine.analysis.effects.tools import COMMAND_KEYS
+from awi_engine.analysis.effects.tools import COMMAND_KEYS, EDIT_TOOLS
 
 __all__ = [
     "COMMAND_KEYS",
+    "EDIT_TOOLS",
     "changes_state",
     "comparable_arguments",
     "edited_files",

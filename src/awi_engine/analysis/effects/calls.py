@@ -23,7 +23,7 @@ _DESCRIBING = {
     "Agent": names("description"),
 }
 _MAY_POLL = {name: kind for name, kind in KINDS.items() if kind in ("poll", "stdin", "shell", "script")}
-_MAY_WAIT = re.compile(r"sleep|wait|\A\s*\Z")
+_MAY_WAIT = re.compile(r"\A\s*+(?:sleep|wait|\Z)")
 _ONLY_WAITS = re.compile(r"(?:(?:sleep|wait)\b[ \t\w.$!%]*+[\s;&]*+)*+")
 _SHELL_ARGV = re.compile(rf"(?:\S*/)?(?:{'|'.join(SHELLS)})")
 

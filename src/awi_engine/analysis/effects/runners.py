@@ -15,7 +15,7 @@ from awi_engine.model import UNSET, Operation, TestRun, resolve
 
 Outcome = Literal["pass", "fail", "unknown"]
 
-_HINT = re.compile(r"test|jest")
+_HINT = re.compile(r"est(?<=[tj]est)")  # starting with a literal makes a search several times quicker
 _DIRECT = {"pytest": "pytest", "py.test": "pytest", "unittest": "unittest", "jest": "jest", "vitest": "vitest"}
 _TASK_RUNNERS = names("npm pnpm yarn bun make just task mise turbo nx tox nox rake")
 _TASK_VALUED = names("-C -f -j --prefix --filter -F --cwd --dir -w --workspace --manifest-path")

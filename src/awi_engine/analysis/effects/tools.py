@@ -52,6 +52,7 @@ _NAMES: dict[Kind, str] = {
     "attempt_completion ask_followup_question mark_task_complete",
 }
 KINDS: dict[str, Kind] = {name: kind for kind, listed in _NAMES.items() for name in listed.split()}
+EDIT_TOOLS = frozenset(name for name, kind in KINDS.items() if kind in ("edit", "patch"))
 
 # SWE-agent's own commands, which are typed like a shell's but are not programs.
 _TYPED_TOOLS: dict[str, Kind] = {
