@@ -16,7 +16,7 @@ import workloads
 
 from awi_engine.analysis.diff.rows import aligned
 from awi_engine.analysis.shape import Shape
-from awi_engine.collector import collector_paused
+from awi_engine.core.gc_control import gc_paused
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey
 
@@ -53,7 +53,7 @@ def cases(folder: Path, count: int) -> dict[str, tuple[Calls, Calls]]:
 def best_of_three(work: Callable[[], Any]) -> tuple[float, Any]:
     times = []
     for _ in range(3):
-        with collector_paused():
+        with gc_paused():
             began = time.process_time()
             result = work()
             times.append(time.process_time() - began)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from awi_engine.times import MILLISECOND, SECOND, format_time
+from awi_engine.core.times import MILLISECOND, SECOND, format_time
 
 START = 1_780_000_000 * SECOND
 CALLS_PER_AGENT = 125

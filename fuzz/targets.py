@@ -6,24 +6,24 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from awi_engine.analysis import effects
-from awi_engine.analysis.effects.git import git_operations
-from awi_engine.analysis.effects.observing import footprint_of
-from awi_engine.config import DEFAULTS
-from awi_engine.errors import AwiError, LimitError
-from awi_engine.jsontext import dump, embedded
+from awi_engine import effects
+from awi_engine.core.config import DEFAULTS
+from awi_engine.core.errors import AwiError, LimitError
+from awi_engine.core.jsontext import dump, embedded
+from awi_engine.core.model import Operation, Origin
+from awi_engine.core.profiles import AWI, DEFAULT
+from awi_engine.effects.git import git_operations
+from awi_engine.effects.observing import footprint_of
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey
-from awi_engine.model import Operation, Origin
 from awi_engine.policy import judge, load_policy
 from awi_engine.privacy.masker import Masker
 from awi_engine.privacy.redact import Redactor
 from awi_engine.privacy.sanitize import sanitize
-from awi_engine.profiles import AWI, DEFAULT
-from awi_engine.reports.render import render
-from awi_engine.reports.report import Examination, build_report, json_text
-from awi_engine.reports.stats import stats_value, trace_stats
-from awi_engine.reports.stats_text import stats_text
+from awi_engine.results.render import render
+from awi_engine.results.report.build import Examination, build_report, json_text
+from awi_engine.results.stats.build import stats_value, trace_stats
+from awi_engine.results.stats.text import stats_text
 
 ROOT = Path(__file__).parent.parent
 POLICY = ROOT / "examples/policy.yaml"

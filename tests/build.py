@@ -5,11 +5,11 @@ from itertools import count
 from msgspec.structs import replace
 
 from awi_engine.config_file import parse_config
+from awi_engine.core.model import UNSET, Failure, Operation, Origin, Trace, Usage
+from awi_engine.core.profiles import DEFAULT
+from awi_engine.core.times import SECOND
 from awi_engine.formats.assemble import assemble
-from awi_engine.model import UNSET, Failure, Operation, Origin, Trace, Usage
-from awi_engine.profiles import DEFAULT
 from awi_engine.rules.diagnose import diagnose
-from awi_engine.times import SECOND
 
 EPOCH = 1_780_000_000 * SECOND
 ORIGIN = Origin("run.json")

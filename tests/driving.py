@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from textual import events
 from textual.keys import _character_to_key
 
+from awi_engine.core.model import Trace
 from awi_engine.loading.run import Options
-from awi_engine.model import Trace
 from awi_tui.app import Debugger
 from awi_tui.feed.files import Files
 from awi_tui.feed.source import Feed, Source, Update

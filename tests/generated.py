@@ -5,7 +5,7 @@ import textwrap
 
 from surface import PROMISED, ROOT, surface
 
-from awi_engine.profiles import DEFAULT
+from awi_engine.core.profiles import DEFAULT
 from awi_engine.rules import rules_of
 from awi_engine.schemas import SCHEMAS, schema
 from awi_tui.state.keys import SECTIONS

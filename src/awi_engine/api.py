@@ -6,19 +6,19 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, overload
 
-from awi_engine.config import DEFAULTS, Config
-from awi_engine.errors import AwiError as AwiError
+from awi_engine.core.config import DEFAULTS, Config
+from awi_engine.core.errors import AwiError as AwiError
+from awi_engine.core.model import Operation as Operation
+from awi_engine.core.model import Trace as Trace
+from awi_engine.core.profiles import DEFAULT, Profile, profile_named
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import Survey, survey
-from awi_engine.model import Operation as Operation
-from awi_engine.model import Trace as Trace
 from awi_engine.policy import load_policy
 from awi_engine.privacy.redact import Level, Redactor
-from awi_engine.profiles import DEFAULT, Profile, profile_named
-from awi_engine.reports import check as verdicts
-from awi_engine.reports import render as forms
-from awi_engine.reports import report as findings
-from awi_engine.reports.content import operation_content
+from awi_engine.results import render as forms
+from awi_engine.results.check import build as verdicts
+from awi_engine.results.report import build as findings
+from awi_engine.results.report.content import operation_content
 from awi_engine.rules.rule import SEVERITY_RANK, Severity
 
 StrPath = str | os.PathLike[str]

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 
-from awi_engine.config import Config
-from awi_engine.errors import AwiError
-from awi_engine.profiles import DEFAULT, Profile
+from awi_engine.core.config import Config
+from awi_engine.core.errors import AwiError
+from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.rules import rules_of
 from awi_engine.rules.rule import Rule
 from awi_engine.sources.cursor import Cursor

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
 
 
 def _of_pydantic(name: str) -> dict[str, Any]:
@@ -39,15 +39,15 @@ SCHEMAS: dict[str, Callable[[], dict[str, Any]]] = {
     "trace": _trace,
     "config": _config,
     "policy": partial(_of_pydantic, "policy.file:PolicyFile"),
-    "report": partial(_of_pydantic, "reports.shapes:ReportValue"),
-    "stats": partial(_of_pydantic, "reports.shapes:StatsValue"),
-    "check": partial(_of_pydantic, "reports.policy_json:CheckValue"),
-    "recheck": partial(_of_pydantic, "reports.policy_json:RecheckValue"),
-    "diff": partial(_of_pydantic, "reports.diff_shape:DiffResult"),
-    "event": partial(_of_pydantic, "reports.events.shapes:Event"),
-    "listen": partial(_of_pydantic, "reports.listen_shapes:ListenLine"),
-    "rules": partial(_of_pydantic, "reports.shapes:RulesValue"),
-    "audit": partial(_of_pydantic, "audit.shapes:AuditOutput"),
+    "report": partial(_of_pydantic, "results.shapes:ReportValue"),
+    "stats": partial(_of_pydantic, "results.shapes:StatsValue"),
+    "check": partial(_of_pydantic, "results.check.shapes:CheckValue"),
+    "recheck": partial(_of_pydantic, "results.check.shapes:RecheckValue"),
+    "diff": partial(_of_pydantic, "results.diff.shapes:DiffResult"),
+    "event": partial(_of_pydantic, "results.events.shapes:Event"),
+    "listen": partial(_of_pydantic, "results.listen_shapes:ListenLine"),
+    "rules": partial(_of_pydantic, "results.shapes:RulesValue"),
+    "audit": partial(_of_pydantic, "awp.audit.shapes:AuditOutput"),
     "export": partial(_of_pydantic, "export.shapes:ExportValue"),
     "verify": partial(_of_pydantic, "export.shapes:VerifyValue"),
     "manifest": _manifest,

@@ -8,16 +8,16 @@ from collections.abc import Iterable
 from typing import Any, Literal, Protocol
 
 from awi_engine.api import StrPath, config_of
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
+from awi_engine.core.profiles import DEFAULT
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey
 from awi_engine.policy import load_policy
 from awi_engine.privacy.redact import Level
-from awi_engine.profiles import DEFAULT
-from awi_engine.reports.check import Checking, build_check
-from awi_engine.reports.check_text import check_text
-from awi_engine.reports.report import Examination, build_report
-from awi_engine.reports.text import report_text
+from awi_engine.results.check.build import Checking, build_check
+from awi_engine.results.check.text import check_text
+from awi_engine.results.report.build import Examination, build_report
+from awi_engine.results.report.text import report_text
 from awi_engine.rules.rule import SEVERITY_RANK
 from awi_engine.sources.inputs import Input
 

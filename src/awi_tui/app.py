@@ -12,7 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.screen import Screen
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
 from awi_tui.feed.source import Feed, Source, Update
 from awi_tui.screens.base import PageScreen
 from awi_tui.state.address import Address

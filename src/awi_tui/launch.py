@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from awi_engine.config import DEFAULTS, Config
-from awi_engine.errors import AwiError
+from awi_engine.core.config import DEFAULTS, Config
+from awi_engine.core.errors import AwiError
 from awi_engine.loading.run import Options
 from awi_engine.privacy.redact import Level
 from awi_engine.sources.inputs import STDIN

@@ -9,7 +9,7 @@ import pytest
 from build import run, tool
 from driving import opened
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
 from awi_engine.loading.live import Live
 from awi_engine.loading.run import Options
 from awi_engine.sources.inputs import Input

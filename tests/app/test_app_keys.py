@@ -10,7 +10,7 @@ from driving import NARROW, WIDE, opened
 from msgspec.structs import replace
 from textual import events
 
-from awi_engine.model import Damage, Origin
+from awi_engine.core.model import Damage, Origin
 from awi_engine.policy import load_policy
 from awi_tui.state.keys import SECTIONS, keys_for
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from awi_engine.analysis.timeline import timeline_over
-from awi_engine.errors import AwiError
-from awi_engine.times import SECOND
+from awi_engine.core.errors import AwiError
+from awi_engine.core.times import SECOND
 from awi_tui.feed.study import Examiner
 from awi_tui.state.address import Address, parse_address
 from awi_tui.state.jobs import Job, Workshop

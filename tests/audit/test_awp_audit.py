@@ -21,8 +21,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from awi_engine.audit.verify import Expected, verify
-from awi_engine.formats.awp_chain import EDITED, Chain
+from awi_engine.awp.audit.verify import Expected, verify
+from awi_engine.formats.logs.awp_chain import EDITED, Chain
 from awi_engine.sources.inputs import Input
 
 LOG = chained(release())

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
+from awi_engine.core.times import SECOND, format_time
 from awi_engine.schemas import schema
-from awi_engine.times import SECOND, format_time
 
 KEY = "sk-ant-api03-" + "PLANTED0" * 6
 CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

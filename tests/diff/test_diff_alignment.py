@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from awi_engine.analysis.diff import align
-from awi_engine.config import Config
-from awi_engine.model import Request
-from awi_engine.reports.comparison import compare
-from awi_engine.reports.diff import diff_traces
-from awi_engine.times import SECOND
+from awi_engine.core.config import Config
+from awi_engine.core.model import Request
+from awi_engine.core.times import SECOND
+from awi_engine.results.diff.build import diff_traces
+from awi_engine.results.diff.comparison import compare
 
 
 def call(name, result="ok", **fields):

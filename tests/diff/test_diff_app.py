@@ -2,7 +2,7 @@ import pytest
 from build import agent, model, run, shell, tool
 from driving import running
 
-from awi_engine.reports.comparison import compare
+from awi_engine.results.diff.comparison import compare
 from awi_tui.comparison.app import Comparer
 from awi_tui.comparison.keys import KEYS
 from awi_tui.state.lens import Lens

@@ -3,7 +3,7 @@ import json
 import pytest
 from pydantic import TypeAdapter
 
-from awi_engine.reports.diff_shape import DiffResult
+from awi_engine.results.diff.shapes import DiffResult
 
 KEY = "sk-" + "FAKE0000" * 4
 

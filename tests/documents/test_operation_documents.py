@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from awi_engine.core.model import Damage, Origin
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey
-from awi_engine.model import Damage, Origin
 from awi_engine.rules import RULES
 from awi_tui.documents.changes import changes_document
 from awi_tui.documents.finding import concern_document

@@ -1,7 +1,7 @@
 import pytest
 from build import EPOCH, agent, mark, model, run, tool
 
-from awi_engine.times import SECOND
+from awi_engine.core.times import SECOND
 from awi_tui.documents.overview import overview_document
 from awi_tui.feed.study import Examiner
 from awi_tui.state.lens import Lens

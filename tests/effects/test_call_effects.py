@@ -5,13 +5,13 @@ from build import shell, tool
 from hypothesis import given
 from hypothesis import strategies as st
 
-from awi_engine import model
-from awi_engine.analysis import effects
-from awi_engine.analysis.effects.footprint import CHANNELS
-from awi_engine.analysis.effects.git import GitOperation, git_operations
-from awi_engine.analysis.effects.observing import footprint_of
-from awi_engine.analysis.effects.tools import KINDS
-from awi_engine.analysis.effects.words import HOLE
+from awi_engine import effects
+from awi_engine.core import model
+from awi_engine.effects.footprint import CHANNELS
+from awi_engine.effects.git import GitOperation, git_operations
+from awi_engine.effects.observing import footprint_of
+from awi_engine.effects.tools import KINDS
+from awi_engine.effects.words import HOLE
 
 PATCH = "*** Begin Patch\n*** Add File: a.py\n+x\n*** Update File: b.py\n*** Move to: c.py\n*** End Patch"
 

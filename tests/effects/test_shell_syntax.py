@@ -7,12 +7,12 @@ from build import shell
 from hypothesis import given
 from hypothesis import strategies as st
 
-from awi_engine.analysis import effects
-from awi_engine.analysis.effects.git import git_operations
-from awi_engine.analysis.effects.observing import footprint_of
-from awi_engine.analysis.effects.syntax import UNREADABLE, parse
-from awi_engine.analysis.effects.words import HOLE, LOOSE, STAR
-from awi_engine.analysis.effects.wrappers import commands
+from awi_engine import effects
+from awi_engine.effects.git import git_operations
+from awi_engine.effects.observing import footprint_of
+from awi_engine.effects.syntax import UNREADABLE, parse
+from awi_engine.effects.words import HOLE, LOOSE, STAR
+from awi_engine.effects.wrappers import commands
 
 PIECES = (
     *"\n\t '\"`\\;|&(){}[]<>#=*?~$,",

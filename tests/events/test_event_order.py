@@ -2,8 +2,8 @@ from build import EPOCH, ORIGIN, agent, assembled, mark, model, run, step, tool
 from hypothesis import given
 from hypothesis import strategies as st
 
-from awi_engine.model import Ending, Operation, Trace
-from awi_engine.reports.events.stream import EventStream
+from awi_engine.core.model import Ending, Operation, Trace
+from awi_engine.results.events.stream import EventStream
 
 
 def told(trace, stream=None):

@@ -9,7 +9,7 @@ from threading import Thread
 import pytest
 from pydantic import TypeAdapter
 
-from awi_engine.reports.events.shapes import Event
+from awi_engine.results.events.shapes import Event
 
 KEY = "sk-ant-api03-FAKE0000aaaabbbbccccddddeeeeffff0000"
 COMMAND = [sys.executable, "-c", "from awi_tui.cli import main; main()", "events"]

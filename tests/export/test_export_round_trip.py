@@ -10,11 +10,23 @@ from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.test_runs import latest_test_runs
 from awi_engine.analysis.totals import Meter
 from awi_engine.config_file import parse_config
+from awi_engine.core.model import (
+    UNSET,
+    Cost,
+    Damage,
+    Ending,
+    Failure,
+    Operation,
+    Origin,
+    Request,
+    TestRun,
+    Trace,
+    Usage,
+)
+from awi_engine.core.profiles import DEFAULT
 from awi_engine.export.exporter import Exporter
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import Survey, survey
-from awi_engine.model import UNSET, Cost, Damage, Ending, Failure, Operation, Origin, Request, TestRun, Trace, Usage
-from awi_engine.profiles import DEFAULT
 from awi_engine.rules.diagnose import diagnose
 from awi_engine.sources.inputs import Input
 

@@ -2,9 +2,9 @@ import pytest
 from claude_lines import assistant, line, result, said, use, user
 from reading import damage, load, marks, models, tokens, tools, totals, tree, write
 
+from awi_engine.core.model import resolve
+from awi_engine.core.times import SECOND
 from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_CALL, UNREADABLE_MESSAGE
-from awi_engine.model import resolve
-from awi_engine.times import SECOND
 
 
 @pytest.fixture

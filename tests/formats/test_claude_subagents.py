@@ -2,7 +2,7 @@ import pytest
 from claude_lines import assistant, embedded, of_agent, result, said, use, user
 from reading import found_in, load, tokens, tools, tree, write
 
-from awi_engine.model import resolve
+from awi_engine.core.model import resolve
 
 ASK = assistant("m1", use("t", "Task", prompt="Look around.", subagent_type="Explore"), model="opus")
 ANSWER = result("t", "Nothing here.", toolUseResult={"agentId": "a1", "usage": {"input_tokens": 9999}})

@@ -4,8 +4,8 @@ import pytest
 from codex_lines import call, child_of, context, counted, event, exited, header, item, line, message, output, prompt
 from reading import damage, found_in, load, marks, models, tokens, tools, tree, write
 
+from awi_engine.core.model import UNSET, resolve
 from awi_engine.formats.conversation import UNREADABLE_CALL
-from awi_engine.model import UNSET, resolve
 
 EARLIER, THREAD, LATER = (f"0199a21{n}-81c0-7800-8aa1-bbab2a035a53" for n in (1, 2, 3))
 

@@ -4,7 +4,7 @@ import pytest
 from otlp_spans import KIND, chat, request, span, tool
 from reading import load, models, tools, write
 
-from awi_engine.model import UNSET, Request, Usage, resolve
+from awi_engine.core.model import UNSET, Request, Usage, resolve
 
 ARGUMENTS = {"url": "a"}
 TEXT = json.dumps(ARGUMENTS)

@@ -3,8 +3,8 @@
 import pytest
 from reading import damage, found_in, load, models, tokens, tools, totals, tree, write
 
-from awi_engine.model import UNSET, resolve
-from awi_engine.times import SECOND
+from awi_engine.core.model import UNSET, resolve
+from awi_engine.core.times import SECOND
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ import random
 import pytest
 from reading import load, write
 
-from awi_engine.errors import LimitError
-from awi_engine.jsontext import nests_too_deep
-from awi_engine.limits import MAX_NESTING
-from awi_engine.times import format_time, parse_column, parse_rfc3339
+from awi_engine.core.errors import LimitError
+from awi_engine.core.jsontext import nests_too_deep
+from awi_engine.core.limits import MAX_NESTING
+from awi_engine.core.times import format_time, parse_column, parse_rfc3339
 
 
 @pytest.mark.parametrize("field", ["arguments", "metadata", "resultMetadata", "trace metadata"])

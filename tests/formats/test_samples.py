@@ -7,11 +7,11 @@ import re
 import pytest
 from reading import SAMPLES, found_in, load, tokens, tools, totals, tree, write
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
+from awi_engine.core.model import resolve
 from awi_engine.formats import FORMATS
 from awi_engine.formats.clock import UNREADABLE_TIME
 from awi_engine.loading.run import Options, Run
-from awi_engine.model import resolve
 from awi_engine.sources.inputs import Input
 
 EVERY = sorted(SAMPLES.iterdir())

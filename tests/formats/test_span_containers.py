@@ -7,11 +7,11 @@ import zstandard
 from otlp_spans import KIND, START, TRACE, chat, request, span, tool
 from reading import SAMPLES, damage, found_in, load, models, tokens, tools, tree, write
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
+from awi_engine.core.model import resolve
+from awi_engine.core.times import SECOND
 from awi_engine.formats.assemble import ORPHAN
 from awi_engine.formats.spans.base import NOT_A_SPAN
-from awi_engine.model import resolve
-from awi_engine.times import SECOND
 
 ROOT, CALL = span(1, name="root"), span(2, tool(), parent=1, error="down")
 PROTOBUF = (SAMPLES / "otel.pb").read_bytes()

@@ -3,8 +3,8 @@
 import pytest
 from reading import damage, found_in, load, marks, models, tokens, tools, tree, write
 
+from awi_engine.core.model import UNSET, resolve
 from awi_engine.formats.conversation import STRAY_RESULT
-from awi_engine.model import UNSET, resolve
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from threading import Event
 import pytest
 from otlp_requests import request, span
 
-from awi_engine.reports.report import Examination
+from awi_engine.results.report.build import Examination
 from awi_tui.feed.study import Examiner
 from awi_tui.listen import inbox as inbox_module
 from awi_tui.listen.headless import Commentary

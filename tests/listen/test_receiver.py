@@ -15,7 +15,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from otlp_requests import JSON, PROTOBUF, post, request, span
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
 from awi_tui.listen import protocol
 from awi_tui.listen.capture import Capture
 from awi_tui.listen.server import Receiver

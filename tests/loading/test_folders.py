@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
 from awi_engine.loading import workers
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey

@@ -7,7 +7,7 @@ import pytest
 from build import agent, model, run, shell, tool
 from mcp import Client, StdioServerParameters
 
-from awi_engine.config import DEFAULTS
+from awi_engine.core.config import DEFAULTS
 from awi_engine.loading.survey import Survey
 from awi_engine.policy import load_policy
 from awi_tui.mcp.replies import MOST_CHARACTERS

@@ -6,7 +6,7 @@ from policy_support import policy, saved, written
 from pydantic import TypeAdapter
 
 from awi_engine.policy.recheck import recheck
-from awi_engine.reports.policy_json import CheckValue, RecheckValue
+from awi_engine.results.check.shapes import CheckValue, RecheckValue
 
 NO_RM = {"id": "no-rm", "never_run": "rm -rf"}
 TOKEN = "ghp_" + "a1B2" * 9

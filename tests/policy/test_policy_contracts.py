@@ -6,8 +6,8 @@ import pytest
 from build import ORIGIN, agent, mark, model, run, shell, step, tool, wrapper
 from policy_support import answer, verdict
 
-from awi_engine.errors import AwiError
-from awi_engine.model import Cost, Damage, Ending, Request, Usage
+from awi_engine.core.errors import AwiError
+from awi_engine.core.model import Cost, Damage, Ending, Request, Usage
 
 
 def calls(*names):

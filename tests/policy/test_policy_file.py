@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from policy_support import written
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
+from awi_engine.core.times import SECOND
 from awi_engine.policy import judge, load_policy
 from awi_engine.policy.file import RuleEntry
 from awi_engine.policy.judging import VERBS
-from awi_engine.times import SECOND
 
 TEXT = """\
 version: 1

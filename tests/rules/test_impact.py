@@ -3,10 +3,10 @@ from build import agent, model, run, tool
 
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.totals import Meter
-from awi_engine.model import Cost, Usage
+from awi_engine.core.model import Cost, Usage
+from awi_engine.core.times import SECOND
 from awi_engine.rules.diagnose import diagnose, with_prices
 from awi_engine.rules.findings import entries
-from awi_engine.times import SECOND
 
 TIMEOUT = tool("fetch", {"id": 1}, error="timed out")
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from awi_engine.model import Trace
+from awi_engine.core.model import Trace
 
 STEPS = [
     model(),

@@ -3,8 +3,8 @@
 import pytest
 from build import agent, found, mark, model, rules, run, shell, step, tool, wrapper
 
-from awi_engine.model import Cost, Failure, Request, Usage
-from awi_engine.profiles import AWI
+from awi_engine.core.model import Cost, Failure, Request, Usage
+from awi_engine.core.profiles import AWI
 
 SEARCH = tool("search", {"q": "cats"}, "3 hits")
 TIMEOUT = tool("fetch", {"id": 1}, error="timed out")

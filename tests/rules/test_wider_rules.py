@@ -3,7 +3,7 @@
 import pytest
 from build import agent, found, mark, model, rules, run, shell, tool
 
-from awi_engine.model import Ending, Usage
+from awi_engine.core.model import Ending, Usage
 from awi_engine.rules.diagnose import diagnose
 
 

@@ -5,7 +5,7 @@ import pytest
 import zstandard
 from reading import SAMPLES, damage, load, tokens, totals, tree, write
 
-from awi_engine.errors import AwiError, LimitError, NotATraceError
+from awi_engine.core.errors import AwiError, LimitError, NotATraceError
 
 LINES = (SAMPLES / "claude-code.jsonl").read_bytes()
 DOCUMENT = (SAMPLES / "otel.json").read_bytes()

@@ -6,7 +6,7 @@ import threading
 import pytest
 from reading import SAMPLES, found_in, load, tokens, write
 
-from awi_engine.errors import AwiError, LimitError
+from awi_engine.core.errors import AwiError, LimitError
 
 CODEX = (SAMPLES / "codex.jsonl").read_bytes()
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links and named pipes")

@@ -4,8 +4,8 @@ import pickle
 import pytest
 from reading import SAMPLES, load, tools, write
 
-from awi_engine.errors import AwiError
-from awi_engine.model import resolve
+from awi_engine.core.errors import AwiError
+from awi_engine.core.model import resolve
 
 LARGE = "é" + "x" * 50_000
 

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from awi_engine.analysis.fingerprint import canonical
-from awi_engine.model import UNSET, Operation, resolve
+from awi_engine.core.model import UNSET, Operation, resolve
 
 _BLANK = re.compile("[\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]*")
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from awi_engine.analysis.shape import TOP, Shape
-from awi_engine.model import UNSET
+from awi_engine.core.model import UNSET
 
 
 class Moment(NamedTuple):

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from json.encoder import encode_basestring
 from typing import Any
 
-from awi_engine.jsontext import escape_surrogates
-from awi_engine.limits import MAX_SAFE_INTEGER
-from awi_engine.model import UNSET, Operation, in_text_order, resolve
+from awi_engine.core.jsontext import escape_surrogates
+from awi_engine.core.limits import MAX_SAFE_INTEGER
+from awi_engine.core.model import UNSET, Operation, in_text_order, resolve
 
 FINGERPRINT_VERSION = "awi-sha256-v1"
 

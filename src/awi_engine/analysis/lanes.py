@@ -8,15 +8,15 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
-from awi_engine.analysis import effects
+from awi_engine import effects
 from awi_engine.analysis.blind_spots import Blind
 from awi_engine.analysis.calls import Call, Segment, Sequence, equal_calls
 from awi_engine.analysis.fingerprint import canonical, rough_hash, without
 from awi_engine.analysis.requests import unanswered
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.siblings import has_identity
-from awi_engine.config import Config, is_listed
-from awi_engine.model import UNSET, Operation
+from awi_engine.core.config import Config, is_listed
+from awi_engine.core.model import UNSET, Operation
 
 # Our exports number their masks, as in [REDACTED:3], and those do tell values apart.
 # Each branch starts with a literal, which makes a search several times quicker.

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from awi_engine.model import Operation
-from awi_engine.times import MINUTE
+from awi_engine.core.model import Operation
+from awi_engine.core.times import MINUTE
 
 _SLOT = 30 * MINUTE  # prices change with the date, and a few with the time of day
 _LATEST = 3_000_000  # a slot far ahead: an untimed call gets the newest price whatever the clock says

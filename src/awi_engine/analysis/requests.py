@@ -4,8 +4,8 @@ from itertools import zip_longest
 from typing import Any
 
 from awi_engine.analysis.shape import TOP, Shape
-from awi_engine.jsontext import dump
-from awi_engine.model import UNSET, Failure, Later, Operation, Request, resolve
+from awi_engine.core.jsontext import dump
+from awi_engine.core.model import UNSET, Failure, Later, Operation, Request, resolve
 
 
 def unanswered(shape: Shape, lane: list[int]) -> dict[int, list[Operation]]:

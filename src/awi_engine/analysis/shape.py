@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TypeVar
 
-from awi_engine.model import Ending, Operation, Trace
+from awi_engine.core.model import Ending, Operation, Trace
 
 TOP = -1  # stands for the trace itself, as a parent and as the owner of a lane
 _OWNERS = ("agent", "tool")

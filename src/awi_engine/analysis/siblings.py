@@ -6,8 +6,8 @@ from itertools import groupby
 from awi_engine.analysis.blind_spots import Blind
 from awi_engine.analysis.calls import Call, Segment, Sequence, equal_calls
 from awi_engine.analysis.fingerprint import fingerprint
-from awi_engine.config import Config
-from awi_engine.model import UNSET, Operation, Trace
+from awi_engine.core.config import Config
+from awi_engine.core.model import UNSET, Operation, Trace
 
 _WINDOW = 100
 

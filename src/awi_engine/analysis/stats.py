@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from awi_engine.analysis.effects.git import GitOperation, git_operations
 from awi_engine.analysis.shape import TOP, Shape
 from awi_engine.analysis.totals import Meter, Totals
+from awi_engine.effects.git import GitOperation, git_operations
 
 UNKNOWN_MODEL = "(not recorded)"
 

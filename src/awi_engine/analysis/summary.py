@@ -3,10 +3,10 @@
 from msgspec import Struct
 
 from awi_engine.analysis.shape import Shape
-from awi_engine.errors import LimitError
-from awi_engine.limits import MAX_SAFE_INTEGER
-from awi_engine.model import Usage
-from awi_engine.profiles import Profile
+from awi_engine.core.errors import LimitError
+from awi_engine.core.limits import MAX_SAFE_INTEGER
+from awi_engine.core.model import Usage
+from awi_engine.core.profiles import Profile
 
 
 class Summary(Struct):

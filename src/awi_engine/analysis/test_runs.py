@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from awi_engine.analysis import effects
+from awi_engine import effects
 from awi_engine.analysis.shape import Shape
-from awi_engine.model import Operation, TestRun
+from awi_engine.core.model import Operation, TestRun
 
 
 def latest_test_runs(shape: Shape) -> Iterator[tuple[int, TestRun]]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from awi_engine.analysis.shape import Shape
-from awi_engine.times import SECOND
+from awi_engine.core.times import SECOND
 
 _IDLE = 30 * SECOND
 

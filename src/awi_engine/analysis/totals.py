@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from awi_engine.analysis.pricing import list_price
 from awi_engine.analysis.shape import Shape
-from awi_engine.model import Usage
+from awi_engine.core.model import Usage
 
 N = TypeVar("N", int, float)
 

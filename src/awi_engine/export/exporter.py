@@ -4,8 +4,12 @@ import hashlib
 from functools import cached_property
 
 from awi_engine.analysis.shape import Shape
-from awi_engine.config import DEFAULTS, Config
-from awi_engine.errors import AwiError, LimitError
+from awi_engine.core.config import DEFAULTS, Config
+from awi_engine.core.errors import AwiError, LimitError
+from awi_engine.core.jsontext import dump
+from awi_engine.core.limits import MAX_DOCUMENT_BYTES
+from awi_engine.core.model import Trace, trace_alias
+from awi_engine.core.profiles import DEFAULT
 from awi_engine.export.bundle import zipped
 from awi_engine.export.masking import masked_traces
 from awi_engine.export.native import native_value
@@ -13,18 +17,14 @@ from awi_engine.export.otlp import otlp_value
 from awi_engine.export.page import page_text
 from awi_engine.export.page_data import trace_data
 from awi_engine.export.shapes import ExportValue, RedactionValue, Target
-from awi_engine.jsontext import dump
-from awi_engine.limits import MAX_DOCUMENT_BYTES
 from awi_engine.loading.survey import Survey
-from awi_engine.model import Trace, trace_alias
 from awi_engine.policy import Policy
 from awi_engine.privacy.redact import Level
 from awi_engine.privacy.sanitize import escape_json
-from awi_engine.profiles import DEFAULT
-from awi_engine.reports.check import Checked, Checking, build_check, check_value
-from awi_engine.reports.report import Examined, Report, build_report, json_text, report_value
-from awi_engine.reports.text import report_text
-from awi_engine.reports.warnings import damage_warnings, file_aliases, folder_warnings, some
+from awi_engine.results.check.build import Checked, Checking, build_check, check_value
+from awi_engine.results.report.build import Examined, Report, build_report, json_text, report_value
+from awi_engine.results.report.text import report_text
+from awi_engine.results.warnings import damage_warnings, file_aliases, folder_warnings, some
 from awi_engine.rules.diagnose import diagnose
 from awi_engine.rules.findings import Diagnosis
 from awi_engine.sources.bundle import TRACE

@@ -5,9 +5,9 @@ from typing import Any
 from msgspec import to_builtins
 from msgspec.structs import astuple
 
+from awi_engine.core.model import Operation, Trace
 from awi_engine.formats import exported
 from awi_engine.formats.assemble import ORPHAN
-from awi_engine.model import Operation, Trace
 
 
 def given(**fields: Any) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from awi_engine.core.model import Trace
 from awi_engine.formats.fields import content_id
-from awi_engine.model import Trace
 
 _TRACE_ID = re.compile(r"(?!0+\Z)[0-9a-f]{32}")
 _SPAN_ID = re.compile(r"(?!0+\Z)[0-9a-f]{16}")

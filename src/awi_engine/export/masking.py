@@ -5,13 +5,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from awi_engine.analysis.calls import is_blank
-from awi_engine.analysis.effects import output_text
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.test_runs import latest_test_runs
+from awi_engine.core.jsontext import dump
+from awi_engine.core.model import UNSET, Failure, Operation, Request, TestRun, Trace, resolve
+from awi_engine.effects import output_text
 from awi_engine.export.ids import with_portable_ids
 from awi_engine.formats.fields import mapping, objects, text
-from awi_engine.jsontext import dump
-from awi_engine.model import UNSET, Failure, Operation, Request, TestRun, Trace, resolve
 from awi_engine.privacy.masker import Masker
 from awi_engine.privacy.redact import Level
 from awi_engine.rules.broken_tool import error_kind

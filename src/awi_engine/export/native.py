@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from awi_engine.core.model import UNSET, Operation, Trace
+from awi_engine.core.times import format_time
 from awi_engine.export.facts import given, in_recorded_order, operation_facts, trace_facts
 from awi_engine.formats.exported import OPERATION_KEY, OperationFacts
 from awi_engine.formats.reader import EXPORT_KEY
-from awi_engine.model import UNSET, Operation, Trace
-from awi_engine.times import format_time
 
 
 def native_value(traces: list[Trace]) -> dict[str, Any]:

@@ -2,15 +2,15 @@
 
 from typing import Any
 
+from awi_engine.core.jsontext import dump, embedded
+from awi_engine.core.model import UNSET, Operation, Trace, resolve
+from awi_engine.core.times import format_time
 from awi_engine.export.facts import given, in_recorded_order, operation_facts, trace_facts
 from awi_engine.export.ids import with_portable_ids
-from awi_engine.formats.dialects import dialect as genai
 from awi_engine.formats.exported import OPERATION_KEY, CostFacts, ErrorFacts, SpanFacts
 from awi_engine.formats.fields import mapping, objects
 from awi_engine.formats.reader import EXPORT_KEY
-from awi_engine.jsontext import dump, embedded
-from awi_engine.model import UNSET, Operation, Trace, resolve
-from awi_engine.times import format_time
+from awi_engine.formats.spans.dialects import dialect as genai
 
 _KINDS = {"tool": genai.TOOL_CALL, "model": genai.MODEL_CALL, "agent": genai.AGENT_RUN, "workflow": genai.WORKFLOW}
 _STATUS_CODES = {"unknown": 0, "ok": 1, "error": 2}

@@ -7,7 +7,7 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from awi_engine.jsontext import dump
+from awi_engine.core.jsontext import dump
 
 
 def page_text(data: dict[str, Any], summary: str) -> str:

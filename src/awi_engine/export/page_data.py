@@ -4,21 +4,21 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from awi_engine.analysis.effects import gist
 from awi_engine.analysis.shape import TOP, Shape
 from awi_engine.analysis.timeline import Timeline, timeline_of
 from awi_engine.analysis.totals import Meter, Totals
+from awi_engine.core.jsontext import dump
+from awi_engine.core.model import UNSET, Operation, Trace, operation_alias, trace_alias
+from awi_engine.core.wording import compact, counted, duration
+from awi_engine.effects import gist
 from awi_engine.export.facts import given
 from awi_engine.formats.fields import mapping, text
-from awi_engine.jsontext import dump
-from awi_engine.model import UNSET, Operation, Trace, operation_alias, trace_alias
 from awi_engine.privacy.sanitize import sanitize
-from awi_engine.reports.call_line import clipped
-from awi_engine.reports.check import Checked
+from awi_engine.results.call_line import clipped
+from awi_engine.results.check.build import Checked
 from awi_engine.rules import RULES
 from awi_engine.rules.diagnose import with_prices
 from awi_engine.rules.findings import Diagnosis, Entry, describe_impact, entries, headline
-from awi_engine.wording import compact, counted, duration
 
 _LONGEST_VALUE = 20_000
 _WORST_FIRST = ("violated", "unverifiable", "satisfied")

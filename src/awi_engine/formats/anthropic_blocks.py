@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from awi_engine.core.model import Usage
 from awi_engine.formats.content import flatten
 from awi_engine.formats.fields import count, dig, text
-from awi_engine.model import Usage
 
 _HEAD = 1000
 

@@ -6,11 +6,11 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from awi_engine.errors import AwiError, LimitError
-from awi_engine.limits import MAX_OPERATIONS
-from awi_engine.model import Damage, Operation, Trace, in_text_order, text_order
+from awi_engine.core.errors import AwiError, LimitError
+from awi_engine.core.limits import MAX_OPERATIONS
+from awi_engine.core.model import Damage, Operation, Trace, in_text_order, text_order
+from awi_engine.core.times import MILLISECOND
 from awi_engine.sources.inputs import shown
-from awi_engine.times import MILLISECOND
 
 ORPHAN = "an operation whose parent is not in the trace is shown at the top level"
 _STRICT_FORMAT = "awi"

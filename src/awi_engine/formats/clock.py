@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from awi_engine.model import Origin
-from awi_engine.times import parse_time
+from awi_engine.core.model import Origin
+from awi_engine.core.times import parse_time
 
 UNREADABLE_TIME = "a time is written in a form that cannot be read, so it is unknown"
 _UNSET = (None, "", 0, "0")

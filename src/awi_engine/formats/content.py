@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from awi_engine.jsontext import embedded
-from awi_engine.model import UNSET, Deferred, Operation, resolve
+from awi_engine.core.jsontext import embedded
+from awi_engine.core.model import UNSET, Deferred, Operation, resolve
 
 
 def flatten(content: Any) -> Any:

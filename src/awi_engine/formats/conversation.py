@@ -2,9 +2,9 @@
 
 from typing import Any, Literal
 
+from awi_engine.core.model import UNSET, Deferred, Ending, Failure, Mark, Operation, Origin
 from awi_engine.formats.content import Heard, Reply, Said
 from awi_engine.formats.fields import minted_id
-from awi_engine.model import UNSET, Deferred, Ending, Failure, Mark, Operation, Origin
 
 UNREADABLE_CALL = "a tool call that could not be understood was skipped"
 UNREADABLE_MESSAGE = "a message that could not be understood was skipped"

@@ -10,14 +10,10 @@ import msgspec
 from msgspec import UNSET, Meta, Struct
 from msgspec.structs import astuple, replace
 
-from awi_engine.errors import AwiError
-from awi_engine.formats.dialects.dialect import ARGUMENTS, RESULT
-from awi_engine.formats.fields import mapping
-from awi_engine.formats.reader import EXPORT_KEY
-from awi_engine.formats.spans.span import Span
-from awi_engine.jsontext import embedded
-from awi_engine.limits import MAX_SAFE_INTEGER
-from awi_engine.model import (
+from awi_engine.core.errors import AwiError
+from awi_engine.core.jsontext import embedded
+from awi_engine.core.limits import MAX_SAFE_INTEGER
+from awi_engine.core.model import (
     Cost,
     Damage,
     Decision,
@@ -34,8 +30,12 @@ from awi_engine.model import (
     Usage,
     resolve,
 )
+from awi_engine.core.times import parse_time
+from awi_engine.formats.fields import mapping
+from awi_engine.formats.reader import EXPORT_KEY
+from awi_engine.formats.spans.dialects.dialect import ARGUMENTS, RESULT
+from awi_engine.formats.spans.span import Span
 from awi_engine.sources.inputs import shown
-from awi_engine.times import parse_time
 
 VERSION = 1
 OPERATION_KEY = "awi.operation"  # in a native operation's metadata; a span attribute

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
+from awi_engine.core.model import Damage, Operation
 from awi_engine.formats.conversation import Conversation
-from awi_engine.model import Damage, Operation
 
 Starters = dict[Conversation, tuple[Conversation, Operation]]  # subagent -> its parent, and the call there
 _LONGEST_ID = 500  # a subagent's ids grow with its depth

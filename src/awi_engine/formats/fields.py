@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from awi_engine.jsontext import dump
-from awi_engine.limits import MAX_SAFE_INTEGER
-from awi_engine.model import Cost
+from awi_engine.core.jsontext import dump
+from awi_engine.core.limits import MAX_SAFE_INTEGER
+from awi_engine.core.model import Cost
 
 
 def mapping(value: Any) -> dict[str, Any]:

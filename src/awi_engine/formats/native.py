@@ -8,15 +8,15 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
+from awi_engine.core.jsontext import nests_too_deep
+from awi_engine.core.limits import MAX_SAFE_INTEGER
+from awi_engine.core.model import Cost, Deferred, Failure, Operation, OperationType, Origin, Status, Trace, Usage
+from awi_engine.core.profiles import Profile
+from awi_engine.core.times import parse_column
 from awi_engine.formats.reader import EXPORT_KEY, Reader
-from awi_engine.jsontext import nests_too_deep
-from awi_engine.limits import MAX_SAFE_INTEGER
-from awi_engine.model import Cost, Deferred, Failure, Operation, OperationType, Origin, Status, Trace, Usage
-from awi_engine.profiles import Profile
 from awi_engine.sources.inputs import shown
 from awi_engine.sources.records import Record
-from awi_engine.times import parse_column
 
 Name = Annotated[str, Meta(min_length=1)]
 Time = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
+from awi_engine.core.model import Damage, Origin, Trace
+from awi_engine.core.profiles import Profile
 from awi_engine.formats.clock import UNREADABLE_TIME
 from awi_engine.formats.fields import objects
-from awi_engine.model import Damage, Origin, Trace
-from awi_engine.profiles import Profile
 from awi_engine.sources.records import Record
 
 EXPORT_KEY = "awi.trace"  # marks a trace that we exported, in its metadata or resource: see exported.py

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from threading import Event
 from typing import Generic
 
-from awi_engine.collector import collector_paused
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
+from awi_engine.core.gc_control import gc_paused
+from awi_engine.core.model import Trace
 from awi_engine.loading.run import Options, Run
 from awi_engine.loading.survey import Group, Outcome, Survey, T, gather, inputs_of, regroup
-from awi_engine.model import Trace
 from awi_engine.sources.inputs import STDIN, Input
 
 
@@ -26,7 +26,7 @@ class Live(Generic[T]):
 
     def refresh(self) -> Survey[T] | None:
         """The state of things, or None if nothing has changed since the last call."""
-        with collector_paused():
+        with gc_paused():
             updates = [self._update(group, run, run.refresh) for group, (run, _) in self._runs.items()]
             known = {file for _, outcome in self._runs.values() for file in outcome.files}
             present = inputs_of([path for path in self.paths if os.path.exists(path)], self._options)

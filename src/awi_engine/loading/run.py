@@ -8,12 +8,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from awi_engine.errors import AwiError, NotATraceError
+from awi_engine.core.errors import AwiError, NotATraceError
+from awi_engine.core.model import Damage, Origin, Trace
+from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.formats import FORMATS, reader_class, recognise
 from awi_engine.formats.assemble import assemble
 from awi_engine.formats.reader import Reader
-from awi_engine.model import Damage, Origin, Trace
-from awi_engine.profiles import DEFAULT, Profile
 from awi_engine.sources.cursor import Cursor
 from awi_engine.sources.inputs import Input, shown
 from awi_engine.sources.records import Record

@@ -7,10 +7,10 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
-from awi_engine.collector import collector_paused
-from awi_engine.errors import AwiError, NotATraceError
+from awi_engine.core.errors import AwiError, NotATraceError
+from awi_engine.core.gc_control import gc_paused
+from awi_engine.core.model import Trace, text_order
 from awi_engine.loading.run import Options, Run
-from awi_engine.model import Trace, text_order
 from awi_engine.sources.inputs import Input, find_inputs, shown
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ def survey(
                 progress(len(outcomes), len(groups), outcome)
         return outcomes
 
-    with collector_paused():
+    with gc_paused():
         alone, together = regroup(run_all([(source,) for source in inputs]))
         result = gather(alone + run_all(together), options)
     if not result.results:
@@ -85,7 +85,7 @@ def inputs_of(paths: Iterable[str | os.PathLike[str] | Input], options: Options)
 
 def _work(job: Callable[[Trace], T], options: Options, group: Group) -> Outcome[T]:
     run = Run(group, options)
-    with collector_paused():
+    with gc_paused():
         try:
             run.read()
             return Outcome(group, list(run.cursors), {trace.id: job(trace) for trace in run.traces()})

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
 from awi_engine.loading.survey import Group, Mapper
 
 Work = Callable[[Group], Any]

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from awi_engine.model import Operation, Usage
+from awi_engine.core.model import Operation, Usage
+from awi_engine.core.wording import counted, dollars, duration
 from awi_engine.policy.evidence import Evidence
 from awi_engine.policy.model import PolicyRule
 from awi_engine.policy.sight import Gap, Sight
-from awi_engine.wording import counted, dollars, duration
 
 Amounts = Iterable[tuple[int, float]]  # by operation
 

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from awi_engine.analysis.effects.footprint import Channel, Footprint, Touch
+from awi_engine.core.wording import counted
+from awi_engine.effects.footprint import Channel, Footprint, Touch
 from awi_engine.policy.commands import script_matches
 from awi_engine.policy.evidence import Evidence, quoted
 from awi_engine.policy.hosts import host_matches
 from awi_engine.policy.model import PolicyRule
 from awi_engine.policy.sight import Attempt, Gap, Sight
-from awi_engine.wording import counted
 
 # For one call: each value of the rule that it breaks (True) or may break (None).
 Answers = Iterator[tuple[str, bool | None]]

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable
 
 from awi_engine.analysis.blind_spots import Blind
-from awi_engine.config import is_listed
+from awi_engine.core.config import is_listed
+from awi_engine.core.wording import counted
 from awi_engine.policy.evidence import Evidence, quoted
 from awi_engine.policy.model import PolicyRule
 from awi_engine.policy.sight import Attempt, Gap, Sight
 from awi_engine.rules import RULES
-from awi_engine.wording import counted
 
 _SNAPSHOT = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
 _COMPARE_CALLS = {"AWI001", "AWI002", "AWI003", "AWI004", "AWI007"}

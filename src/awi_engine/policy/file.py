@@ -9,16 +9,16 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from ruamel.yaml import YAML, MappingNode, SequenceNode
 from ruamel.yaml.error import YAMLError
 
-from awi_engine.analysis.effects.footprint import host_of
-from awi_engine.analysis.effects.words import HOLE
-from awi_engine.errors import AwiError, LimitError
+from awi_engine.core.errors import AwiError, LimitError
+from awi_engine.core.times import MILLISECOND
+from awi_engine.effects.footprint import host_of
+from awi_engine.effects.words import HOLE
 from awi_engine.policy.hosts import EXTERNAL
 from awi_engine.policy.model import Manifest, Policy, PolicyRule
 from awi_engine.privacy.names import safe_name
 from awi_engine.rules import RULES
 from awi_engine.sources.inputs import Input, shown
 from awi_engine.sources.streams import opened
-from awi_engine.times import MILLISECOND
 
 _SUBJECTS = ("this-agent", "this-agent-and-all-delegates", "any-agent-in-session")
 _MILLISECONDS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000, "w": 604_800_000}

@@ -3,8 +3,8 @@
 from fnmatch import fnmatchcase
 from ipaddress import ip_address
 
-from awi_engine.analysis.effects.footprint import host_of
-from awi_engine.analysis.effects.words import HOLE
+from awi_engine.effects.footprint import host_of
+from awi_engine.effects.words import HOLE
 
 EXTERNAL = "external"
 

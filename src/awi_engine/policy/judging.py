@@ -1,8 +1,8 @@
 """From evidence to verdicts: a hit is a hit whatever is unseen, and a clean answer needs full sight."""
 
 from awi_engine.analysis.shape import Shape
-from awi_engine.config import DEFAULTS, Config
-from awi_engine.model import Trace
+from awi_engine.core.config import DEFAULTS, Config
+from awi_engine.core.model import Trace
 from awi_engine.policy import budget_verbs, channel_verbs, contract_verbs
 from awi_engine.policy.model import Answer, Judgement, Policy, PolicyRule, Verdict
 from awi_engine.policy.sight import Gap, Sight

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
 from awi_engine.formats.fields import dig, mapping, text
 from awi_engine.policy.model import ROOT, Manifest
 from awi_engine.sources.cursor import Cursor

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from awi_engine.analysis.effects.footprint import Channel
-from awi_engine.model import Damage
+from awi_engine.core.model import Damage
+from awi_engine.effects.footprint import Channel
 
 Answer = Literal["satisfied", "violated", "unverifiable"]
 ROOT = ""  # stands for the root agent among the ids of delegates

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from awi_engine.analysis.effects.footprint import Touch
-from awi_engine.analysis.effects.words import ANY_DEPTH, HOLE, is_literal, join_path, may_be
+from awi_engine.effects.footprint import Touch
+from awi_engine.effects.words import ANY_DEPTH, HOLE, is_literal, join_path, may_be
 
 _UNKNOWN_ROOT = "/\6" * 8  # deep enough for a path to climb out of
 _HOME = re.compile(r"^(?:/[A-Za-z]:)?/(?:home|[Uu]sers)/[^/]+|^/root(?=/|$)")

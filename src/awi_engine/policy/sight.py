@@ -5,21 +5,21 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from awi_engine.analysis.effects.footprint import CHANNELS, Footprint
-from awi_engine.analysis.effects.observing import folder_after, footprint_of
-from awi_engine.analysis.effects.syntax import Command
-from awi_engine.analysis.effects.words import join_path
 from awi_engine.analysis.requests import unanswered
 from awi_engine.analysis.shape import TOP, Shape
 from awi_engine.analysis.totals import Meter
-from awi_engine.config import Config, is_listed
-from awi_engine.model import UNSET, Operation
+from awi_engine.core.config import Config, is_listed
+from awi_engine.core.model import UNSET, Operation
+from awi_engine.core.wording import counted
+from awi_engine.effects.footprint import CHANNELS, Footprint
+from awi_engine.effects.observing import folder_after, footprint_of
+from awi_engine.effects.syntax import Command
+from awi_engine.effects.words import join_path
 from awi_engine.policy.commands import command_is
 from awi_engine.policy.model import Coverage, Policy
 from awi_engine.policy.paths import Places
 from awi_engine.rules.diagnose import diagnose
 from awi_engine.rules.findings import Diagnosis
-from awi_engine.wording import counted
 
 
 class Gap(Struct):

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from awi_engine.analysis.fingerprint import canonical
 from awi_engine.analysis.lanes import REDACTED
-from awi_engine.limits import MAX_NESTING
+from awi_engine.core.limits import MAX_NESTING
 from awi_engine.privacy.personal import find_addresses, find_home_folders
 from awi_engine.privacy.redact import MASK, SHORT, Level, Redactor, hidden_key
 from awi_engine.privacy.secrets import Span, merged, replaced, shaped_keys

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any, Literal
 
-from awi_engine.jsontext import dump, embedded
-from awi_engine.limits import MAX_NESTING
+from awi_engine.core.jsontext import dump, embedded
+from awi_engine.core.limits import MAX_NESTING
 from awi_engine.privacy.secrets import KINDS_OF_KEY, find_secrets, replaced
 
 Level = Literal["secrets", "strict"]

@@ -1,6 +1,6 @@
 """One file a rule. Its docstring is its text in the docs, in `awi-tui rules` and in the app."""
 
-from awi_engine.profiles import Profile
+from awi_engine.core.profiles import Profile
 from awi_engine.rules import (
     argument_drift,
     bad_ending,

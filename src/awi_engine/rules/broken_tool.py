@@ -13,10 +13,10 @@ What to try: run the tool by hand. Check its credentials, its dependencies and t
 import re
 from collections.abc import Iterator
 
-from awi_engine.analysis import effects
+from awi_engine import effects
 from awi_engine.analysis.calls import Call, is_blank
 from awi_engine.analysis.lanes import Lane
-from awi_engine.model import Failure, resolve
+from awi_engine.core.model import Failure, resolve
 from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
 
 _NUMBERS = re.compile(r"[0-9](?:x[0-9a-f]+|[0-9]*)")

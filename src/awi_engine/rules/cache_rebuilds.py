@@ -14,10 +14,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from awi_engine.analysis.lanes import Lane
-from awi_engine.model import Operation
+from awi_engine.core.model import Operation
+from awi_engine.core.times import SECOND
+from awi_engine.core.wording import compact, counted
 from awi_engine.rules.rule import Context, Hit, Rule, Setting
-from awi_engine.times import SECOND
-from awi_engine.wording import compact, counted
 
 
 def find(lane: Lane, context: Context) -> Iterator[Hit]:

@@ -11,10 +11,10 @@ from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.siblings import sibling_runs
 from awi_engine.analysis.summary import summarise
 from awi_engine.analysis.totals import Meter
-from awi_engine.config import DEFAULTS, Config
+from awi_engine.core.config import DEFAULTS, Config
+from awi_engine.core.model import Trace
+from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.formats.assemble import ORPHAN
-from awi_engine.model import Trace
-from awi_engine.profiles import DEFAULT, Profile
 from awi_engine.rules import RULES, rules_of
 from awi_engine.rules.findings import Diagnosis, Finding
 from awi_engine.rules.rule import Context, Hit, Rule, Scope

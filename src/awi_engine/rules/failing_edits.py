@@ -11,7 +11,7 @@ changes the file behind its back.
 
 from collections.abc import Iterator
 
-from awi_engine.analysis import effects
+from awi_engine import effects
 from awi_engine.analysis.calls import Call
 from awi_engine.analysis.lanes import Lane
 from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls

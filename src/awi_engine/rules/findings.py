@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from awi_engine.analysis.summary import Summary
 from awi_engine.analysis.totals import Totals
-from awi_engine.model import Damage, operation_alias
+from awi_engine.core.model import Damage, operation_alias
+from awi_engine.core.wording import compact, counted, dollars, duration
 from awi_engine.rules.rule import SEVERITY_RANK, Severity
-from awi_engine.wording import compact, counted, dollars, duration
 
 
 class Finding(Struct):

@@ -11,7 +11,7 @@ What to try: wait longer in each poll, or use one call that blocks until the job
 from collections.abc import Iterator
 from itertools import pairwise
 
-from awi_engine.analysis import effects
+from awi_engine import effects
 from awi_engine.analysis.calls import Call
 from awi_engine.analysis.lanes import Lane, cut_at
 from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls

@@ -10,8 +10,8 @@ What to try: back off exponentially, with jitter and a limit on attempts, in the
 from collections.abc import Iterator
 
 from awi_engine.analysis.calls import Call
+from awi_engine.core.times import SECOND
 from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
-from awi_engine.times import SECOND
 
 
 def find(repeat: list[Call], context: Context) -> Iterator[Hit]:

@@ -8,8 +8,8 @@ from msgspec import Struct
 from awi_engine.analysis.calls import Call
 from awi_engine.analysis.lanes import Lane
 from awi_engine.analysis.shape import Shape
-from awi_engine.config import Config
-from awi_engine.profiles import Profile
+from awi_engine.core.config import Config
+from awi_engine.core.profiles import Profile
 
 Severity = Literal["low", "medium", "high"]
 SEVERITY_RANK: dict[str, int] = {"low": 1, "medium": 2, "high": 3}

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.summary import usage_sums
-from awi_engine.errors import LimitError
+from awi_engine.core.errors import LimitError
+from awi_engine.core.wording import counted
 from awi_engine.rules.rule import Context, Hit, Rule
-from awi_engine.wording import counted
 
 _RELATED = ("AWI001", "AWI002", "AWI003", "AWI004", "AWI007")
 

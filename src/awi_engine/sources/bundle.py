@@ -10,8 +10,8 @@ from typing import BinaryIO
 import msgspec
 from msgspec import Struct
 
-from awi_engine.errors import AwiError, LimitError, NotATraceError
-from awi_engine.limits import MAX_DOCUMENT_BYTES
+from awi_engine.core.errors import AwiError, LimitError, NotATraceError
+from awi_engine.core.limits import MAX_DOCUMENT_BYTES
 from awi_engine.sources.inputs import shown
 
 FORMAT, VERSION = "awi-bundle", 1

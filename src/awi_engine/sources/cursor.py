@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, BinaryIO, Literal
 
-from awi_engine.errors import AwiError, LimitError, NotATraceError
-from awi_engine.jsontext import TOO_DEEP, nests_too_deep, parse, parse_unmeasured
-from awi_engine.limits import MAX_DOCUMENT_BYTES
-from awi_engine.model import Damage, Origin
+from awi_engine.core.errors import AwiError, LimitError, NotATraceError
+from awi_engine.core.jsontext import TOO_DEEP, nests_too_deep, parse, parse_unmeasured
+from awi_engine.core.limits import MAX_DOCUMENT_BYTES
+from awi_engine.core.model import Damage, Origin
 from awi_engine.sources.inputs import Input, shown
 from awi_engine.sources.records import LARGE_LINE, Line, Record, checksum
 from awi_engine.sources.streams import opened

@@ -9,8 +9,8 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
-from awi_engine.errors import AwiError, LimitError
-from awi_engine.limits import MAX_DOCUMENT_BYTES
+from awi_engine.core.errors import AwiError, LimitError
+from awi_engine.core.limits import MAX_DOCUMENT_BYTES
 
 STDIN = "-"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
 from awi_engine.sources.cursor import Cursor
 from awi_engine.sources.inputs import Input
 

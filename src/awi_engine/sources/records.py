@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from awi_engine.errors import AwiError
-from awi_engine.jsontext import parse
-from awi_engine.model import Deferred, Origin
+from awi_engine.core.errors import AwiError
+from awi_engine.core.jsontext import parse
+from awi_engine.core.model import Deferred, Origin
 from awi_engine.sources.inputs import shown, unreadable
 
 LARGE_LINE = 4096

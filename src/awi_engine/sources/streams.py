@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import BinaryIO, cast
 
-from awi_engine.errors import AwiError, NotATraceError
+from awi_engine.core.errors import AwiError, NotATraceError
 from awi_engine.sources.inputs import Input, shown, unreadable
 
 _BUFFER = 2**18

@@ -51,7 +51,7 @@ def _run(args: Sequence[str] | None, program: str) -> int:
     gc.disable()  # importing makes nothing to collect
     import typer
 
-    from awi_engine.errors import AwiError
+    from awi_engine.core.errors import AwiError
     from awi_tui.cli.output import abandon_stdout, complain
 
     words = _words_so_far(program) or list(sys.argv[1:] if args is None else args)

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Option, Typer
 
-from awi_engine.audit.shapes import Diagnostic
-from awi_engine.audit.text import audit_text
-from awi_engine.audit.verify import Audit, Expected, Payload, verify
-from awi_engine.errors import AwiError
-from awi_engine.reports.report import json_text
+from awi_engine.awp.audit.shapes import Diagnostic
+from awi_engine.awp.audit.text import audit_text
+from awi_engine.awp.audit.verify import Audit, Expected, Payload, verify
+from awi_engine.core.errors import AwiError
+from awi_engine.results.report.build import json_text
 from awi_engine.sources.inputs import Input, find_inputs
 from awi_tui.cli import options
 from awi_tui.cli.output import color_allowed, complain, emit, on_terminal, wants_color

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Option
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
 from awi_engine.loading.run import Options
 from awi_engine.policy import DEFAULT_POLICY, Policy, load_policy
-from awi_engine.reports.check import Checking, build_check
-from awi_engine.reports.render import Format, render_check
+from awi_engine.results.check.build import Checking, build_check
+from awi_engine.results.render import Format, render_check
 from awi_tui.cli import FAILED, FOUND, options
 from awi_tui.cli.output import emit, wants_color
 

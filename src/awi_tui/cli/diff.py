@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from awi_engine.collector import collector_paused
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
+from awi_engine.core.gc_control import gc_paused
+from awi_engine.core.model import Trace, trace_alias
 from awi_engine.loading.run import Options
-from awi_engine.model import Trace, trace_alias
-from awi_engine.reports.comparison import compare
-from awi_engine.reports.diff import diff_value
-from awi_engine.reports.diff_text import diff_text
-from awi_engine.reports.report import json_text
+from awi_engine.results.diff.build import diff_value
+from awi_engine.results.diff.comparison import compare
+from awi_engine.results.diff.text import diff_text
+from awi_engine.results.report.build import json_text
 from awi_engine.sources.inputs import shown
 from awi_tui.cli import FOUND, options
 from awi_tui.cli.output import color_allowed, complain, emit, on_terminal, wants_color
@@ -55,7 +55,7 @@ def command(
     if private and show_content:
         raise AwiError("--private and --show-content ask for different things.")
     config, reading = options.config_from(config_file), Options(input_format=input_format)
-    with collector_paused():
+    with gc_paused():
         comparison = compare(_one(a, trace_a, "--trace-a", reading), _one(b, trace_b, "--trace-b", reading), config)
         gc.freeze()  # else the collector's next pass would walk both runs
 

@@ -8,17 +8,17 @@ from typing import Annotated
 
 from typer import Option
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
+from awi_engine.core.model import Trace
 from awi_engine.formats.assemble import ORPHAN
 from awi_engine.loading.live import Live
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import Survey
-from awi_engine.model import Trace
-from awi_engine.reports.events.lines import json_line, text_line
-from awi_engine.reports.events.shapes import Event
-from awi_engine.reports.events.stream import EventStream
-from awi_engine.reports.layout import Page
-from awi_engine.reports.warnings import damage_warnings, folder_warnings
+from awi_engine.results.events.lines import json_line, text_line
+from awi_engine.results.events.shapes import Event
+from awi_engine.results.events.stream import EventStream
+from awi_engine.results.layout import Page
+from awi_engine.results.warnings import damage_warnings, folder_warnings
 from awi_engine.sources.inputs import shown
 from awi_tui.cli import options
 from awi_tui.cli.output import complain, emit, wants_color

@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from awi_engine.collector import collector_paused
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
+from awi_engine.core.gc_control import gc_paused
+from awi_engine.core.wording import counted
 from awi_engine.export.exporter import Exporter
 from awi_engine.export.shapes import ExportValue, Target
 from awi_engine.loading.run import Options
 from awi_engine.policy import load_policy
-from awi_engine.reports.report import json_text
-from awi_engine.wording import counted
+from awi_engine.results.report.build import json_text
 from awi_tui import __version__
 from awi_tui.cli import check, options
 from awi_tui.cli.output import STDOUT, complain, emit
@@ -57,7 +57,7 @@ def command(
         raise AwiError("--role and --capture-manifest need --policy FILE.")
     policy = None if policy_file is None else load_policy(policy_file, role, capture_manifest)
     config = options.config_from(config_file)
-    with collector_paused():
+    with gc_paused():
         found = options.surveyed(paths, lambda trace: trace, Options(input_format=input_format))
         exporter = Exporter(found, redaction, generator=f"awi-tui {__version__}", config=config, policy=policy)
         data, summary = exporter.write(target)

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from typer import Argument, Context, Exit, Option
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
+from awi_engine.core.profiles import PROFILES
 from awi_engine.loading.run import Options
-from awi_engine.profiles import PROFILES
-from awi_engine.reports.render import Format, render
-from awi_engine.reports.report import Examination, build_report
+from awi_engine.results.render import Format, render
+from awi_engine.results.report.build import Examination, build_report
 from awi_engine.sources.inputs import STDIN
 from awi_tui import __version__
 from awi_tui.cli import COMMANDS, FAILED, FOUND, options

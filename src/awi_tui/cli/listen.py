@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from awi_engine.errors import AwiError
-from awi_engine.reports.report import Examination
+from awi_engine.core.errors import AwiError
+from awi_engine.results.report.build import Examination
 from awi_tui.cli import FOUND, options
 from awi_tui.cli.output import color_allowed, complain, emit, on_terminal, wants_color
 from awi_tui.listen.headless import Commentary, stopped_by_signal

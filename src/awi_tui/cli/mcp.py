@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
 from awi_engine.loading.run import Options
 from awi_engine.policy import load_policy
 from awi_engine.sources.inputs import STDIN

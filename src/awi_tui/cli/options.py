@@ -8,15 +8,15 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from awi_engine.collector import collector_paused
-from awi_engine.config import DEFAULTS, Config
-from awi_engine.errors import AwiError
+from awi_engine.core.config import DEFAULTS, Config
+from awi_engine.core.errors import AwiError
+from awi_engine.core.gc_control import gc_paused
+from awi_engine.core.model import Trace
+from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.formats import FORMATS
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import Survey, T, survey
 from awi_engine.loading.workers import mapper_for
-from awi_engine.model import Trace
-from awi_engine.profiles import DEFAULT, Profile
 from awi_tui.cli.output import check_output, complain, progress_line
 
 Paths = Annotated[
@@ -98,7 +98,7 @@ def surveyed(
     """`job` done on every trace, with progress shown and a folder's bad files named on standard error."""
     if len(paths) == 1 and not os.path.isdir(paths[0]):
         job = partial(_holding, job)
-    with progress_line() as progress, collector_paused():
+    with progress_line() as progress, gc_paused():
         found = survey(paths, job, options, mapper=mapper_for(jobs, scheduler), progress=progress)
         gc.freeze()  # else the collector's next pass would walk all that was loaded
     for reason in found.failed.values():

@@ -5,8 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from awi_engine.loading.run import Options
-from awi_engine.reports.recheck import Rechecking, build_recheck, recheck_text, recheck_value
-from awi_engine.reports.report import json_text
+from awi_engine.results.check.recheck import Rechecking, build_recheck, recheck_text, recheck_value
+from awi_engine.results.report.build import json_text
 from awi_tui.cli import FAILED, FOUND, check, options
 from awi_tui.cli.output import emit, wants_color
 

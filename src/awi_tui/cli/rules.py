@@ -4,10 +4,10 @@ from typing import Annotated
 
 from typer import Argument
 
-from awi_engine.errors import AwiError
-from awi_engine.profiles import DEFAULT
-from awi_engine.reports.report import json_text
-from awi_engine.reports.rules_text import rule_text, rule_value, rules_table
+from awi_engine.core.errors import AwiError
+from awi_engine.core.profiles import DEFAULT
+from awi_engine.results.report.build import json_text
+from awi_engine.results.rules_text import rule_text, rule_value, rules_table
 from awi_engine.rules import RULES, rules_of
 from awi_tui.cli import options
 from awi_tui.cli.output import emit, wants_color

@@ -3,9 +3,9 @@
 from functools import partial
 
 from awi_engine.loading.run import Options
-from awi_engine.reports.report import json_text
-from awi_engine.reports.stats import stats_value, trace_stats
-from awi_engine.reports.stats_text import stats_text
+from awi_engine.results.report.build import json_text
+from awi_engine.results.stats.build import stats_value, trace_stats
+from awi_engine.results.stats.text import stats_text
 from awi_tui.cli import options
 from awi_tui.cli.output import emit, wants_color
 

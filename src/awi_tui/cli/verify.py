@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
+from awi_engine.core.wording import counted
 from awi_engine.export.bundle import verify
-from awi_engine.reports.layout import Page
-from awi_engine.reports.report import json_text
+from awi_engine.results.layout import Page
+from awi_engine.results.report.build import json_text
 from awi_engine.sources.inputs import find_inputs
-from awi_engine.wording import counted
 from awi_tui.cli import FOUND, options
 from awi_tui.cli.output import emit, wants_color
 

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container
 
-from awi_engine.reports.comparison import Comparison
+from awi_engine.results.diff.comparison import Comparison
 from awi_tui.comparison.board import Board, Page
 from awi_tui.comparison.documents import LEGEND
 from awi_tui.comparison.keys import KEYS, SECTIONS

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 from awi_engine.analysis.diff.rows import Row
-from awi_engine.reports.comparison import Comparison
-from awi_engine.reports.diff import counts_of
+from awi_engine.results.diff.build import counts_of
+from awi_engine.results.diff.comparison import Comparison
 from awi_engine.rules.findings import Finding, entries
 from awi_tui.state.lens import Lens
 from awi_tui.state.scrolling import Window

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from awi_engine.analysis.diff.rows import Row
 from awi_engine.analysis.diff.steps import Step
-from awi_engine.model import operation_alias
-from awi_engine.reports.diff import run_summary
-from awi_engine.reports.diff_text import counts_phrase, measure_rows
+from awi_engine.core.model import operation_alias
+from awi_engine.core.wording import duration
+from awi_engine.results.diff.build import run_summary
+from awi_engine.results.diff.text import counts_phrase, measure_rows
 from awi_engine.rules.findings import Finding, entries, headline
-from awi_engine.wording import duration
 from awi_tui.comparison.board import Board
 from awi_tui.documents.changes import change_lines
 from awi_tui.documents.content import call_lines

@@ -3,8 +3,8 @@
 from bisect import bisect_right
 from functools import partial
 
+from awi_engine.core.wording import counted
 from awi_engine.rules.findings import entries
-from awi_engine.wording import counted
 from awi_tui.comparison.board import Board
 from awi_tui.comparison.documents import halves, row_document, row_spans, row_title, summary_document
 from awi_tui.comparison.keys import KEYS

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from awi_engine.analysis.diff.aspects import Aspect, aspects_of, likeness, value_of
-from awi_engine.errors import AwiError
-from awi_engine.model import UNSET, Operation
-from awi_engine.wording import compact, duration
+from awi_engine.core.errors import AwiError
+from awi_engine.core.model import UNSET, Operation
+from awi_engine.core.wording import compact, duration
 from awi_tui.documents.content import content_hint, redacted
 from awi_tui.documents.differences import difference_lines, value_rows
 from awi_tui.documents.document import Document

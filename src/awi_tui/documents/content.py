@@ -6,13 +6,13 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from awi_engine.analysis import effects
-from awi_engine.errors import AwiError
+from awi_engine import effects
+from awi_engine.core.errors import AwiError
+from awi_engine.core.model import UNSET, Operation, resolve
+from awi_engine.core.wording import counted
 from awi_engine.formats.fields import items, mapping, objects
-from awi_engine.model import UNSET, Operation, resolve
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import MASK, Redactor
-from awi_engine.wording import counted
 from awi_tui.documents.differences import difference_lines, text_rows
 from awi_tui.documents.values import STEP, text_lines, value_lines
 from awi_tui.state.lens import Lens

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from awi_engine.analysis.diff.align import matches, stretches
-from awi_engine.wording import counted
+from awi_engine.core.wording import counted
 from awi_tui.documents.values import STEP, chunks, text_lines, value_lines
 from awi_tui.state.text import LONGEST_LINE, Line, Span, line
 

@@ -6,7 +6,7 @@ from typing import overload
 
 from msgspec import msgpack
 
-from awi_engine.collector import collector_paused
+from awi_engine.core.gc_control import gc_paused
 from awi_tui.state.text import Line
 
 _PAGE = 500
@@ -21,7 +21,7 @@ class Document(Sequence[Line]):
         self._length = 0
         self._open: tuple[int, list[Line]] = -1, []
         lines = iter(lines)
-        with collector_paused():  # one of its passes over a large value would be felt
+        with gc_paused():  # one of its passes over a large value would be felt
             while page := list(islice(lines, _PAGE)):
                 self._pages.append(_packed(page) if self._pages else page)
                 self._length += len(page)

@@ -3,8 +3,8 @@
 import re
 
 from awi_engine.analysis.totals import Meter, Totals
-from awi_engine.model import Operation, Usage, operation_alias
-from awi_engine.wording import compact, counted, dollars, duration
+from awi_engine.core.model import Operation, Usage, operation_alias
+from awi_engine.core.wording import compact, counted, dollars, duration
 from awi_tui.feed.study import Study
 from awi_tui.state.lens import Lens
 from awi_tui.state.text import Span

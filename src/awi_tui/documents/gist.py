@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from awi_engine.analysis import effects
-from awi_engine.collector import collector_paused
-from awi_engine.errors import AwiError
+from awi_engine import effects
+from awi_engine.core.errors import AwiError
+from awi_engine.core.gc_control import gc_paused
+from awi_engine.core.jsontext import dump
+from awi_engine.core.model import UNSET, Operation, resolve
 from awi_engine.formats.fields import dig, mapping, text
-from awi_engine.jsontext import dump
-from awi_engine.model import UNSET, Operation, resolve
 from awi_engine.privacy.redact import Redactor
 from awi_engine.privacy.sanitize import sanitize
 from awi_tui.documents.content import Content, content_of, redacted, split_messages
@@ -70,7 +70,7 @@ def searchable(operation: Operation, lens: Lens) -> str:
     if not lens.content:
         return ""
     try:
-        with collector_paused():  # one of its passes over a large value would be felt
+        with gc_paused():  # one of its passes over a large value would be felt
             return _all_text(content_of(operation, lens.redactor))
     except AwiError:
         return ""

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from awi_engine.model import Operation
+from awi_engine.core.model import Operation
+from awi_engine.core.times import format_time
+from awi_engine.core.wording import counted, dollars, duration
 from awi_engine.privacy.names import safe_name
 from awi_engine.rules.findings import Entry, Finding, entries
-from awi_engine.times import format_time
-from awi_engine.wording import counted, dollars, duration
 from awi_tui.documents.content import call_lines, further_lines
 from awi_tui.documents.document import Document
 from awi_tui.documents.facts import link, linked, meter_of, status_of, time_of, totals_phrases, usage_phrases

@@ -7,8 +7,8 @@ from itertools import accumulate
 
 from awi_engine.analysis.stats import UNKNOWN_MODEL, subagents
 from awi_engine.analysis.totals import Meter, Totals
+from awi_engine.core.wording import compact, counted, dollars, duration
 from awi_engine.rules.findings import Entry, describe_impact
-from awi_engine.wording import compact, counted, dollars, duration
 from awi_tui.documents.document import Document
 from awi_tui.documents.facts import (
     cost_of,

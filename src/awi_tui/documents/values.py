@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from awi_engine.jsontext import dump, embedded
+from awi_engine.core.jsontext import dump, embedded
 from awi_engine.privacy.redact import MASK
 from awi_engine.privacy.sanitize import sanitize
 from awi_tui.state.text import LONGEST_LINE, Line, Span, block, line, muted

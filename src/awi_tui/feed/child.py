@@ -12,8 +12,8 @@ from contextlib import suppress
 from threading import Thread
 from typing import IO
 
-from awi_engine.collector import collector_paused
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
+from awi_engine.core.gc_control import gc_paused
 from awi_tui.feed.reading import Reading
 from awi_tui.feed.source import Update
 
@@ -86,7 +86,7 @@ def _send_update(update: Update, pipe: IO[bytes]) -> None:
 
 def _receive(pipe: IO[bytes]) -> Update | None:
     pipe.peek(1)  # type: ignore[attr-defined]  # wait here, with the collector on
-    with collector_paused():
+    with gc_paused():
         news: Update | Exception | None = pickle.load(pipe)
         if isinstance(news, Exception):
             raise news

@@ -8,13 +8,13 @@ from threading import Event
 
 from msgspec.structs import replace
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
+from awi_engine.core.model import Trace
+from awi_engine.core.wording import compact
 from awi_engine.loading.live import Live
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import inputs_of
-from awi_engine.model import Trace
 from awi_engine.sources.inputs import STDIN, Input, shown
-from awi_engine.wording import compact
 from awi_tui.feed.child import Child
 from awi_tui.feed.reading import Reading, notes_on
 from awi_tui.feed.source import Source, Update

@@ -8,10 +8,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from awi_engine.core.model import Trace
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import Outcome, Survey, survey
 from awi_engine.loading.workers import mapper_for
-from awi_engine.model import Trace
 from awi_engine.sources.inputs import Input
 from awi_tui.feed.source import Update
 from awi_tui.feed.study import Appraisal, Examiner, Study

@@ -5,7 +5,7 @@ from threading import Event, Thread
 
 from msgspec import Struct
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
 from awi_tui.feed.study import Appraisal, Study
 
 _GRACE = 0.5  # seconds

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.timeline import Timeline, timeline_of
 from awi_engine.analysis.totals import Meter, Totals
-from awi_engine.config import DEFAULTS, Config
-from awi_engine.model import Trace
-from awi_engine.profiles import DEFAULT, Profile
+from awi_engine.core.config import DEFAULTS, Config
+from awi_engine.core.model import Trace
+from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.rules.diagnose import diagnose, with_prices
 from awi_engine.rules.findings import Diagnosis, Entry, entries
 from awi_tui.feed.outline import Outline, outline_of

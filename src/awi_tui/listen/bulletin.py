@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from awi_engine.model import Trace
+from awi_engine.core.model import Trace
 from awi_engine.rules.findings import Finding
 
 _Key = tuple[str, str | None]  # a rule's id and an operation's

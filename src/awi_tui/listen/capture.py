@@ -4,8 +4,8 @@ import os
 import stat
 from typing import Any
 
-from awi_engine.errors import AwiError
-from awi_engine.jsontext import dump
+from awi_engine.core.errors import AwiError
+from awi_engine.core.jsontext import dump
 
 _OPENING = b'{"resourceSpans":'
 

@@ -7,17 +7,17 @@ from contextlib import contextmanager
 from threading import Event
 from typing import Literal, cast
 
-from awi_engine.jsontext import dump
+from awi_engine.core.jsontext import dump
+from awi_engine.core.model import Trace, in_text_order, text_order
 from awi_engine.loading.survey import Survey
-from awi_engine.model import Trace, in_text_order, text_order
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Redactor
 from awi_engine.privacy.sanitize import escape_json
-from awi_engine.reports.content import trace_content
-from awi_engine.reports.listen_shapes import Closing, FindingNews, Listening, ListenLine
-from awi_engine.reports.report import Examination, Examined, Report, build_report, finding_value, report_value
-from awi_engine.reports.shapes import FindingValue, ReportValue
-from awi_engine.reports.text import report_text
+from awi_engine.results.listen_shapes import Closing, FindingNews, Listening, ListenLine
+from awi_engine.results.report.build import Examination, Examined, Report, build_report, finding_value, report_value
+from awi_engine.results.report.content import trace_content
+from awi_engine.results.report.text import report_text
+from awi_engine.results.shapes import FindingValue, ReportValue
 from awi_engine.rules.diagnose import diagnose
 from awi_engine.rules.findings import Diagnosis, Finding, entries, headline
 from awi_tui.listen.bulletin import Bulletin

@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from awi_engine.core.model import Origin, Trace
+from awi_engine.core.profiles import DEFAULT
 from awi_engine.formats.assemble import assemble
 from awi_engine.formats.spans.otlp import OtlpReader
-from awi_engine.model import Origin, Trace
-from awi_engine.profiles import DEFAULT
 from awi_engine.sources.records import Record
 
 RECEIVED = "<received>"  # stands for a file; its lines are the requests

@@ -13,7 +13,7 @@ from typing import Any, Self
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
 from awi_tui.listen import protocol
 from awi_tui.listen.capture import Capture
 from awi_tui.listen.inbox import Inbox

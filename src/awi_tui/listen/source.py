@@ -5,8 +5,8 @@ from threading import Event
 
 from msgspec.structs import replace
 
+from awi_engine.core.model import Trace
 from awi_engine.formats.assemble import ORPHAN
-from awi_engine.model import Trace
 from awi_tui.feed.source import Source, Update
 from awi_tui.feed.study import Examiner, Study
 from awi_tui.listen.inbox import Inbox

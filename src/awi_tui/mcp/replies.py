@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from typing_extensions import TypedDict
 
-from awi_engine.jsontext import dump
+from awi_engine.core.jsontext import dump
 from awi_engine.privacy.sanitize import sanitize
 
 MOST_CHARACTERS = 20_000  # of a page's items, or of one value, as compact JSON

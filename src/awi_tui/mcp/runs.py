@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import Any
 
 from awi_engine.analysis.shape import TOP, Shape
-from awi_engine.config import Config
-from awi_engine.errors import AwiError
+from awi_engine.core.config import Config
+from awi_engine.core.errors import AwiError
+from awi_engine.core.model import Trace, operation_alias, trace_alias
 from awi_engine.export.facts import given
-from awi_engine.model import Trace, operation_alias, trace_alias
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Redactor
-from awi_engine.reports.call_line import call_gist
-from awi_engine.reports.content import operation_content
-from awi_engine.reports.report import milliseconds
+from awi_engine.results.call_line import call_gist
+from awi_engine.results.report.build import milliseconds
+from awi_engine.results.report.content import operation_content
 from awi_engine.rules.diagnose import diagnose
 from awi_engine.rules.findings import Diagnosis, Finding
 

@@ -10,10 +10,10 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from awi_engine.config import Config
-from awi_engine.errors import AwiError
+from awi_engine.core.config import Config
+from awi_engine.core.errors import AwiError
+from awi_engine.core.model import Trace
 from awi_engine.loading.survey import Survey
-from awi_engine.model import Trace
 from awi_engine.policy import Policy
 from awi_engine.privacy.redact import Level
 from awi_tui import __version__

@@ -6,21 +6,21 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from awi_engine.config import Config
-from awi_engine.errors import AwiError
-from awi_engine.jsontext import dump
+from awi_engine.core.config import Config
+from awi_engine.core.errors import AwiError
+from awi_engine.core.jsontext import dump
+from awi_engine.core.model import OperationType, Trace, operation_alias, trace_alias
+from awi_engine.core.profiles import DEFAULT
 from awi_engine.loading.survey import Survey
-from awi_engine.model import OperationType, Trace, operation_alias, trace_alias
 from awi_engine.policy import Policy
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Level, Redactor
 from awi_engine.privacy.sanitize import sanitize
-from awi_engine.profiles import DEFAULT
-from awi_engine.reports.check import Checking, build_check, check_value
-from awi_engine.reports.diff import diff_traces
-from awi_engine.reports.policy_json import CheckValue
-from awi_engine.reports.report import Examined, Report, build_report, finding_value
-from awi_engine.reports.stats import stats_value, trace_stats
+from awi_engine.results.check.build import Checking, build_check, check_value
+from awi_engine.results.check.shapes import CheckValue
+from awi_engine.results.diff.build import diff_traces
+from awi_engine.results.report.build import Examined, Report, build_report, finding_value
+from awi_engine.results.stats.build import stats_value, trace_stats
 from awi_engine.rules.findings import Finding
 from awi_tui.mcp.replies import MOST_CHARACTERS, Page, bounded, page
 from awi_tui.mcp.runs import Run, place_of

@@ -7,9 +7,9 @@ from typing import ClassVar
 
 from textual.binding import BindingType
 
+from awi_engine.core.times import MINUTE
+from awi_engine.core.wording import compact, counted
 from awi_engine.sources.recent import Recent, recent_transcripts
-from awi_engine.times import MINUTE
-from awi_engine.wording import compact, counted
 from awi_tui.screens.base import MenuScreen
 from awi_tui.state.jobs import Job
 from awi_tui.state.keys import keys_on

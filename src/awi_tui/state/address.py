@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
 
 _ADDRESS = re.compile(r"(?:trace-([1-9][0-9]{0,8})(?::|$))?(?:op-([1-9][0-9]{0,8}))?", re.IGNORECASE)
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from awi_engine.reports.warnings import damage_warnings
+from awi_engine.results.warnings import damage_warnings
 from awi_engine.rules.findings import Entry, describe_impact
 from awi_tui.feed.study import Appraisal, Ruling, Study
 from awi_tui.state.lens import Lens

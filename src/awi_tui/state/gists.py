@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from awi_engine.model import Operation
+from awi_engine.core.model import Operation
 from awi_tui.documents.gist import gist
 from awi_tui.state.jobs import Job, Workshop
 from awi_tui.state.lens import Lens

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from awi_engine.model import text_order, trace_alias
+from awi_engine.core.model import text_order, trace_alias
 from awi_tui.feed.source import Update
 from awi_tui.feed.study import Appraisal, Study
 from awi_tui.state.lens import Lens

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
 from awi_tui.state.jobs import Job, Workshop
 from awi_tui.state.lens import Lens
 from awi_tui.state.scrolling import Pager

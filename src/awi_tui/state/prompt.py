@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from awi_engine.errors import AwiError
+from awi_engine.core.errors import AwiError
 from awi_engine.privacy.sanitize import sanitize
 
 _LONGEST = 500

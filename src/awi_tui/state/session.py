@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from awi_engine.errors import AwiError
-from awi_engine.model import operation_alias, trace_alias
-from awi_engine.wording import counted
+from awi_engine.core.errors import AwiError
+from awi_engine.core.model import operation_alias, trace_alias
+from awi_engine.core.wording import counted
 from awi_tui.feed.source import Source, Update
 from awi_tui.feed.study import Appraisal, Study
 from awi_tui.state.address import Address

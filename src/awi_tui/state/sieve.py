@@ -8,9 +8,9 @@ from typing import get_args
 from msgspec import Struct
 
 from awi_engine.analysis.shape import TOP
-from awi_engine.errors import AwiError
-from awi_engine.model import Operation, OperationType
-from awi_engine.times import MILLISECOND, MINUTE, SECOND
+from awi_engine.core.errors import AwiError
+from awi_engine.core.model import Operation, OperationType
+from awi_engine.core.times import MILLISECOND, MINUTE, SECOND
 from awi_tui.feed.outline import count_between
 from awi_tui.feed.study import Study
 from awi_tui.state.lens import Lens

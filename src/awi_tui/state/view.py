@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from awi_engine.model import operation_alias
+from awi_engine.core.model import operation_alias
 from awi_tui.feed.study import Study
 from awi_tui.state.concerns import Concern, Concerns
 from awi_tui.state.jobs import Job, Workshop

@@ -3,9 +3,9 @@
 import re
 
 from awi_engine.analysis.timeline import Timeline
-from awi_engine.model import Operation
-from awi_engine.times import MILLISECOND, SECOND
-from awi_engine.wording import duration
+from awi_engine.core.model import Operation
+from awi_engine.core.times import MILLISECOND, SECOND
+from awi_engine.core.wording import duration
 
 _NOUGHTS = re.compile(r"\.0(?=m?s)|(?<=[dhm])00[hms]")
 _LABEL_ROOM = 7  # cells

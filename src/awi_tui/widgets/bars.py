@@ -3,7 +3,7 @@
 import os
 
 from awi_engine.analysis.totals import Totals, combined
-from awi_engine.wording import counted, duration
+from awi_engine.core.wording import counted, duration
 from awi_tui.documents.facts import cost_of, tokens_of
 from awi_tui.documents.keys import hints
 from awi_tui.state.keys import keys_on

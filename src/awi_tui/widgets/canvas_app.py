@@ -4,7 +4,7 @@ from functools import partial
 
 from textual.message import Message
 
-from awi_engine.wording import counted
+from awi_engine.core.wording import counted
 from awi_tui.state.jobs import Job, Workshop
 from awi_tui.state.pending import PendingDocument
 from awi_tui.state.text import plain

@@ -1,6 +1,6 @@
 """The pane that shows the cursor's operation, what changed in it, or the selected finding."""
 
-from awi_engine.model import operation_alias
+from awi_engine.core.model import operation_alias
 from awi_tui.state.detail import show_detail
 from awi_tui.state.pending import PendingDocument
 from awi_tui.state.scrolling import Pager

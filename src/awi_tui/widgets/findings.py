@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from awi_engine.model import operation_alias
+from awi_engine.core.model import operation_alias
+from awi_engine.core.wording import counted
 from awi_engine.rules.findings import describe_impact
-from awi_engine.wording import counted
 from awi_tui.documents.facts import alias_width
 from awi_tui.state.concerns import Concern
 from awi_tui.state.scrolling import Window

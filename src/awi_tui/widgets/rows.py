@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from awi_engine.analysis.shape import TOP
 from awi_engine.analysis.timeline import Timeline, timeline_over
-from awi_engine.model import Operation, operation_alias
-from awi_engine.wording import compact, duration
+from awi_engine.core.model import Operation, operation_alias
+from awi_engine.core.wording import compact, duration
 from awi_tui.documents.facts import alias_width, sign_of, tokens_used
 from awi_tui.feed.outline import count_between
 from awi_tui.state.text import Line, Span, call_row, fitted, highlighted, line, muted, spread

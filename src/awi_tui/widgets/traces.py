@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
-from awi_engine.wording import counted
+from awi_engine.core.wording import counted
 from awi_tui.documents.facts import cost_of, time_of, tokens_of
 from awi_tui.state.concerns import concerns_of
 from awi_tui.state.library import ORDERS, Listing

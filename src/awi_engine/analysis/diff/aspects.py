@@ -3,11 +3,11 @@
 import re
 from typing import Any, Literal
 
-from awi_engine.analysis import effects
+from awi_engine import effects
 from awi_engine.analysis.fingerprint import canonical, without
 from awi_engine.analysis.lanes import REDACTED
-from awi_engine.jsontext import embedded
-from awi_engine.model import UNSET, Operation, resolve
+from awi_engine.core.jsontext import embedded
+from awi_engine.core.model import UNSET, Operation, resolve
 
 Aspect = Literal["arguments", "status", "error", "result"]
 ASPECTS: tuple[Aspect, ...] = ("arguments", "status", "error", "result")

@@ -11,7 +11,7 @@ from awi_engine.analysis.fingerprint import canonical
 from awi_engine.analysis.lanes import REDACTED
 from awi_engine.analysis.requests import unanswered
 from awi_engine.analysis.shape import TOP, Shape
-from awi_engine.model import UNSET, Operation
+from awi_engine.core.model import UNSET, Operation
 
 
 class Step(Struct, gc=False):

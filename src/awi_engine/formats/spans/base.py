@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from awi_engine.core.model import UNSET, Later, Operation, Origin, Trace, resolve
+from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.formats.fields import content_id
 from awi_engine.formats.reader import EXPORT_KEY, Reader
 from awi_engine.formats.spans.nesting import without_wrappers
 from awi_engine.formats.spans.span import Span
-from awi_engine.model import UNSET, Later, Operation, Origin, Trace, resolve
-from awi_engine.profiles import DEFAULT, Profile
 from awi_engine.sources.records import LARGE_LINE, Line, Record, Stored
 
 NOT_A_SPAN = "an entry that is not a span was skipped"
@@ -21,7 +21,7 @@ class SpanReader(Reader):
     revises = False  # a span may come again with more in it, so no one record holds the whole of it
 
     def __init__(self, profile: Profile) -> None:
-        from awi_engine.formats import dialects  # not needed to see that a file is of another format
+        from awi_engine.formats.spans import dialects  # not needed to see that a file is of another format
 
         super().__init__(profile)
         self._capture_hint = dialects.capture_hint
@@ -122,7 +122,7 @@ def _leave_on_disk(operation: Operation, reader: type[SpanReader], line: Line, p
 
 
 def _payload(reader: type[SpanReader], line: Line, place: int, field: str) -> Any:
-    from awi_engine.formats import dialects
+    from awi_engine.formats.spans import dialects
 
     operation = dialects.convert(_spans_on(reader, line)[place], Origin(line.path), place)
     return resolve(getattr(operation, field))

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from awi_engine.core.times import from_epoch
 from awi_engine.formats.fields import count, dig, items, mapping, objects, text
 from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
 from awi_engine.formats.spans.span import Event, Span, checked, hex_id, status_of
-from awi_engine.times import from_epoch
 
 _MICROSECOND = 1000
 

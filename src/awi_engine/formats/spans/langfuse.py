@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from awi_engine.formats.dialects.langfuse import PREFIX
+from awi_engine.core.jsontext import embedded
 from awi_engine.formats.fields import dig, items, mapping, objects, text
 from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
+from awi_engine.formats.spans.dialects.langfuse import PREFIX
 from awi_engine.formats.spans.span import Span, checked, instant
-from awi_engine.jsontext import embedded
 
 
 class LangfuseReader(SpanReader):

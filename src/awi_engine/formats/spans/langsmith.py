@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from awi_engine.core.profiles import Profile
 from awi_engine.formats.fields import dig, items, mapping, objects, text
 from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
 from awi_engine.formats.spans.span import Span, checked, instant
-from awi_engine.profiles import Profile
 
 _USAGE = ("prompt_tokens", "completion_tokens", "total_tokens", "prompt_token_details", "total_cost")
 

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from awi_engine.model import UNSET, Operation
+from awi_engine.core.model import UNSET, Operation
 
 _HANDED_DOWN = ("messages", "arguments", "result", "requests", "model", "provider", "usage", "cost")
 

@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
+from awi_engine.core.limits import MAX_SAFE_INTEGER
+from awi_engine.core.times import from_epoch
 from awi_engine.formats.fields import items, mapping, objects, text
 from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
 from awi_engine.formats.spans.span import Event, Span, checked, hex_id, status_of
-from awi_engine.limits import MAX_SAFE_INTEGER
-from awi_engine.times import from_epoch
 
 _TOP_KEYS = ("resourceSpans", "resource_spans", "batches")
 _INTEGER = re.compile(r"-?[0-9]{1,19}")

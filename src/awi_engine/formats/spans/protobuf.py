@@ -4,8 +4,8 @@ import base64
 from collections.abc import Iterator
 from typing import Any
 
-from awi_engine.errors import AwiError, LimitError
-from awi_engine.limits import MAX_DOCUMENT_BYTES
+from awi_engine.core.errors import AwiError, LimitError
+from awi_engine.core.limits import MAX_DOCUMENT_BYTES
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _IDS = ("traceId", "spanId", "parentSpanId")

@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from awi_engine.core.model import Status
+from awi_engine.core.times import MILLISECOND, SECOND, format_time, from_epoch, parse_time
 from awi_engine.formats.clock import UNREADABLE_TIME, is_unread
-from awi_engine.model import Status
-from awi_engine.times import MILLISECOND, SECOND, format_time, from_epoch, parse_time
 
 _HEX = re.compile(r"(?:0x)?([0-9a-f]+)", re.IGNORECASE)
 _STATUSES: dict[Any, Status] = {1: "ok", 2: "error", "1": "ok", "2": "error", "OK": "ok", "ERROR": "error"}

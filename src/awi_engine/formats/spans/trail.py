@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
+from awi_engine.core.times import MINUTE, SECOND, parse_time
 from awi_engine.formats.fields import dig, items, mapping, objects, text
 from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
 from awi_engine.formats.spans.span import Event, Span, checked, hex_id, status_of
-from awi_engine.times import MINUTE, SECOND, parse_time
 
 _DURATION = re.compile(r"P(?:(\d{1,4})D)?T?(?:(\d{1,6})H)?(?:(\d{1,6})M)?(?:(\d{1,9})(?:\.(\d+))?S)?", re.ASCII)
 

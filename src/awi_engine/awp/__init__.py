@@ -1,0 +1,1 @@
+"""The Agentic Workflow Protocol: its manifests, their runs and their audit logs."""

@@ -1,0 +1,149 @@
+"""The questions that rules, the policy and the app ask about one call."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from awi_engine.core.model import UNSET, Operation, resolve
+from awi_engine.effects.patches import BEGIN, patched_files
+from awi_engine.effects.syntax import Command
+from awi_engine.effects.tools import KINDS, Call, Kind, call_of, calls_of, may_run, named_for_writing
+from awi_engine.effects.words import names
+from awi_engine.effects.wrappers import SHELLS, commands
+from awi_engine.formats.fields import mapping, text
+
+_ABOUT_THE_CALL = names(
+    "description explanation justification thought security_risk timeout timeout_ms yield_time_ms max_output_tokens"
+)
+_DESCRIBING = {
+    **{name: _ABOUT_THE_CALL for name, kind in KINDS.items() if kind not in ("inert", "web")},
+    "bash_command": _ABOUT_THE_CALL | {"duration"},
+    "Task": names("description"),
+    "Agent": names("description"),
+}
+_MAY_POLL = {name: kind for name, kind in KINDS.items() if kind in ("poll", "stdin", "shell", "script")}
+_MAY_WAIT = re.compile(r"\A\s*+(?:sleep|wait|\Z)")
+_ONLY_WAITS = re.compile(r"(?:(?:sleep|wait)\b[ \t\w.$!%]*+[\s;&]*+)*+")
+_SHELL_ARGV = re.compile(rf"(?:\S*/)?(?:{'|'.join(SHELLS)})")
+
+
+def comparable_arguments(operation: Operation) -> Any:
+    """The arguments without the fields that only describe the call. UNSET if unrecorded."""
+    arguments = resolve(operation.arguments)
+    dropped = _DESCRIBING.get(operation.identity)
+    if dropped is None or type(arguments) is not dict or dropped.isdisjoint(arguments):
+        return arguments
+    return {key: value for key, value in arguments.items() if key not in dropped}
+
+
+def is_poll(operation: Operation) -> bool:
+    """Whether it only waits for, or reads on from, earlier work."""
+    if operation.poll or (kind := _MAY_POLL.get(operation.identity)) is None:
+        return operation.poll
+    if kind == "poll":
+        return True
+    if kind == "shell" and not may_run(operation, _MAY_WAIT):
+        return False
+    calls = calls_of(operation)
+    return bool(calls) and all(map(_polls, calls))
+
+
+def _polls(call: Call) -> bool:
+    if call.kind == "stdin":
+        return type(call.arguments) is dict and call.arguments.get("chars") in (None, "")
+    if call.kind == "shell":
+        script = _script(call)
+        return script is not None and bool(_ONLY_WAITS.fullmatch(script.strip()))
+    return call.kind == "poll"
+
+
+def _script(call: Call) -> str | None:
+    """A shell call's text, without the `bash -lc` of an argv list."""
+    argv = mapping(call.arguments).get("command") or mapping(call.arguments).get("cmd")
+    if type(argv) is list and len(argv) == 3 and argv[1] in ("-c", "-lc") and _SHELL_ARGV.fullmatch(str(argv[0])):
+        return argv[2] if type(argv[2]) is str else None
+    return call.command
+
+
+def shell_command(operation: Operation) -> str | None:
+    """The text of a shell call; for a script, that of the shell calls in it."""
+    scripts = [script for call in calls_of(operation) if call.kind == "shell" and (script := _script(call)) is not None]
+    return "\n".join(scripts) if scripts else None
+
+
+def commands_of(operation: Operation, hint: re.Pattern[str]) -> Iterator[Command]:
+    """The commands of a call. Text in which `hint` is not found is not parsed."""
+    for call in calls_of(operation):
+        if call.kind == "shell" and (script := _script(call)) and hint.search(script):
+            yield from commands(script)
+
+
+def _patches(call: Call) -> list[str]:
+    if call.kind == "patch":
+        return [call.patch] if call.patch else []
+    script = _script(call) if call.kind == "shell" else None
+    if not script or BEGIN not in script:
+        return []
+    applied = [command for command in commands(script) if command.program in ("apply_patch", "applypatch")]
+    return [command.stdin or "\n".join(command.words[1:]) for command in applied]
+
+
+def patch_text(operation: Operation) -> str | None:
+    """The patch that a call applies, also through a shell or a script."""
+    return "\n".join(patch for call in calls_of(operation) for patch in _patches(call)) or None
+
+
+def files_edited_by(call: Call) -> list[str]:
+    if call.edits and call.kind != "patch":
+        return call.paths
+    return [file for patch in _patches(call) for file in patched_files(patch)]
+
+
+def edited_files(operation: Operation) -> list[str]:
+    """The files that an edit tool or a patch names, as written."""
+    return list(dict.fromkeys(file for call in calls_of(operation) for file in files_edited_by(call)))
+
+
+def is_edit(operation: Operation) -> bool:
+    return any(call.edits or _patches(call) for call in calls_of(operation))
+
+
+def changes_state(operation: Operation) -> bool:
+    """Whether it plainly would, if it succeeded. Tests, builds and opaque programs do not count."""
+    return any(map(_changes, calls_of(operation)))
+
+
+def _changes(call: Call) -> bool:
+    if call.kind in ("shell", "code"):
+        return _program_changes(call.kind, _source(call) or "")
+    return named_for_writing(call.name) if call.kind in ("mcp", "unknown") else call.edits
+
+
+def _source(call: Call) -> str | None:
+    return _script(call) if call.kind == "shell" else text(call.arguments) or call.field("code", "input")
+
+
+@lru_cache(maxsize=8192)
+def _program_changes(kind: Kind, source: str) -> bool:
+    from awi_engine.effects import programs  # most runs have no repeat that needs it
+
+    return programs.script_changes(source) if kind == "shell" else programs.code_writes(source)
+
+
+def gist(operation: Operation) -> str | None:
+    """The command, path, pattern or URL that says most about a call. Neither redacted nor cut."""
+    if operation.arguments is UNSET:
+        return None
+    call = call_of(operation)
+    if files := edited_files(operation):
+        return ", ".join(files)
+    if call.kind in ("shell", "script") and (script := shell_command(operation)):
+        return script
+    return (
+        call.field("pattern", "url", "query")
+        or ", ".join(call.paths)
+        or call.field("command", "description", "skill", "subject", "code", "chars", "q", "message", "prompt")
+        or text(call.arguments)
+        or next(filter(text, mapping(call.arguments).values()), None)
+    )

@@ -1,0 +1,90 @@
+"""The footprint of a call, for a policy: what it can be seen to do, and where it cannot be followed."""
+
+import re
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from awi_engine.core.model import UNSET, Operation
+from awi_engine.effects.calls import files_edited_by, shell_command
+from awi_engine.effects.files import read_folders
+from awi_engine.effects.footprint import Footprint
+from awi_engine.effects.programs import observe_command
+from awi_engine.effects.syntax import Command
+from awi_engine.effects.tools import KINDS, Call, calls_of
+from awi_engine.effects.words import HOLE, join_path, names
+from awi_engine.effects.wrappers import commands
+from awi_engine.formats.fields import mapping
+
+Trusted = Callable[[Command], bool]
+
+# Whoever recorded or exported the call hid this part of it, so it could be anything.
+_MASK = re.compile(r"[\[<](?:redacted(?::\d+)?|masked|scrubbed due to [^\]]{0,99})[\]>]|^redacted$", re.IGNORECASE)
+_TERMINALS = names("bash_command terminal run_in_terminal run_terminal_cmd")  # one shell serves every call
+_HARMLESS_KEYS = (None, "", "\n", "\3", "\4")
+
+
+def footprint_of(operation: Operation, trusted: Trusted | None = None) -> Footprint:
+    """Paths are relative to the operation's working directory. A `trusted` command does no more than it shows."""
+    seen = Footprint()
+    for call in calls_of(replace(operation, arguments=UNSET) if operation.garbled else operation):
+        seen.cwd = ""
+        if call.kind == "shell":
+            applied = operation.cwd is not None and call.name == operation.identity  # by the reader
+            _observe_shell(call, seen, "" if applied else _workdir(call), trusted)
+        else:
+            _observe(call, seen)
+        if "." in call.name and call.name not in KINDS and not call.name.startswith("functions."):
+            seen.lose_sight("unknown-tool", "network")  # `github.create_file` is some server's
+    return seen
+
+
+def folder_after(operation: Operation) -> str:
+    """Where a call leaves the shell that later calls use too, as seen from where it started."""
+    script = shell_command(operation) if operation.identity in _TERMINALS else None
+    return commands(f"{script}\n:")[-1].cwd if script and not operation.declined else ""
+
+
+def _unmasked(paths: list[str]) -> list[str]:
+    return [_MASK.sub(HOLE, path) for path in paths]
+
+
+def _observe(call: Call, seen: Footprint) -> None:
+    readable = type(call.arguments) is dict
+    if call.kind in ("search", "editor") and not readable:
+        seen.lose_sight("unreadable-input", "reads")
+    if call.edits:
+        seen.write(_unmasked(files := files_edited_by(call)))
+        if not files:
+            seen.lose_sight("unreadable-input", "writes")
+    elif call.kind in ("read", "editor"):
+        seen.read(_unmasked(call.paths))
+        if not call.paths:
+            seen.lose_sight("unreadable-input", "reads")
+    elif call.kind == "search" and readable:
+        read_folders(seen, _unmasked(call.paths), [glob] if (glob := call.field("glob", "include")) else [])
+    elif call.kind == "web":
+        seen.reach(_unmasked([call.field("url") or HOLE]))
+    elif call.kind == "stdin" and not readable:
+        seen.lose_sight("unreadable-input")
+    elif call.kind == "code" or (call.kind == "stdin" and call.arguments.get("chars") not in _HARMLESS_KEYS):
+        seen.lose_sight("opaque-script")
+    elif call.kind in ("mcp", "unknown"):
+        seen.reach([HOLE] if call.kind == "mcp" else ())
+        seen.lose_sight("unknown-tool")
+
+
+def _workdir(call: Call) -> str:
+    computed = mapping(call.arguments).get("workdir") is UNSET
+    return HOLE if computed else join_path("", call.field("workdir", "cwd", "directory", "dir_path") or "")
+
+
+def _observe_shell(call: Call, seen: Footprint, cwd: str, trusted: Trusted | None) -> None:
+    if (script := call.command) is None:
+        seen.lose_sight("unreadable-input")
+        return
+    for command in commands(_MASK.sub("${_}", script)):
+        blind = dict(seen.blind)
+        observe_command(command, seen, cwd)
+        if trusted and seen.blind != blind and trusted(command):
+            seen.blind = blind

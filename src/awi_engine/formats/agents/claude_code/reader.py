@@ -1,0 +1,110 @@
+"""Hands each line to the thread that it belongs to, and makes one trace of the threads."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from awi_engine.core.model import Damage, Trace
+from awi_engine.core.profiles import Profile
+from awi_engine.formats.agents.claude_code import notices
+from awi_engine.formats.agents.claude_code.subagents import Subagents
+from awi_engine.formats.agents.claude_code.thread import Thread
+from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_MESSAGE
+from awi_engine.formats.family import missing_subagents
+from awi_engine.formats.fields import dig, text
+from awi_engine.formats.reader import LogReader
+from awi_engine.sources.records import Record
+
+_KNOWN_MAJORS = ("0", "1", "2")
+_OF_A_THREAD = ("assistant", "user", "system", "attachment", "result")
+
+
+class ClaudeCodeReader(LogReader):
+    """All its files are one trace: a resumed session goes on under a new id, in the same file."""
+
+    def __init__(self, profile: Profile) -> None:
+        super().__init__(profile)
+        self._main = Thread(self.warn)
+        self._subagents = Subagents(self._main)
+        self._sessions: dict[str, list[str]] = {}  # file -> the session ids in it
+        self._session_files: set[str] = set()  # as against subagents' files
+        self._versions: dict[str, None] = {}
+        self._header: tuple[Any, ...] = ()  # of the latest line, if another like it can tell us nothing
+
+    @staticmethod
+    def recognises_line(line: dict[str, Any]) -> bool:
+        if "uuid" in line and "sessionId" in line:
+            return type(line["sessionId"]) is str
+        if "session_id" in line:
+            return line.get("type") in ("system", "assistant", "user") and ("uuid" in line or "subtype" in line)
+        return "agentType" in line and "type" not in line and len(line) < 12
+
+    def add_line(self, record: Record) -> None:
+        line = record.value
+        get = line.get
+        sidechain, kind = get("isSidechain") or get("parent_tool_use_id"), get("type")
+        header = (record.origin.file, get("sessionId"), get("version"), sidechain)
+        if header != self._header:
+            self._identify(line, header)
+        if "forkedFrom" in line:  # a branched session starts with a copy of its parent's lines
+            return
+        if kind in _OF_A_THREAD:
+            thread = self._subagents.thread(record) if sidechain else self._main
+            if kind == "assistant":
+                thread.add_assistant(record, line)
+            elif kind == "user":
+                thread.add_user(record, line)
+            else:
+                notices.add(thread, record)
+        elif kind == "progress":
+            self._subagents.add_embedded(record)
+        elif kind is None and "agentType" in line:
+            self._subagents.describe(record)
+        elif dig(line, "message", "content"):  # other lines of unknown types are bookkeeping
+            self.warn(UNREADABLE_MESSAGE, record.origin)
+
+    def _identify(self, line: dict[str, Any], header: tuple[Any, ...]) -> None:
+        file, session, version, sidechain = header
+        if session := text(session) or text(line.get("session_id")):
+            sessions = self._sessions.setdefault(file, [])
+            if ("uuid" in line and session not in sessions) or not sessions:
+                sessions.append(session)
+            if "uuid" in line and not sidechain:
+                self._session_files.add(file)
+        if version := text(version) or text(line.get("claude_code_version")):
+            self._versions[version] = None
+        self._main.cwd = self._main.cwd or text(line.get("cwd"))
+        self._header = header if header[1] and "uuid" in line and self._main.cwd else ()
+
+    def companions(self) -> Iterator[str]:
+        for file, sessions in self._sessions.items():
+            if file in self._session_files and os.path.isabs(file):
+                yield from self._subagents.files_of(file, sessions)
+            elif os.path.isabs(file):
+                yield from self._subagents.description_of(file)
+
+    def traces(self) -> list[Trace]:
+        firsts = [(file not in self._session_files, sessions[0]) for file, sessions in self._sessions.items()]
+        if not firsts:
+            return []
+        operations = self._subagents.operations()
+        delegated = any(thread.delegations for thread in self._subagents.threads())
+        trace = Trace(
+            min(firsts)[1],
+            operations,
+            name="Claude Code",
+            ordered=True,
+            conversational=True,
+            cwd=self._main.cwd,
+            ending=self._main.ending,
+            harness=" ".join(["Claude Code", *list(self._versions)[-1:]]),
+            harness_known=all(version.partition(".")[0] in _KNOWN_MAJORS for version in self._versions),
+            damage=self._stray_results() + (missing_subagents(operations) if delegated else []),
+        )
+        return [trace]
+
+    def _stray_results(self) -> list[Damage]:
+        threads = self._subagents.threads()
+        early = [(call_id, result.record.origin) for thread in threads for call_id, result in thread.early.items()]
+        known = {call_id for thread in threads for call_id in thread.calls} if early else set()
+        return [Damage(STRAY_RESULT, origin) for call_id, origin in early if call_id not in known]

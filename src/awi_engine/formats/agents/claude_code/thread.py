@@ -1,0 +1,217 @@
+"""The assistant and user lines of the session or of one subagent."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from awi_engine.core.model import Later, Operation, Origin, resolve
+from awi_engine.core.times import parse_time
+from awi_engine.formats.agents.claude_code import payloads, wording
+from awi_engine.formats.anthropic_blocks import result_head, usage_of
+from awi_engine.formats.content import decoded, flatten
+from awi_engine.formats.conversation import UNREADABLE_CALL, UNREADABLE_MESSAGE, Conversation
+from awi_engine.formats.fields import dig, dollars, text
+from awi_engine.sources.records import Record
+
+_DELEGATING = {"Task", "Agent"}
+_POLLS = {"BashOutput", "TaskOutput", "AgentOutputTool"}
+_CALL_SIZE = 200  # characters that even the smallest tool call stands for
+_CHARACTERS_PER_TOKEN = 20  # at the very most: a count below that is a placeholder
+
+
+class Result(NamedTuple):
+    record: Record
+    line: Any
+    place: int
+    time: int | None
+
+
+class Thread(Conversation):
+    """Lines recur, within a file and across files, so each is known again by an id.
+
+    A `line` is its record's value, or the subagent's line that is embedded in that.
+    """
+
+    def __init__(self, warn: Callable[[str, Origin], None], cwd: str | None = None) -> None:
+        super().__init__()
+        self.warn, self.cwd = warn, cwd
+        self.responses: dict[str, Operation] = {}  # by message id
+        self.lines: dict[str, Operation | None] = {}  # by uuid, with the operation that each gave
+        self.early: dict[str, Result] = {}  # results whose call has not come
+        self.delegations: list[Operation] = []
+        self.started: dict[str, str] = {}  # a subagent's id -> the recorded id of its call
+        self.task: Any = None  # the first prompt
+        self._background: dict[str, str] = {}  # a background task's id -> its call's operation id
+
+    def is_new(self, key: Any) -> bool:
+        if text(key) is None:
+            return True
+        known = key in self.lines
+        self.lines.setdefault(key)
+        return not known
+
+    def note(self, line: dict[str, Any], operation: Operation) -> Operation:
+        if (uuid := text(line.get("uuid"))) and operation is not self.agent:
+            self.lines[uuid] = operation
+        return operation
+
+    def add_assistant(self, record: Record, line: dict[str, Any]) -> None:
+        """A response is mostly split into one line for each of its blocks."""
+        message = line.get("message")
+        blocks = message.get("content") if type(message) is dict else None
+        if type(blocks) is str:
+            blocks = [{"type": "text", "text": blocks}]
+        if type(blocks) is not list or type(message) is not dict:
+            self.warn(UNREADABLE_MESSAGE, record.origin)
+            return
+        time = parse_time(line.get("timestamp"))
+        if line.get("isApiErrorMessage"):
+            self._gave_up(record, line, time)
+            return
+        response = self._response(record.origin, line, message, time)
+        for place, block in enumerate(blocks):
+            kind = block.get("type") if type(block) is dict else None
+            if kind == "tool_use":
+                self._call(record, time, response, place, block)
+            elif kind == "text" or kind == "thinking":
+                part = (uuid := text(line.get("uuid"))) and f"{uuid} {place}"
+                if response and (said := text(block.get(kind))) and self.is_new(part):
+                    self.say(response, record.keep(payloads.said, place, kind), thought=kind == "thinking")
+                    response.result.size += len(said)
+            elif kind == "server_tool_use":
+                if self.is_new(block.get("id")):
+                    asked = record.keep(payloads.arguments, place)
+                    self.hosted(record.origin, time, response, text(block.get("name")), asked)
+            elif kind is None or "input" in block:
+                self.warn(UNREADABLE_CALL, record.origin)
+        if response is None:
+            return
+        stop = message.get("stop_reason")
+        if usage := usage_of(message.get("usage"), response.usage):
+            response.usage = usage
+            usage.at_least = stop is None and (usage.output or 0) * _CHARACTERS_PER_TOKEN < response.result.size
+        if self.operations[-1] is response and stop != "tool_use":
+            self.end("limit" if stop == "max_tokens" else "completed", response)
+
+    def _response(self, origin: Origin, line: Any, message: Any, time: int | None) -> Operation | None:
+        if (model := text(message.get("model"))) == "<synthetic>":  # the harness speaking, at no cost
+            return None
+        key = text(message.get("id")) or text(line.get("requestId")) or text(line.get("uuid"))
+        if key in self.responses:
+            response = self.responses[key]
+            if response.parent_id == self.operations[-1].parent_id:  # else an earlier turn's line, sent again
+                self.prolong(response, time)
+            return response
+        response = self.respond(origin, time, model)
+        if model is not None and model.startswith("claude"):
+            response.provider = "anthropic"
+        if "costUSD" in line:
+            response.cost = dollars(line["costUSD"])
+        if key is not None:
+            self.responses[key] = response
+        return response
+
+    def _gave_up(self, record: Record, line: dict[str, Any], time: int | None) -> None:
+        if self.is_new(line.get("uuid")):
+            said = text(flatten(line["message"]["content"]))
+            code = text(line.get("error")) if line.get("error") != "unknown" else None
+            attempt = self.note(line, self.retry(record.origin, time, said, code))
+            attempt.name = "model error"
+            self.end("limit" if wording.LIMIT.search((said or "")[:300]) else "error", attempt)
+
+    def _call(self, record: Record, time: int | None, response: Operation | None, place: int, block: Any) -> None:
+        call_id, name, arguments = text(block.get("id")), text(block.get("name")), block.get("input")
+        if name is None:
+            self.warn(UNREADABLE_CALL, record.origin)
+            return
+        # Some gateways number each response's calls afresh, so an id alone does not make a repeat.
+        if call_id in self.calls and self.calls[call_id].issued_by == (response and response.id):
+            return
+        call = self.call(record.origin, time, response, call_id, name, arguments)
+        if type(arguments) is not dict:
+            call.arguments, call.garbled = decoded(arguments)
+        elif record.line is not None:
+            call.arguments = record.keep(payloads.arguments, place)
+        if response is not None:
+            response.result.size += _CALL_SIZE
+        if (cwd := record.value.get("cwd")) != self.cwd:
+            call.cwd = text(cwd)
+        if name in _DELEGATING:
+            self._delegate(call)
+        elif name in _POLLS:
+            task = next(filter(None, (text(dig(arguments, key)) for key in ("task_id", "bash_id", "agentId"))), "")
+            call.poll, call.continues = True, self._background.get(task)
+        if call_id in self.early:
+            self._answer(call, *self.early.pop(call_id))
+
+    def _delegate(self, call: Operation) -> None:
+        if not call.delegates:
+            call.delegates = True
+            self.delegations.append(call)
+
+    def add_user(self, record: Record, line: dict[str, Any]) -> None:
+        """Most lines in the user's role are tools' results."""
+        message = line.get("message")
+        content = message.get("content") if type(message) is dict else None
+        time = parse_time(line.get("timestamp"))
+        answered = False
+        if type(content) is list:
+            for place, block in enumerate(content):
+                if type(block) is dict and block.get("type") == "tool_result":
+                    answered = True
+                    call_id = text(block.get("tool_use_id")) or ""
+                    if (call := self.calls.get(call_id)) is None:
+                        self.early[call_id] = Result(record, line, place, time)
+                    elif call.status == "unknown":
+                        self._answer(call, record, line, place, time)
+        elif type(content) is not str:
+            self.warn(UNREADABLE_MESSAGE, record.origin)
+            return
+        if not answered and self.is_new(line.get("uuid")):
+            self._prompt(record, line, time)
+
+    def _answer(self, call: Operation, record: Record, line: Any, place: int, time: int | None) -> None:
+        block = line["message"]["content"][place]
+        self.answer(call, time, record.keep(payloads.result, place))
+        details = line.get("toolUseResult")
+        if type(details) is dict and (task := text(details.get("backgroundTaskId")) or text(details.get("agentId"))):
+            self._background[task] = call.id
+            if "agentId" in details and call.call_id and not call.poll:  # a skill can run in a subagent too
+                self.started.setdefault(task, call.call_id)
+                self._delegate(call)
+        if block.get("is_error"):
+            self._failed(call, result_head(block))
+        elif call.poll:
+            call.result = Later(wording.without, (call.result, wording.POLL_TIME))
+            if exited := wording.POLLED_EXIT.search(result_head(block)):
+                call.exit_code = int(exited[1])
+        elif call.delegates:
+            call.result = Later(wording.without, (call.result, wording.AGENT_TRAILER))
+            last = text(dig(block, "content", -1, "text")) or text(block.get("content")) or ""
+            if call.call_id and (named := wording.AGENT_TRAILER.search(last[-1000:])):
+                self.started.setdefault(named[1], call.call_id)
+
+    def _failed(self, call: Operation, head: str) -> None:
+        if exited := wording.EXIT.match(head):
+            call.exit_code = int(exited[1])
+        self.fail(call, call.result, declined=not exited and wording.DECLINED.match(head) is not None)
+        if head.startswith(wording.REJECTED):
+            self.end("interrupted", call)
+
+    def _prompt(self, record: Record, line: dict[str, Any], time: int | None) -> None:
+        content = line["message"]["content"]
+        opening = (text(content) or text(dig(content, -1, "text")) or "")[:100].lstrip()
+        payload = record.keep(payloads.content)
+        if opening.startswith(wording.INTERRUPTED):
+            self.note(line, self.interrupt(record.origin, time))
+        elif opening.startswith(wording.INJECTED) or any(map(line.get, ("isMeta", "isCompactSummary", "isSynthetic"))):
+            self.tell("user", payload)
+            self.clock = time or self.clock
+            if line.get("isCompactSummary") and self.operations and self.operations[-1].mark == "compaction":
+                self.operations[-1].result = payload
+        # A subagent's task is both embedded in its parent's file and in its own, under two uuids.
+        elif self.agent is None or self.task is None or resolve(self.task) != flatten(content):
+            ending = self.ending
+            self.note(line, self.prompt(record.origin, time, payload))
+            self.task = self.task or payload
+            if opening.startswith(wording.LOCAL):  # `/exit` after a failure does not undo it
+                self.ending = ending

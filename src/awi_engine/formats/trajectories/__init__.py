@@ -1,0 +1,1 @@
+"""Whole runs saved as one document: benchmark trajectories and lists of chat messages."""

@@ -1,0 +1,105 @@
+"""mini-swe-agent trajectories. Its one tool is the shell, and a command's output may come back in the user's role."""
+
+import re
+from collections import deque
+from typing import Any
+
+from awi_engine.core.model import Operation, Origin, Trace
+from awi_engine.core.profiles import Profile
+from awi_engine.core.times import SECOND, from_epoch
+from awi_engine.formats.clock import time_of
+from awi_engine.formats.content import flatten
+from awi_engine.formats.conversation import UNREADABLE_CALL, Conversation
+from awi_engine.formats.fields import content_id, dig, dollars, exit_code, items, mapping, objects, text
+from awi_engine.formats.reader import Reader
+from awi_engine.formats.trajectories.message_list import openai_usage
+from awi_engine.sources.records import Record
+
+_FENCE = "```bash\n"
+_RETURNED = re.compile(r"<returncode>(-?\d{1,10})</returncode>\s*", re.A)
+
+
+class MiniSweAgentReader(Reader):
+    def __init__(self, profile: Profile) -> None:
+        super().__init__(profile)
+        self._traces: dict[str, Trace] = {}
+
+    @staticmethod
+    def recognises(value: Any) -> bool:
+        return (text(dig(value, "trajectory_format")) or "").startswith("mini-swe-agent") and "messages" in value
+
+    def traces(self) -> list[Trace]:
+        return list(self._traces.values())
+
+    def add(self, record: Record) -> None:
+        if not self.recognises(record.value):
+            self.warn("a record that is no trajectory was skipped", record.origin)
+            return
+        info = mapping(record.value.get("info"))
+        run = _Run(self, record.origin, text(dig(info, "config", "model", "model_name")))
+        for message in objects(record.value["messages"]):
+            run.add(message)
+        if (status := text(info.get("exit_status"))) == "Submitted":
+            run.end("completed")
+        elif status:
+            run.stop(record.origin, None, "limit" if "Exceeded" in status else "error", status)
+        trace_id = content_id(record.value)
+        self._traces[trace_id] = Trace(
+            trace_id,
+            run.operations,
+            name=text(record.value.get("instance_id")) or "mini-swe-agent",
+            ordered=True,
+            conversational=True,
+            cwd=text(dig(info, "config", "environment", "cwd")),
+            ending=run.ending,
+            harness=f"mini-swe-agent {text(info.get('mini_version')) or ''}".rstrip(),
+        )
+
+
+class _Run(Conversation):
+    def __init__(self, reader: Reader, origin: Origin, model: str | None) -> None:
+        super().__init__()
+        self._warn, self._origin, self._model = reader.warn, origin, model
+        self._waiting: deque[Operation] = deque()  # commands run, and are answered, in order
+
+    def add(self, message: dict[str, Any]) -> None:
+        role, extra = message.get("role"), mapping(message.get("extra"))
+        content = flatten(message.get("content"))
+        time = time_of(extra.get("timestamp"), self._origin, self._warn, lambda written: from_epoch(written, SECOND))
+        if role == "assistant" or "actions" in extra:
+            self._act(message, extra, text(content), time)
+        elif role == "exit":
+            return
+        elif self._waiting:
+            self._observe(self._waiting.popleft(), extra, content or message.get("output"), time)
+        elif role == "user" and self.turn is None:
+            self.prompt(self._origin, time, content)
+        else:  # the system prompt, or a complaint about the form of a reply
+            self.tell(text(role) or "user", content)
+
+    def _act(self, message: dict[str, Any], extra: dict[str, Any], said: str | None, time: int | None) -> None:
+        recorded = mapping(extra.get("response")) or message
+        response = self.respond(self._origin, time, text(recorded.get("model")) or self._model)
+        response.usage, response.cost = openai_usage(recorded.get("usage")), dollars(extra.get("cost") or None)
+        self.say(response, said)
+        self._waiting.clear()
+        for action in items(extra.get("actions")) if "actions" in extra else _fenced(said or ""):
+            if command := text(dig(action, "command")):
+                call_id = text(action.get("tool_call_id"))
+                self._waiting.append(self.call(self._origin, time, response, call_id, "bash", {"command": command}))
+            else:
+                self._warn(UNREADABLE_CALL, self._origin)
+
+    def _observe(self, call: Operation, extra: dict[str, Any], content: Any, time: int | None) -> None:
+        call.exit_code = exit_code(extra.get("returncode"))
+        if returned := _RETURNED.match(text(content) or ""):
+            call.exit_code, content = int(returned[1]), content[returned.end() :]
+        self.answer(call, time, extra.get("raw_output", content))
+        if call.exit_code:
+            self.fail(call, call.result)
+
+
+def _fenced(reply: str) -> list[dict[str, str]]:
+    """Version 1 records no actions. It runs a reply's shell block, if there is exactly one."""
+    blocks = reply.split(_FENCE)[1:]
+    return [{"command": blocks[0].partition("\n```")[0].strip()}] if len(blocks) == 1 else []

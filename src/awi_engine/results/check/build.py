@@ -1,0 +1,135 @@
+"""`check`: a policy's verdicts on every trace."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from awi_engine.core.config import DEFAULTS, Config
+from awi_engine.core.model import Damage, Trace, operation_alias, trace_alias
+from awi_engine.loading.survey import Survey
+from awi_engine.policy import Judgement, Policy, Verdict, judge
+from awi_engine.privacy.redact import Level, Redactor
+from awi_engine.results.call_line import call_line
+from awi_engine.results.check.shapes import CheckValue, CoverageValue, VerdictCounts, VerdictValue
+from awi_engine.results.warnings import damage_warnings, file_aliases, folder_warnings, some
+
+_QUOTED = 5  # operations of each verdict
+
+
+class Judged(Struct):
+    judgement: Judgement
+    content: dict[int, str] | None  # a redacted line for the first operations of each verdict
+    files: list[str]
+    idle: bool  # it holds no operation of an agent, a model or a tool
+
+
+class Checking(Struct, frozen=True):
+    """The job that `check` needs done on each trace."""
+
+    policy: Policy
+    config: Config = DEFAULTS
+    content: Level | None = None
+
+    def __call__(self, trace: Trace) -> Judged:
+        judgement = judge(trace, self.policy, self.config)
+        content = None
+        if self.content:
+            redactor = Redactor(self.content)
+            named = {index for verdict in judgement.verdicts for index in verdict.operations[:_QUOTED]}
+            content = {index: call_line(trace.operations[index], redactor) for index in named}
+        idle = not (trace.conversational or trace.damage) and all(each.type == "generic" for each in trace.operations)
+        return Judged(judgement, content, list(trace.files), idle)
+
+
+class Checked(Struct):
+    policy: Policy
+    traces: list[Judged]
+    warnings: list[str]
+    complete: bool  # false if a file in a folder could not be read
+    strays: set[int]  # idle traces beside a real run in their file, such as an instrumentation's set-up span
+
+    def verdicts(self) -> Iterator[tuple[int, Verdict]]:
+        """With the number of its trace: by trace, then as in the policy file."""
+        return ((number, verdict) for number, each in enumerate(self.traces) for verdict in each.judgement.verdicts)
+
+    def counts(self) -> VerdictCounts:
+        counts = Counter(verdict.verdict for _, verdict in self.verdicts())
+        return {
+            "satisfied": counts["satisfied"],
+            "violated": counts["violated"],
+            "unverifiable": counts["unverifiable"],
+        }
+
+    def fails(self, trace: int, verdict: Verdict, *, strict: bool = False) -> bool:
+        return verdict.fails(strict=strict and trace not in self.strays)
+
+    def broken(self, *, strict: bool = False) -> bool:
+        """Whether a rule is violated or, if `strict`, cannot be verified."""
+        return any(self.fails(number, verdict, strict=strict) for number, verdict in self.verdicts())
+
+    def passes(self, *, strict: bool = False) -> bool:
+        """The gate: every file was read, and no rule is broken."""
+        return self.complete and not self.broken(strict=strict)
+
+    def quotes(self, trace: int, verdict: Verdict) -> list[tuple[str, str]]:
+        """The alias and content of a verdict's first operations, if content was asked for."""
+        content = self.traces[trace].content
+        return [(operation_alias(index), content[index]) for index in verdict.operations[:_QUOTED] if content]
+
+
+def build_check(found: Survey[Judged], policy: Policy) -> Checked:
+    warnings = policy_warnings(found, policy, [each.judgement.damage for each in found.results])
+    busy = {file for each in found.results if not each.idle for file in each.files}
+    strays = [number for number, each in enumerate(found.results) if each.idle and busy.issuperset(each.files)]
+    if strays:
+        warnings.append(
+            f"{some(list(map(trace_alias, strays)))}: Stray spans beside a run, with no agent, model or tool. "
+            "What cannot be verified of them does not fail --strict."
+        )
+    return Checked(policy, found.results, warnings, not found.failed, set(strays))
+
+
+def policy_warnings(found: Survey[Any], policy: Policy, damage: list[list[Damage]]) -> list[str]:
+    name = file_aliases(found.files)
+    return [*policy.warnings, *folder_warnings(found, name), *damage_warnings(damage, name)]
+
+
+def check_value(checked: Checked) -> CheckValue:
+    coverage: list[CoverageValue] = [
+        {
+            "traceId": trace_alias(number),
+            "channel": channel.channel,
+            "complete": channel.complete,
+            "calls": channel.calls,
+            "blindOperationIds": list(map(operation_alias, channel.blind)),
+        }
+        for number, each in enumerate(checked.traces)
+        for channel in each.judgement.coverage
+    ]
+    return {
+        "version": 1,
+        "complete": checked.complete,
+        "counts": checked.counts(),
+        "verdicts": [_verdict_value(checked, number, verdict) for number, verdict in checked.verdicts()],
+        "coverage": coverage,
+        "warnings": checked.warnings,
+    }
+
+
+def _verdict_value(checked: Checked, trace: int, verdict: Verdict) -> VerdictValue:
+    value: VerdictValue = {
+        "traceId": trace_alias(trace),
+        "ruleId": verdict.rule_id,
+        "verdict": verdict.verdict,
+        "reason": verdict.reason,
+        "operationIds": list(map(operation_alias, verdict.operations)),
+        "message": verdict.message,
+        "verb": verdict.verb,
+        "subject": verdict.subject,
+        "line": verdict.line,
+    }
+    if quotes := checked.quotes(trace, verdict):
+        value["content"] = [{"operationId": alias, "text": text} for alias, text in quotes]
+    return value

@@ -1,0 +1,1 @@
+"""Totals by trace, tool and model."""

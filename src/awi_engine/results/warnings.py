@@ -1,0 +1,55 @@
+"""Sentences about what was damaged, skipped or unseen. Files go by their `file-N` aliases unless asked otherwise."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from awi_engine.analysis.blind_spots import Blind
+from awi_engine.core.model import Damage, trace_alias
+from awi_engine.core.wording import counted
+from awi_engine.loading.survey import Survey
+
+_LISTED = 5
+
+
+def file_aliases(files: Sequence[str]) -> Callable[[str], str]:
+    aliases = {file: f"file-{number}" for number, file in enumerate(files, 1)}
+    return lambda file: aliases.get(file, "input")
+
+
+def some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else "")
+
+
+def damage_warnings(damages: Iterable[list[Damage]], name: Callable[[str], str]) -> list[str]:
+    """One sentence for each kind of damage in each file. `damages` has a list for each trace."""
+    lines: dict[tuple[str, str], list[int]] = {}
+    # The traces of one file share a list.
+    for damage in {id(damage): damage for damage in damages}.values():
+        for entry in damage:
+            lines.setdefault((entry.origin.file, entry.what), []).append(entry.origin.line)
+    sentences = []
+    for (file, what), numbers in sorted(lines.items()):
+        places = [str(number) for number in sorted(set(numbers))]
+        sentences.append(f"{name(file)}, {'line' if len(places) == 1 else 'lines'} {some(places)}: {what}.")
+    return sentences
+
+
+def folder_warnings(found: Survey[Any], name: Callable[[str], str]) -> list[str]:
+    sentences = []
+    if found.failed:
+        names = some([name(file) for file in found.failed])
+        sentences.append(f"{counted(len(found.failed), 'file')} could not be read and went unchecked: {names}.")
+    if found.skipped:
+        names = some([name(file) for file in found.skipped])
+        sentences.append(f"Skipped {counted(len(found.skipped), 'file')} that held no trace: {names}.")
+    return sentences
+
+
+def blind_warnings(by_trace: Sequence[list[str]], *, name_traces: bool) -> list[str]:
+    """Each once, in `Blind`'s order."""
+    traces: dict[str, list[str]] = {}
+    for number, sentences in enumerate(by_trace):
+        for sentence in sentences:
+            traces.setdefault(sentence, []).append(trace_alias(number))
+    ordered = [sentence for spot in Blind for sentence in sorted(traces) if sentence.startswith(spot.value)]
+    return [f"{some(traces[each])}: {each}" if name_traces and len(by_trace) > 1 else each for each in ordered]
