@@ -12,7 +12,7 @@ from awi_engine.analysis.siblings import sibling_runs
 from awi_engine.analysis.summary import summarise
 from awi_engine.analysis.totals import Meter
 from awi_engine.core.config import DEFAULTS, Config
-from awi_engine.core.model import Trace
+from awi_engine.core.model import Trace, text_order
 from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.formats.assemble import ORPHAN
 from awi_engine.rules import RULES, rules_of
@@ -33,6 +33,7 @@ def diagnose(
 
     meter = Meter(shape, priced=priced)
     findings = [_finding(rule, hit, meter, with_impact=profile.lanes) for rule, hit in context.hits]
+    _rank_by_ids(findings, shape)
     wasted = {index for finding in findings for index in finding.wasted}
     return Diagnosis(
         summarise(shape, profile),
@@ -117,6 +118,14 @@ def _finding(rule: Rule, hit: Hit, meter: Meter, *, with_impact: bool) -> Findin
         hit.relation,
         hit.period,
     )
+
+
+def _rank_by_ids(findings: list[Finding], shape: Shape) -> None:
+    def joined_ids(finding: Finding) -> bytes:
+        return text_order("\0".join([shape.operations[index].id for index in finding.operations]))
+
+    for rank, finding in enumerate(sorted(findings, key=joined_ids)):
+        finding.id_rank = rank
 
 
 def _warnings(context: Context, blind: set[Blind]) -> list[str]:

@@ -23,6 +23,7 @@ class Finding(Struct):
     impact: Totals | None  # of `wasted` and all beneath; None for a finding that is not about waste
     relation: str
     period: int
+    id_rank: int = 0  # among its trace's findings, by the recorded ids of their operations
 
     def why(self, index: int) -> str:
         """Why one of its operations is part of it, as in "call 2 of 5: same arguments and same error as op-22"."""

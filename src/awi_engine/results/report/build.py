@@ -56,7 +56,7 @@ class Report(Struct):
     def findings(self) -> Iterator[tuple[int, Finding]]:
         """With the number of its trace, in the report's order."""
         found = [(number, finding) for number, each in enumerate(self.diagnoses) for finding in each.findings]
-        found.sort(key=lambda pair: (-SEVERITY_RANK[pair[1].severity], pair[0], pair[1].rule_id, pair[1].operations))
+        found.sort(key=lambda pair: (-SEVERITY_RANK[pair[1].severity], pair[0], pair[1].rule_id, pair[1].id_rank))
         return iter(found)
 
     def reaches(self, severity: str) -> bool:
