@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
+from awi_engine.formats import AGENTS
 from awi_tui.cli import run
 
 # Each would change the snapshots.
@@ -17,6 +18,7 @@ from driving import WIDE, send, settle  # noqa: E402
 from pytest_textual_snapshot import SVGImageExtension  # noqa: E402
 
 ROOT = Path(__file__).parent.parent
+HOME_VARIABLES = re.findall(r"\$(\w+)", " ".join(home.folder for agent in AGENTS.values() for home in agent.homes))
 SNAPSHOTS = ROOT / "snapshots"
 WEB_FONT = re.compile(r"@font-face \{.*?\}\s*", re.DOTALL)  # looking at a picture should fetch nothing
 SVGImageExtension.dirname = classmethod(lambda cls, *, test_location: str(SNAPSHOTS / test_location.basename))
@@ -43,7 +45,7 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME"):
+    for name in HOME_VARIABLES:
         monkeypatch.delenv(name, raising=False)
     return folder
 

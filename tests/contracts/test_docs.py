@@ -66,6 +66,6 @@ def test_the_example_of_a_new_format(monkeypatch, tmp_path):
     module = ModuleType("awi_engine.formats.acme")
     exec(blocks(ROOT / "CONTRIBUTING.md", "python")[2], vars(module))
     monkeypatch.setitem(sys.modules, module.__name__, module)
-    monkeypatch.setitem(formats.FORMATS, "acme", "acme:AcmeReader")
+    monkeypatch.setitem(formats.FORMATS, "acme", formats.Format("acme:AcmeReader", "acme_run"))
     (path := tmp_path / "log").write_text('{"acme_run": "r", "tool": "get", "args": 1}\n' * 4)
     assert [finding.rule_id for finding in analyze(path).findings] == ["AWI001"]

@@ -171,13 +171,14 @@ class Trace(Struct):
     name: str | None = None
     ordered: bool = False  # ids sort in the order in which things happened, which beats their times
     conversational: bool = False  # a chat or coding transcript, long by nature
-    cwd: str | None = None
+    cwd: str | None = None  # the project's folder
     ending: Ending | None = None
     harness: str | None = None  # the program that wrote it, with its version
     harness_known: bool = True  # false for a version whose records we may misread
     capture_hint: str | None = None  # our sentence on what to switch on so that arguments are recorded
     metadata: dict[str, Any] | None = None
     damage: list[Damage] = []
+    agent: str | None = None  # the coding agent that wrote it, as a key of `formats.AGENTS`
 
     files: dict[str, str] = {}  # file -> its format
     parents: list[int] = []  # index of each operation's parent, or -1

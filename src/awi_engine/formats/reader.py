@@ -1,16 +1,19 @@
 """What every format implements."""
 
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from awi_engine.core.model import Damage, Origin, Trace
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.clock import UNREADABLE_TIME
-from awi_engine.formats.fields import objects
+from awi_engine.formats.fields import dig, objects, text
+from awi_engine.sources.peek import peek
 from awi_engine.sources.records import Record
 
 EXPORT_KEY = "awi.trace"  # marks a trace that we exported, in its metadata or resource: see exported.py
+_OPENING_LINES = 50
 
 
 class Reader(ABC):
@@ -33,6 +36,22 @@ class Reader(ABC):
     def typed(text: bytes) -> Any:
         """For a format with a fixed shape: the document as structs, which spares building dicts first. Else None."""
         return None
+
+    @classmethod
+    def sessions_in(cls, file: str) -> Iterator[tuple[str, int, int]]:
+        """For a file in an agent's home folder: the path, time of last change and size of each session in it."""
+        if not cls.is_subagent(file):
+            status = os.stat(file)
+            yield file, status.st_mtime_ns, status.st_size
+
+    @staticmethod
+    def is_subagent(file: str) -> bool:
+        return False
+
+    @staticmethod
+    def project_of(path: str) -> str | None:
+        """The folder in which a session was run, learnt without reading all of it."""
+        return next(filter(None, (text(dig(line, "cwd")) for line in peek(path, _OPENING_LINES))), None)
 
     @abstractmethod
     def add(self, record: Record) -> None: ...

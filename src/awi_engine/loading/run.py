@@ -11,7 +11,7 @@ from msgspec import Struct
 from awi_engine.core.errors import AwiError, NotATraceError
 from awi_engine.core.model import Damage, Origin, Trace
 from awi_engine.core.profiles import DEFAULT, Profile
-from awi_engine.formats import FORMATS, reader_class, recognise
+from awi_engine.formats import FORMATS, agent_of, reader_class, recognise
 from awi_engine.formats.assemble import assemble
 from awi_engine.formats.reader import Reader
 from awi_engine.sources.cursor import Cursor
@@ -68,6 +68,8 @@ class Run:
 
     def traces(self) -> list[Trace]:
         traces = assemble(chain.from_iterable(reader.traces() for reader in self._readers.values()), self._formats)
+        for trace in traces:
+            trace.agent = trace.agent or agent_of(trace.files.values())
         holders: list[Cursor | Reader] = [*self.cursors.values(), *self._readers.values()]
         if damage := [entry for holder in holders for entry in holder.damage]:
             for trace in traces:  # a lost line may have belonged to any of them

@@ -1,17 +1,21 @@
-"""The first records of a file, to learn whose it is without reading it all."""
+"""The first lines of a log, to learn whose it is without reading it all."""
 
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
 from typing import Any
 
 from awi_engine.core.errors import AwiError
-from awi_engine.sources.cursor import Cursor
+from awi_engine.core.jsontext import parse
+from awi_engine.core.limits import MAX_DOCUMENT_BYTES
 from awi_engine.sources.inputs import Input
+from awi_engine.sources.streams import opened
 
 
 def peek(path: str, limit: int = 1) -> Iterator[Any]:
-    """Up to `limit` values; none from a file that cannot be read."""
-    try:
-        yield from (record.value for record in islice(Cursor(Input(path)).records(growing=True), limit) if record)
-    except AwiError:
-        return
+    """The values on the first `limit` lines that are not blank; none from a file that cannot be read."""
+    with suppress(AwiError), opened(Input(path)) as (stream, _):
+        while limit and (line := stream.readline(MAX_DOCUMENT_BYTES)):
+            if not line.isspace():
+                limit -= 1
+                with suppress(ValueError):
+                    yield parse(line)

@@ -59,13 +59,11 @@ Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help=
 
 
 def latest_transcript() -> str:
-    from pathlib import Path
+    from awi_engine.formats.sessions import list_sessions
 
-    from awi_engine.sources.recent import recent_transcripts
-
-    if not (recent := recent_transcripts(Path.cwd(), 1)):
-        raise AwiError("No Claude Code or Codex transcript was found for this folder. Run it where the agent ran.")
-    return str(recent[0].path)
+    if not (latest := next(list_sessions("."), None)):
+        raise AwiError("No coding agent's session was found for this folder. Run it where the agent ran.")
+    return latest.path
 
 
 def paths_from(paths: list[str] | None, latest: bool) -> list[str]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import ClassVar
 
@@ -9,7 +10,7 @@ from textual.binding import BindingType
 
 from awi_engine.core.times import MINUTE
 from awi_engine.core.wording import compact, counted
-from awi_engine.sources.recent import Recent, recent_transcripts
+from awi_engine.formats import AGENTS, sessions
 from awi_tui.screens.base import MenuScreen
 from awi_tui.state.jobs import Job
 from awi_tui.state.keys import keys_on
@@ -37,13 +38,13 @@ class StartScreen(MenuScreen):
         self.pane = MenuPane("Open a trace", lambda _: self._lines, self._open)
         self._paths: list[Path] = []
         self._lines: Sequence[Line] = [line(muted("Looking for this folder's transcripts…"))]
-        Job(session.workshop).call(lambda: recent_transcripts(Path.cwd()), self._offer)
+        Job(session.workshop).call(lambda: list(islice(sessions.list_sessions(Path.cwd()), 10)), self._offer)
 
     def _open(self, number: int) -> None:
         self.debugger.open_path(str(self._paths[number]))
 
-    def _offer(self, recent: list[Recent]) -> None:
-        self._paths = [*(each.path for each in recent), _DEMO]
+    def _offer(self, recent: list[sessions.Session]) -> None:
+        self._paths = [*(Path(each.path) for each in recent), _DEMO]
         found = [_entry(number, each, self.session.lens) for number, each in enumerate(recent)]
         self._lines = [
             BLANK,
@@ -58,10 +59,11 @@ class StartScreen(MenuScreen):
         ]
 
 
-def _entry(number: int, recent: Recent, lens: Lens) -> Line:
+def _entry(number: int, recent: sessions.Session, lens: Lens) -> Line:
     age, size = _age(time.time_ns() - recent.modified), f"{compact(recent.size)}B"
-    name = muted(lens.title(recent.path.stem.removeprefix("rollout-")[:30]))
-    return line(age.ljust(16), Span(recent.harness.ljust(12), "tool"), f"{size:>8}  ", name, indent=2, target=number)
+    name = muted(lens.title(Path(recent.path).stem.removeprefix("rollout-")[:30]))
+    agent = Span(AGENTS[recent.agent].name.ljust(12), "tool")
+    return line(age.ljust(16), agent, f"{size:>8}  ", name, indent=2, target=number)
 
 
 def _age(nanoseconds: int) -> str:

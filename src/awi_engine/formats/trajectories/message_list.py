@@ -85,6 +85,27 @@ class MessageListReader(Reader):
         return list(traces.values())
 
 
+class AnthropicMessagesReader(MessageListReader):
+    """Calls and results are blocks of a message's content."""
+
+    @staticmethod
+    def recognises(value: Any) -> bool:
+        wrapper, messages = ({}, [value]) if is_message(value) else next(runs_in(value), ({}, []))
+        return "system" in wrapper or any(
+            block.get("type") in ("tool_use", "tool_result", "thinking")
+            for message in messages
+            for block in objects(dig(message, "content"))
+        )
+
+
+class OpenAiMessagesReader(MessageListReader):
+    """Bare, under `messages`, one message a line, or in tau-bench's results."""
+
+    @staticmethod
+    def recognises(value: Any) -> bool:
+        return is_message(value) or any(runs_in(value))
+
+
 class _Chat:
     def __init__(self, reader: Reader, trace_id: str, model: str | None) -> None:
         self.warn, self.id, self.model = reader.warn, trace_id, model

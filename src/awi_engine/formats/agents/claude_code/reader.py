@@ -1,6 +1,7 @@
 """Hands each line to the thread that it belongs to, and makes one trace of the threads."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,10 +14,12 @@ from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_MESSAGE
 from awi_engine.formats.family import missing_subagents
 from awi_engine.formats.fields import dig, text
 from awi_engine.formats.reader import LogReader
+from awi_engine.sources.peek import peek
 from awi_engine.sources.records import Record
 
 _KNOWN_MAJORS = ("0", "1", "2")
 _OF_A_THREAD = ("assistant", "user", "system", "attachment", "result")
+_OPENING_LINES = 50
 
 
 class ClaudeCodeReader(LogReader):
@@ -38,6 +41,20 @@ class ClaudeCodeReader(LogReader):
         if "session_id" in line:
             return line.get("type") in ("system", "assistant", "user") and ("uuid" in line or "subtype" in line)
         return "agentType" in line and "type" not in line and len(line) < 12
+
+    @staticmethod
+    def is_subagent(file: str) -> bool:
+        return os.path.basename(file).startswith("agent-")
+
+    @staticmethod
+    def project_of(path: str) -> str | None:
+        first = next((line for line in peek(path, _OPENING_LINES) if dig(line, "uuid")), {})
+        if first.get("isSidechain") or not (cwd := text(first.get("cwd"))):
+            return None
+        # A continued session may begin in a subfolder. Its file still lies under the project's name, in dashes.
+        name = os.path.basename(os.path.dirname(path))
+        above = cwd[: len(name)]
+        return above if re.sub(r"[^A-Za-z0-9]", "-", above) == name and cwd[len(name) :][:1] in "/\\" else cwd
 
     def add_line(self, record: Record) -> None:
         line = record.value

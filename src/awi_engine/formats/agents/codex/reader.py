@@ -57,6 +57,15 @@ class CodexReader(LogReader):
             return line.get("type") in _ENVELOPES and type(line["payload"]) is dict
         return line.get("record_type") == "state" or (line.keys() >= {"id", "timestamp", "instructions"})
 
+    @staticmethod
+    def is_subagent(file: str) -> bool:
+        header = item_of(mapping(next(peek(file), None)))
+        return bool(parent_of(header)) or "subagent" in mapping(dig(header, "source"))
+
+    @staticmethod
+    def project_of(path: str) -> str | None:
+        return text(dig(next(peek(path), None), "payload", "cwd"))
+
     def add_line(self, record: Record) -> None:
         file = record.origin.file
         if (rollout := self._rollouts.get(file)) is None:

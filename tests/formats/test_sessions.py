@@ -1,10 +1,11 @@
 import os
 import re
+from pathlib import Path
 
 import pytest
 from reading import SAMPLES, write
 
-from awi_engine.sources.recent import recent_transcripts
+from awi_engine.formats.sessions import list_sessions
 
 
 @pytest.fixture
@@ -29,14 +30,30 @@ def codex(top, project, name, when, **fields):
     return aged(write(top / f"sessions/2026/05/04/rollout-{name}.jsonl", line), when)
 
 
-def paths(project, limit=10):
-    return [recent.path for recent in recent_transcripts(project, limit)]
+def paths(project=None):
+    return [Path(session.path) for session in list_sessions(project)]
 
 
 def test_both_agents_newest_first(home, project):
     old, new = claude(home / ".claude", project, "a", 100), claude(home / ".claude", project, "b", 300)
     between = codex(home / ".codex", project, "c", 200)
-    assert (paths(project), paths(project, 1)) == ([new, between, old], [new])
+    assert paths(project) == [new, between, old]
+
+
+def test_every_projects_sessions_without_subagents(home, project):
+    here, there = claude(home / ".claude", project, "a", 100), codex(home / ".codex", project.parent, "b", 200)
+    claude(home / ".claude", project, "agent-1", 300, isSidechain=True)
+    codex(home / ".codex", project, "child", 300, source={"subagent": "review"})
+    listed = [(each.agent, each.path, each.modified, each.size) for each in list_sessions()]
+    assert listed == [
+        ("codex", str(there), 200 * 10**9, there.stat().st_size),
+        ("claude-code", str(here), 100 * 10**9, here.stat().st_size),
+    ]
+
+
+def test_a_session_that_begins_in_a_subfolder_is_still_the_projects(home, project):
+    session = claude(home / ".claude", project, "a", 100, cwd=str(project / "src"))
+    assert (paths(project), paths(project / "src")) == ([session], [])
 
 
 def test_only_this_projects_own_sessions(home, project):

@@ -1,0 +1,44 @@
+"""What the list of formats knows of each one without importing its reader."""
+
+from typing import Any
+
+from msgspec import Struct
+
+_MEMBERS_LOOKED_AT = 100
+
+
+class Home(Struct, frozen=True):
+    """Where an agent keeps its sessions."""
+
+    folder: str  # choices parted by `|`, of which the first holds whose `$VARIABLE` is set
+    files: str  # a glob beneath it
+
+
+class Agent(Struct, frozen=True):
+    id: str  # as `--agent` takes it
+    name: str
+    homes: tuple[Home, ...]  # those of every system: the others' folders are simply not there
+
+
+class Format:
+    """`reader` is `module:Class`, beneath `formats`.
+
+    `signature` holds sets of keys, parted by `|`. A record matches if it has all the keys of one set. Only then is the
+    reader imported and asked, so a signature may be too wide and must not be too narrow.
+    """
+
+    def __init__(self, reader: str, signature: str, *agents: Agent) -> None:
+        self.reader = reader
+        self.signature = [frozenset(keys.split()) for keys in signature.split("|")]
+        self.agents = agents  # the first wrote a trace, unless its reader says otherwise
+
+    def matches(self, keys: set[str]) -> bool:
+        return any(map(keys.issuperset, self.signature))
+
+
+def keys_of(value: Any) -> set[str]:
+    """What a signature is held against: an object's keys, those of an array's first members, or else a type's name."""
+    if type(value) is not list:
+        return set(value) if type(value) is dict else {type(value).__name__}
+    members = (member[0] if type(member) is list and member else member for member in value[:_MEMBERS_LOOKED_AT])
+    return {key for member in members if type(member) is dict for key in member}

@@ -1,0 +1,67 @@
+"""Finds the sessions that agents keep in their home folders."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator
+from string import Template
+
+from msgspec import Struct
+
+from awi_engine.formats import AGENTS, FORMATS, reader_class
+from awi_engine.formats.entry import Home
+
+# Of an agent's formats, the first is the one in its home folder.
+_FORMAT_OF = {agent.id: name for name in reversed(FORMATS) for agent in FORMATS[name].agents}
+
+
+class Session(Struct, frozen=True):
+    agent: str  # a key of `AGENTS`
+    path: str
+    modified: int  # nanoseconds since the epoch
+    size: int  # bytes
+
+
+def list_sessions(project: str | os.PathLike[str] | None = None) -> Iterator[Session]:
+    """Every known agent's sessions, or those run in `project`, newest first.
+
+    Subagents' files are left out: a session brings them. A file's project is looked up only when its turn comes.
+    """
+    found = {session.path: session for agent in AGENTS for session in _sessions_of(agent)}
+    ordered = sorted(found.values(), key=lambda session: (-session.modified, session.path))
+    if project is None:
+        return iter(ordered)
+    spellings = {_comparable(os.path.abspath(project)), _comparable(os.path.realpath(project))}
+    return (session for session in ordered if (ran := project_of(session)) and _comparable(ran) in spellings)
+
+
+def project_of(session: Session) -> str | None:
+    """The folder in which it was run, as far as its first records tell."""
+    return reader_class(_FORMAT_OF[session.agent]).project_of(session.path)
+
+
+def folder_of(home: Home) -> str | None:
+    """None if it depends on a variable that is not set."""
+    variables = {name: value for name in re.findall(r"\$(\w+)", home.folder) if (value := os.environ.get(name))}
+    for choice in map(Template, home.folder.split("|")):
+        if variables.keys() >= set(choice.get_identifiers()):
+            return os.path.abspath(os.path.expanduser(choice.substitute(variables)))
+    return None
+
+
+def _sessions_of(agent: str) -> Iterator[Session]:
+    for home in AGENTS[agent].homes:
+        if (folder := folder_of(home)) is None:
+            continue
+        for file in glob.iglob(os.path.join(glob.escape(folder), *home.files.split("/")), recursive=True):
+            try:
+                found = list(reader_class(_FORMAT_OF[agent]).sessions_in(file))
+            except OSError:  # it went away
+                continue
+            yield from (Session(agent, *entry) for entry in found)
+
+
+def _comparable(path: str) -> str:
+    """Windows spells one folder in several ways."""
+    path = path.removeprefix("\\\\?\\")
+    return (path.replace("\\", "/").lower() if re.match(r"[A-Za-z]:|\\\\", path) else path).rstrip("/")
