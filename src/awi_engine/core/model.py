@@ -12,6 +12,7 @@ from msgspec import Struct
 OperationType = Literal["tool", "agent", "model", "workflow", "generic"]
 Status = Literal["ok", "error", "unknown"]
 Decision = Literal["allow", "deny", "require_approval"]
+FinishReason = Literal["stop", "tool_calls", "length", "content_filter", "error"]
 Mark = Literal[
     "turn",  # a user's prompt, in `messages`; the work that answers it hangs beneath
     "compaction",  # the context was summarised or trimmed
@@ -143,6 +144,9 @@ class Operation(Struct, gc=False):
     garbled: bool = False  # `arguments` should have been JSON and is kept as the text that it was
     unnamed: bool = False  # `name` is ours: none was recorded
     tests: TestRun | None = None  # from an export, which masks the output that told how the tests came out
+    instructions: Any = None  # payload: the system prompt of a model call, as text
+    tool_definitions: Any = None  # payload: the tools on offer to it, each {"name", "description", "parameters"}
+    finish_reason: FinishReason | None = None  # why its reply ended
 
     @property
     def identity(self) -> str:
