@@ -61,4 +61,4 @@ def tokens(trace):
 
 
 def damage(trace):
-    return [(entry.origin.line, entry.what) for entry in trace.damage]
+    return [(entry.origin.line, entry.kind) for entry in trace.damage]

@@ -76,6 +76,8 @@ def _faults(
     faults, on_disk = list(found.failed.values()), not isinstance(inputs[0], Input)
     if (report := build_report(found, DEFAULT)).reaches(fail_on):
         faults += ["The agent's trace has findings.\n", report_text(report, on_disk=on_disk)]
+    elif found.lost:
+        faults += ["Part of the agent's trace could not be read.", *report.warnings]
     if check and (checked := build_check(survey(inputs, check, Options()), check.policy)).broken(strict=strict):
         faults += ["The agent's trace does not meet the policy.\n", check_text(checked, strict=strict, on_disk=on_disk)]
     return faults

@@ -10,7 +10,8 @@ from driving import NARROW, WIDE, opened
 from msgspec.structs import replace
 from textual import events
 
-from awi_engine.core.model import Damage, Origin
+from awi_engine.core.damage import Damage, DamageKind
+from awi_engine.core.model import Origin
 from awi_engine.policy import load_policy
 from awi_tui.state.keys import SECTIONS, keys_for
 
@@ -195,7 +196,7 @@ def test_at_names_what_is_missing():
 
 
 def test_damage_and_blind_spots_are_listed():
-    damage = [Damage("a line that is not valid JSON was skipped", Origin("run.json", 7))]
+    damage = [Damage(DamageKind.INVALID_LINE, Origin("run.json", 7))]
     with opened(run(tool("a"), tool("a"), damage=damage)) as user:
         assert "2 warnings" in user.screen
         assert "run.json, line 7: a line that is not valid JSON" in user.screen
@@ -210,7 +211,7 @@ def test_verdicts_lead_to_their_operations(tmp_path):
 
 
 def test_private_shows_no_recorded_text_on_any_screen():
-    trace = troubled(name="billing", damage=[Damage("a line was skipped", Origin("run.json"))])
+    trace = troubled(name="billing", damage=[Damage(DamageKind.INVALID_LINE, Origin("run.json"))])
     with opened(trace, private=True) as user:
         seen = "".join(user.press(key).screen for key in [*"c]}diyw]ot", "enter", *"jjjjjj"]) + user.app.clipboard
         assert "AWI002" in seen

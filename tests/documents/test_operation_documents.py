@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from awi_engine.core.model import Damage, Origin
+from awi_engine.core.damage import Damage, DamageKind
+from awi_engine.core.model import Origin
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey
 from awi_engine.rules import RULES
@@ -70,7 +71,7 @@ def test_usage_and_cost_of_a_call_and_of_what_a_parent_holds():
 
 
 def test_damage_and_verdicts_show_at_their_operation_alone():
-    trace = run(tool("a"), tool("b"), damage=[Damage("the hash chain is broken", Origin(ORIGIN.file, 2))])
+    trace = run(tool("a"), tool("b"), damage=[Damage(DamageKind.BROKEN_CHAIN, Origin(ORIGIN.file, 2))])
     for number, operation in enumerate(trace.operations, 1):
         operation.origin, operation.index = Origin(ORIGIN.file, number), None
     examined = study(trace)

@@ -10,19 +10,8 @@ from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.test_runs import latest_test_runs
 from awi_engine.analysis.totals import Meter
 from awi_engine.config_file import parse_config
-from awi_engine.core.model import (
-    UNSET,
-    Cost,
-    Damage,
-    Ending,
-    Failure,
-    Operation,
-    Origin,
-    Request,
-    TestRun,
-    Trace,
-    Usage,
-)
+from awi_engine.core.damage import Damage, DamageKind
+from awi_engine.core.model import UNSET, Cost, Ending, Failure, Operation, Origin, Request, TestRun, Trace, Usage
 from awi_engine.core.profiles import DEFAULT
 from awi_engine.export.exporter import Exporter
 from awi_engine.loading.run import Options
@@ -200,7 +189,7 @@ def test_every_field_of_the_model_travels(target):
     derived = {"id", "operations", "files", "parents", "depths", "capture_hint"}
     assert set(Trace.__struct_fields__) - derived == {*facts, "damage"}
 
-    lost = [Damage("a line was skipped", Origin("run.json"))]
+    lost = [Damage(DamageKind.INVALID_LINE, Origin("run.json"))]
     trace = run(tool("a", declined=True), step("tool", "b", **fields), damage=lost, **facts)
     trace.operations[0].id, trace.operations[1].id = first, second
     (again,) = reopened([trace], target, "secrets")

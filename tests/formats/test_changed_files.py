@@ -27,7 +27,7 @@ def test_bytes_changed_or_cut(path, tmp_path, cli, start, lost, put):
     at = int(start * len(data))
     (changed := tmp_path / "run").write_bytes(data[:at] + put + data[at + lost :])
     for done in (cli(changed, "--show-content"), cli("stats", changed)):
-        assert done.err if done.code == 1 else done.out
+        assert done.out or (done.code == 1 and done.err)
 
 
 @pytest.mark.parametrize(

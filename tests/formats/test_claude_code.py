@@ -2,9 +2,9 @@ import pytest
 from claude_lines import assistant, line, result, said, use, user
 from reading import damage, load, marks, models, tokens, tools, totals, tree, write
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import resolve
 from awi_engine.core.times import SECOND
-from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_CALL, UNREADABLE_MESSAGE
 
 
 @pytest.fixture
@@ -118,16 +118,16 @@ def test_only_what_the_user_typed_is_a_turn(read):
 def test_results_and_calls_may_lack_each_other(read):
     trace = read(result("early", "x"), assistant("m1", use("early"), use("hung")), result("lost"))
     assert [call.status for call in tools(trace)] == ["ok", "unknown"]
-    assert damage(trace) == [(3, STRAY_RESULT)]
+    assert damage(trace) == [(3, DamageKind.STRAY_RESULT)]
 
 
 @pytest.mark.parametrize("block", [{"type": "tool_use", "id": "a"}, {"type": "future_use", "name": "x", "input": {}}])
 def test_a_call_that_cannot_be_understood_is_damage(read, block):
-    assert damage(read(assistant("m1", block))) == [(1, UNREADABLE_CALL)]
+    assert damage(read(assistant("m1", block))) == [(1, DamageKind.UNREADABLE_CALL)]
 
 
 def test_a_message_on_a_line_of_unknown_type_is_damage(read):
-    assert damage(read(user("Go."), user("More.") | {"type": "human"})) == [(2, UNREADABLE_MESSAGE)]
+    assert damage(read(user("Go."), user("More.") | {"type": "human"})) == [(2, DamageKind.UNREADABLE_MESSAGE)]
 
 
 def test_file_order_beats_times_that_step_back(read):

@@ -4,8 +4,8 @@ import pytest
 from codex_lines import call, child_of, context, counted, event, exited, header, item, line, message, output, prompt
 from reading import damage, found_in, load, marks, models, tokens, tools, tree, write
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import UNSET, resolve
-from awi_engine.formats.conversation import UNREADABLE_CALL
 
 EARLIER, THREAD, LATER = (f"0199a21{n}-81c0-7800-8aa1-bbab2a035a53" for n in (1, 2, 3))
 
@@ -97,7 +97,7 @@ def test_arguments(read):
         ("apply_patch", "*** Begin Patch", False, None),
         ("local_shell", {"command": ["ls"], "working_directory": "web"}, False, "/repo/web"),
     ]
-    assert (trace.operations[-1].tool, damage(trace)) == ("web_search", [(6, UNREADABLE_CALL)])
+    assert (trace.operations[-1].tool, damage(trace)) == ("web_search", [(6, DamageKind.UNREADABLE_CALL)])
 
 
 def test_a_compaction_repeats_no_history(read):
@@ -212,4 +212,4 @@ def test_exec_output_has_running_totals_and_no_patch_text(read):
 
 def test_exec_output_that_fails_or_holds_an_unknown_item(read):
     trace = read(*streamed({"type": "teleport"}, last={"type": "turn.failed", "error": {"message": "quota used up"}}))
-    assert (trace.ending.kind, damage(trace)) == ("limit", [(3, UNREADABLE_CALL)])
+    assert (trace.ending.kind, damage(trace)) == ("limit", [(3, DamageKind.UNREADABLE_CALL)])

@@ -7,10 +7,10 @@ import re
 import pytest
 from reading import SAMPLES, found_in, load, tokens, tools, totals, tree, write
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.errors import AwiError
 from awi_engine.core.model import resolve
 from awi_engine.formats import FORMATS
-from awi_engine.formats.clock import UNREADABLE_TIME
 from awi_engine.loading.run import Options, Run
 from awi_engine.sources.inputs import Input
 
@@ -81,7 +81,7 @@ def test_a_log_saved_as_one_array(path, tmp_path):
 def test_a_time_that_cannot_be_read_is_warned_of_and_loses_no_call(path, tmp_path):
     (copy := tmp_path / path.name).write_bytes(TIME.sub(rb'\1"04/05/2026 09:00"', path.read_bytes()))
     trace = load(copy)
-    assert {each.lossy for each in trace.damage if each.what == UNREADABLE_TIME} == {False}
+    assert {each.lossy for each in trace.damage if each.kind is DamageKind.UNREADABLE_TIME} == {False}
     assert len(tools(trace)) == len(tools(load(path)))
 
 

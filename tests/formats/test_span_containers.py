@@ -7,11 +7,10 @@ import zstandard
 from otlp_spans import KIND, START, TRACE, chat, request, span, tool
 from reading import SAMPLES, damage, found_in, load, models, tokens, tools, tree, write
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.errors import AwiError
 from awi_engine.core.model import resolve
 from awi_engine.core.times import SECOND
-from awi_engine.formats.assemble import ORPHAN
-from awi_engine.formats.spans.base import NOT_A_SPAN
 
 ROOT, CALL = span(1, name="root"), span(2, tool(), parent=1, error="down")
 PROTOBUF = (SAMPLES / "otel.pb").read_bytes()
@@ -63,22 +62,22 @@ def test_a_trace_spread_over_files_and_formats_is_merged(tmp_path):
 @pytest.mark.parametrize(
     ("spans", "names", "said"),
     [
-        ([CALL], ["fetch"], ORPHAN),
-        ([ROOT, CALL, CALL], ["root", " fetch"], "sent twice"),
-        ([ROOT, ROOT | {"startTimeUnixNano": str(START + SECOND - 1)}], ["root"], "sent twice"),
-        ([ROOT, span(1, name="other")], ["root"], "share an id"),
-        ([ROOT | {"parentSpanId": CALL["spanId"]}, CALL], ["fetch", " root"], "its own ancestor"),
-        ([ROOT | {"endTimeUnixNano": "5"}], ["root"], "times swapped"),
-        ([ROOT, 7], ["root"], NOT_A_SPAN),
-        ([ROOT | {"spanId": ""}], ["root"], "has no id"),
-        ([ROOT | {"traceId": ""}], ["root"], "no trace id"),
+        ([CALL], ["fetch"], DamageKind.ORPHAN),
+        ([ROOT, CALL, CALL], ["root", " fetch"], DamageKind.SENT_TWICE),
+        ([ROOT, ROOT | {"startTimeUnixNano": str(START + SECOND - 1)}], ["root"], DamageKind.SENT_TWICE),
+        ([ROOT, span(1, name="other")], ["root", "other"], DamageKind.SHARED_ID),
+        ([ROOT | {"parentSpanId": CALL["spanId"]}, CALL], ["fetch", " root"], DamageKind.OWN_ANCESTOR),
+        ([ROOT | {"endTimeUnixNano": "5"}], ["root"], DamageKind.REVERSED_TIMES),
+        ([ROOT, 7], ["root"], DamageKind.NOT_A_SPAN),
+        ([ROOT | {"spanId": ""}], ["root"], DamageKind.NO_SPAN_ID),
+        ([ROOT | {"traceId": ""}], ["root"], DamageKind.NO_TRACE_ID),
     ],
 )
 def test_damage_is_set_right_and_warned_of(read, spans, names, said):
     trace = read(request(*spans))
     [(_, what)] = damage(trace)
     assert tree(trace) == names
-    assert said in what
+    assert what is said
 
 
 def test_a_deep_chain_needs_no_recursion(read):

@@ -3,8 +3,8 @@
 import pytest
 from reading import damage, found_in, load, marks, models, tokens, tools, tree, write
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import UNSET, resolve
-from awi_engine.formats.conversation import STRAY_RESULT
 
 
 @pytest.fixture
@@ -151,7 +151,7 @@ def test_the_responses_api_lists_calls_beside_messages(read):
     ]
     trace = read({"model": "m", "input": items})
     assert [(call.arguments, call.result) for call in tools(trace)] == [({"n": 1}, "page"), ("+x", UNSET)]
-    assert (len(models(trace)), damage(trace)) == (1, [(1, STRAY_RESULT)])
+    assert (len(models(trace)), damage(trace)) == (1, [(1, DamageKind.STRAY_RESULT)])
 
 
 def test_an_anthropic_result_fails_by_its_flag_alone(read):

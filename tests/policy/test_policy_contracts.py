@@ -6,8 +6,9 @@ import pytest
 from build import ORIGIN, agent, mark, model, run, shell, step, tool, wrapper
 from policy_support import answer, verdict
 
+from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.errors import AwiError
-from awi_engine.core.model import Cost, Damage, Ending, Request, Usage
+from awi_engine.core.model import Cost, Ending, Request, Usage
 
 
 def calls(*names):
@@ -49,7 +50,7 @@ def test_an_attempt_breaks_a_ban_but_meets_no_demand():
 
 
 def test_what_is_absent_is_no_violation_while_part_of_the_record_is_lost():
-    torn = run(tool("search", {}), damage=[Damage("a line was skipped", ORIGIN)])
+    torn = run(tool("search", {}), damage=[Damage(DamageKind.INVALID_LINE, ORIGIN)])
     assert answer(torn, must_call="cite") == "session-parse-suspect"
     assert answer(torn, must_call="search") == "satisfied"
     assert answer(torn, never_call="search") == "violated"

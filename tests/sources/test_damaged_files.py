@@ -5,12 +5,12 @@ import pytest
 import zstandard
 from reading import SAMPLES, damage, load, tokens, totals, tree, write
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.errors import AwiError, LimitError, NotATraceError
 
 LINES = (SAMPLES / "claude-code.jsonl").read_bytes()
 DOCUMENT = (SAMPLES / "otel.json").read_bytes()
 CONSOLE = (SAMPLES / "span-list.txt").read_bytes()
-BAD_LINE = "a line that is not valid JSON was skipped"
 
 
 @pytest.fixture
@@ -55,13 +55,13 @@ def with_line(number, text):
 @pytest.mark.parametrize(
     ("number", "text", "what"),
     [
-        (1, b'{"type": "user", "uu\n', BAD_LINE),
-        (1, b"Starting the agent...\n", BAD_LINE),
-        (3, b"\0" * 64 + b"\n", BAD_LINE),
-        (3, b'{"note": "caf\xe9"}\n', "a line that is not UTF-8 was skipped"),
-        (3, b'{"type": "user", "uu', BAD_LINE),  # the next record follows on the same line
-        (3, b"\0" * 64, BAD_LINE),
-        (12, b'{"type": "user", "uu', BAD_LINE),
+        (1, b'{"type": "user", "uu\n', DamageKind.INVALID_LINE),
+        (1, b"Starting the agent...\n", DamageKind.OTHER_TEXT),
+        (3, b"\0" * 64 + b"\n", DamageKind.FRAGMENT),
+        (3, b'{"note": "caf\xe9"}\n', DamageKind.UNDECODABLE_LINE),
+        (3, b'{"type": "user", "uu', DamageKind.INVALID_LINE),  # the next record follows on the same line
+        (3, b"\0" * 64, DamageKind.FRAGMENT),
+        (12, b'{"type": "user", "uu', DamageKind.TORN_LAST_LINE),
     ],
     ids=["torn-first", "log-line", "nul-line", "latin-1", "half-and-whole", "nuls-and-whole", "torn-last"],
 )
@@ -78,7 +78,7 @@ def test_console_spans_among_a_programs_own_output(read):
 def test_the_warning_reaches_the_user_with_its_file_and_line(cli, tmp_path):
     [warning] = cli("stats", write(tmp_path / "torn.jsonl", LINES, b'{"ty'), "--json").json["warnings"]
     assert "torn.jsonl" in warning
-    assert warning.endswith(f"line 12: {BAD_LINE}.")
+    assert warning.endswith("line 12: the last line is cut short, and was skipped.")
 
 
 @pytest.mark.parametrize(

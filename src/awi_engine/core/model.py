@@ -9,6 +9,9 @@ from typing import Any, Literal
 from msgspec import UNSET as UNSET
 from msgspec import Struct
 
+from awi_engine.core.damage import Damage, nothing_lost
+from awi_engine.core.damage import Origin as Origin
+
 OperationType = Literal["tool", "agent", "model", "workflow", "generic"]
 Status = Literal["ok", "error", "unknown"]
 Decision = Literal["allow", "deny", "require_approval"]
@@ -41,21 +44,6 @@ class Later(Deferred, gc=False):
 def resolve(payload: Any) -> Any:
     """The JSON value of a payload. Raises `AwiError` if it lay on disk and its file has changed since."""
     return payload.load() if isinstance(payload, Deferred) else payload
-
-
-class Origin(Struct, frozen=True, gc=False):
-    """Where a record starts. A whole JSON document is line 1."""
-
-    file: str
-    line: int = 1
-
-
-class Damage(Struct, frozen=True, gc=False):
-    """Something wrong with the input that was read around."""
-
-    what: str  # our own sentence, with no recorded text and no full stop; equal sentences are counted together
-    origin: Origin
-    lossy: bool = True  # operations may be missing because of it
 
 
 class Usage(Struct, gc=False):
@@ -187,6 +175,11 @@ class Trace(Struct):
     files: dict[str, str] = {}  # file -> its format
     parents: list[int] = []  # index of each operation's parent, or -1
     depths: list[int] = []  # 1 at the top
+
+    @property
+    def complete(self) -> bool:
+        """False if a record of it is known to be lost."""
+        return nothing_lost(self.damage)
 
     def source_of(self, operation: Operation) -> tuple[str, int]:
         """Its format, and its place in its file, counted from 0."""

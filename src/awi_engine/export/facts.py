@@ -5,9 +5,9 @@ from typing import Any
 from msgspec import to_builtins
 from msgspec.structs import astuple
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Operation, Trace
 from awi_engine.formats import exported
-from awi_engine.formats.assemble import ORPHAN
 
 
 def given(**fields: Any) -> dict[str, Any]:
@@ -24,7 +24,9 @@ def trace_facts(trace: Trace, **more: Any) -> Any:
         exported.VERSION,
         **{field: getattr(trace, field) for field in exported.TRACE_FIELDS},
         ending=exported.EndingFacts(*astuple(trace.ending)) if trace.ending else None,
-        incomplete=any(damage.lossy and damage.what != ORPHAN for damage in trace.damage),  # orphans stay orphans
+        # Orphans stay orphans.
+        incomplete=any(damage.lossy and damage.kind is not DamageKind.ORPHAN for damage in trace.damage),
+        lost=not trace.complete,
         **more,
     )
     return to_builtins(facts)

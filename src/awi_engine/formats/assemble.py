@@ -6,14 +6,15 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.errors import AwiError, LimitError
 from awi_engine.core.limits import MAX_OPERATIONS
-from awi_engine.core.model import Damage, Operation, Trace, in_text_order, text_order
+from awi_engine.core.model import UNSET, Operation, Trace, in_text_order, resolve, text_order
 from awi_engine.core.times import MILLISECOND
 from awi_engine.sources.inputs import shown
 
-ORPHAN = "an operation whose parent is not in the trace is shown at the top level"
 _STRICT_FORMAT = "awi"
+_COMPARED = 8  # of the operations with one id, so that a producer that gives them all the same takes linear time
 
 
 def assemble(pieces: Iterable[Trace], formats: Mapping[str, str]) -> list[Trace]:
@@ -49,30 +50,44 @@ class _Assembly:
         self.operations = self.trace.operations = ordered
         return dict(zip([operation.id for operation in ordered], count()))
 
-    def _repair(self, operation: Operation, fault: str, repair: str, *, lossy: bool = False) -> None:
-        file = operation.origin.file
-        if self.formats[file] == _STRICT_FORMAT:
-            raise AwiError(f"{shown(file)}: not a valid AWI trace at operations[{operation.index}]: {fault}.")
-        self.trace.damage.append(Damage(repair, operation.origin, lossy))
+    def _repair(self, operation: Operation, fault: str, repair: DamageKind) -> None:
+        if self.formats[operation.origin.file] == _STRICT_FORMAT:
+            raise _invalid(operation, fault)
+        self.trace.damage.append(Damage(repair, operation.origin))
 
     def _unique(self, operations: list[Operation]) -> list[Operation]:
-        by_id: dict[str, Operation] = {}
+        """Two records are one only if their content agrees. Otherwise the later one gets an id of its own."""
+        namesakes: dict[str, list[Operation]] = {}
         for operation in operations:
-            if (kept := by_id.get(operation.id)) is not None:
-                apart = abs((kept.start or 0) - (operation.start or 0))  # containers round times differently
-                differs = kept.name != operation.name or apart >= MILLISECOND
-                repair = "two operations share an id, and one was" if differs else "an operation sent twice was"
-                outcome = "left out" if differs else "counted once"
-                self._repair(operation, "its id is used twice in the trace", f"{repair} {outcome}", lossy=differs)
-            if kept is None or kept.end is None:
-                by_id[operation.id] = operation
-        return list(by_id.values())
+            namesakes.setdefault(operation.id, []).append(operation)
+        unique = []
+        for id_, (first, *others) in namesakes.items():
+            kept = [first]
+            for operation in others:
+                self._refuse_native_namesakes(first, operation)
+                recent = range(len(kept))[-_COMPARED:]
+                if (place := next((at for at in recent if _agree(kept[at], operation)), None)) is None:
+                    kept.append(operation)
+                elif _detail(operation) > _detail(kept[place]):
+                    kept[place] = operation
+                kind = DamageKind.SHARED_ID if place is None else DamageKind.SENT_TWICE
+                self.trace.damage.append(Damage(kind, operation.origin))
+            unique.append(kept[0])
+            free_ids = (new for number in count(2) if (new := f"{id_}#{number}") not in namesakes)
+            unique += [replace(operation, id=next(free_ids)) for operation in kept[1:]]
+        return unique
+
+    def _refuse_native_namesakes(self, first: Operation, second: Operation) -> None:
+        here, there = second.origin.file, first.origin.file
+        if self.formats[here] == _STRICT_FORMAT:
+            elsewhere = f", here and in {shown(there)}" if there != here else ""
+            raise _invalid(second, f"its id is used twice in the trace{elsewhere}")
 
     def _order_times(self) -> None:
         for index, operation in enumerate(self.operations):
             start, end = operation.start, operation.end
             if start is not None and end is not None and end < start:
-                repair = "an operation that ends before it starts had its times swapped"
+                repair = DamageKind.REVERSED_TIMES
                 self._repair(operation, "endTime is before startTime", repair)
                 self.operations[index] = replace(operation, start=end, end=start)
 
@@ -84,7 +99,7 @@ class _Assembly:
             if parent < 0:
                 depths[index] = 1
                 if operations[index].parent_id is not None and operations[index].parent_id not in places:
-                    self.trace.damage.append(Damage(ORPHAN, operations[index].origin))
+                    self.trace.damage.append(Damage(DamageKind.ORPHAN, operations[index].origin))
             elif above := depths[parent]:
                 depths[index] = above + 1
             else:
@@ -99,9 +114,30 @@ class _Assembly:
             index = parents[index]
         if index in path:
             last = next(reversed(path))
-            repair = "an operation that is its own ancestor is shown at the top level"
+            repair = DamageKind.OWN_ANCESTOR
             self._repair(self.operations[last], "its parentId leads back to itself", repair)
             self.operations[last] = replace(self.operations[last], parent_id=None)
             parents[last] = index = -1
         for depth, member in enumerate(reversed(path), depths[index] + 1 if index >= 0 else 1):
             depths[member] = depth
+
+
+def _invalid(operation: Operation, fault: str) -> AwiError:
+    return AwiError(f"{shown(operation.origin.file)}: not a valid AWI trace at operations[{operation.index}]: {fault}.")
+
+
+def _agree(one: Operation, other: Operation) -> bool:
+    """Whether nothing that both record differs. One of them may have been written before the operation ended."""
+    if one.name != other.name or abs((one.start or 0) - (other.start or 0)) >= MILLISECOND:  # containers round times
+        return False
+    if {one.status, other.status} == {"ok", "error"}:
+        return False
+    if one.usage and other.usage and (one.usage.input, one.usage.output) != (other.usage.input, other.usage.output):
+        return False
+    pairs = ((one.arguments, other.arguments), (one.result, other.result))
+    return all(ours is UNSET or theirs is UNSET or resolve(ours) == resolve(theirs) for ours, theirs in pairs)
+
+
+def _detail(operation: Operation) -> tuple[bool, ...]:
+    """Of two records that agree, the greater tells more."""
+    return operation.arguments is not UNSET, operation.end is not None, operation.result is not UNSET

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Origin
 from awi_engine.core.times import parse_time
 
-UNREADABLE_TIME = "a time is written in a form that cannot be read, so it is unknown"
 _UNSET = (None, "", 0, "0")
 
 
@@ -15,8 +15,11 @@ def is_unread(written: Any, instant: int | None) -> bool:
 
 
 def time_of(
-    written: Any, origin: Origin, warn: Callable[[str, Origin], None], parse: Callable[[Any], int | None] = parse_time
+    written: Any,
+    origin: Origin,
+    warn: Callable[[DamageKind, Origin], None],
+    parse: Callable[[Any], int | None] = parse_time,
 ) -> int | None:
     if (instant := parse(written)) is None and written not in _UNSET:
-        warn(UNREADABLE_TIME, origin)
+        warn(DamageKind.UNREADABLE_TIME, origin)
     return instant

@@ -6,10 +6,6 @@ from awi_engine.core.model import UNSET, Deferred, Ending, Failure, Mark, Operat
 from awi_engine.formats.content import Heard, Reply, Said
 from awi_engine.formats.fields import minted_id
 
-UNREADABLE_CALL = "a tool call that could not be understood was skipped"
-UNREADABLE_MESSAGE = "a message that could not be understood was skipped"
-STRAY_RESULT = "a tool result whose call is not recorded was skipped"
-
 
 class Conversation:
     """One agent's operations, in recorded order. Its ids are its own until `family` gives it a place."""

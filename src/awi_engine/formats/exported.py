@@ -10,12 +10,12 @@ import msgspec
 from msgspec import UNSET, Meta, Struct
 from msgspec.structs import astuple, replace
 
+from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.errors import AwiError
 from awi_engine.core.jsontext import embedded
 from awi_engine.core.limits import MAX_SAFE_INTEGER
 from awi_engine.core.model import (
     Cost,
-    Damage,
     Decision,
     Ending,
     Failure,
@@ -150,6 +150,7 @@ class TraceFacts(Facts):
     harness_known: bool = True
     ending: EndingFacts | None = None
     incomplete: bool = False  # operations may have been lost when the original was read
+    lost: bool = False  # and a record certainly was
     metadata: dict[str, Any] | None = None  # only where the container has no place for it
 
 
@@ -168,12 +169,13 @@ def restore_trace(trace: Trace, written: Any, origin: Origin) -> Trace:
     if type(version := mapping(written).get("version")) is int and version > VERSION:
         raise AwiError(f"{shown(origin.file)}: was exported by a newer awi-tui. Upgrade to open it.")
     facts = _checked(written, TraceFacts, EXPORT_KEY, origin)
+    damaged = DamageKind.EXPORTED_INCOMPLETE if facts.lost else DamageKind.EXPORTED_DAMAGED
     return replace(
         trace,
         **{field: getattr(facts, field) for field in TRACE_FIELDS},
         ending=Ending(*astuple(facts.ending)) if facts.ending else None,
         metadata=trace.metadata or facts.metadata,
-        damage=[Damage("the trace that this was exported from was damaged", origin)] if facts.incomplete else [],
+        damage=[Damage(damaged, origin)] if facts.incomplete else [],
     )
 
 

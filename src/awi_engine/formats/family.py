@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from awi_engine.core.model import Damage, Operation
+from awi_engine.core.damage import Damage, DamageKind
+from awi_engine.core.model import Operation
 from awi_engine.formats.conversation import Conversation
 
 Starters = dict[Conversation, tuple[Conversation, Operation]]  # subagent -> its parent, and the call there
@@ -47,7 +48,7 @@ def missing_subagents(operations: list[Operation]) -> list[Damage]:
     """Not lossy: what the agent itself did is all there, and `delegates` tells a policy of the rest."""
     parents = {operation.parent_id for operation in operations if operation.type == "agent"}
     return [
-        Damage("a subagent's record was not found, so its calls and tokens are not counted", call.origin, lossy=False)
+        Damage(DamageKind.MISSING_SUBAGENT, call.origin)
         for call in operations
         if call.delegates and call.status == "ok" and call.id not in parents
     ]

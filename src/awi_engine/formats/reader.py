@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from awi_engine.core.model import Damage, Origin, Trace
+from awi_engine.core.damage import Damage, DamageKind
+from awi_engine.core.model import Origin, Trace
 from awi_engine.core.profiles import Profile
-from awi_engine.formats.clock import UNREADABLE_TIME
 from awi_engine.formats.fields import dig, objects, text
 from awi_engine.sources.peek import peek
 from awi_engine.sources.records import Record
@@ -64,8 +64,8 @@ class Reader(ABC):
         """Further files of this run, such as a subagent's. Asked again after they have been fed."""
         return ()
 
-    def warn(self, what: str, origin: Origin, *, lossy: bool = True) -> None:
-        self.damage.append(Damage(what, origin, lossy and what != UNREADABLE_TIME))  # its operation is kept
+    def warn(self, kind: DamageKind, origin: Origin, detail: str | None = None) -> None:
+        self.damage.append(Damage(kind, origin, detail))
 
 
 class LogReader(Reader):

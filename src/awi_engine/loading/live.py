@@ -75,7 +75,7 @@ class Live(Generic[T]):
         try:
             if read() is False:
                 return False
-            outcome = Outcome(group, list(run.cursors), {trace.id: self._job(trace) for trace in run.traces()})
+            outcome = Outcome.of(group, run, self._job)
         except AwiError as error:
             outcome = Outcome(group, list(run.cursors), error=error.with_traceback(None))
         self._runs[group] = run, outcome

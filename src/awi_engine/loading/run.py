@@ -8,8 +8,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.errors import AwiError, NotATraceError
-from awi_engine.core.model import Damage, Origin, Trace
+from awi_engine.core.model import Origin, Trace
 from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.formats import FORMATS, agent_of, reader_class, recognise
 from awi_engine.formats.assemble import assemble
@@ -72,6 +73,10 @@ class Run:
             trace.agent = trace.agent or agent_of(trace.files.values())
         holders: list[Cursor | Reader] = [*self.cursors.values(), *self._readers.values()]
         if damage := [entry for holder in holders for entry in holder.damage]:
+            if not traces and (lost := next((entry for entry in damage if entry.lost), None)):
+                raise AwiError(
+                    f"{shown(lost.origin.file)}, line {lost.origin.line}: {lost.what}, and no trace is left."
+                )
             for trace in traces:  # a lost line may have belonged to any of them
                 trace.damage = trace.damage + damage if trace.damage else damage
         return traces
@@ -84,7 +89,7 @@ class Run:
                 try:
                     self._read(cursor)
                 except AwiError:
-                    cursor.damage = [Damage("a file that belongs to the run could not be read", Origin(path))]
+                    cursor.damage = [Damage(DamageKind.UNREADABLE_COMPANION, Origin(path))]
         return len(self.cursors) > known
 
     def _companions(self) -> set[str]:

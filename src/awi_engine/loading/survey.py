@@ -25,6 +25,13 @@ class Outcome(Struct, Generic[T]):
     files: list[str]  # those of the group, and their companions
     results: dict[str, T] = {}  # by trace id
     error: AwiError | None = None
+    lost: bool = False  # a record in them could not be read
+
+    @staticmethod
+    def of(group: Group, run: Run, job: Callable[[Trace], U]) -> "Outcome[U]":
+        traces = run.traces()
+        lost = not all(trace.complete for trace in traces)
+        return Outcome(group, list(run.cursors), {trace.id: job(trace) for trace in traces}, lost=lost)
 
 
 class Mapper(Protocol):
@@ -38,10 +45,16 @@ class Survey(Struct, Generic[T]):
     files: list[str]  # every file looked at, in the order of the `file-N` aliases
     skipped: dict[str, str] = {}  # a folder's files that are no traces, and what each is
     failed: dict[str, str] = {}  # a folder's files that could not be read, and why
+    lost: bool = False  # a record is known to be lost: see `Trace.complete`
+
+    @property
+    def complete(self) -> bool:
+        """Whether there was a record, and all of it was read. No gate passes without this."""
+        return bool(self.results) and not self.failed and not self.lost
 
     def with_results(self, results: list[U]) -> "Survey[U]":
         """As if another job had been done on the same traces."""
-        return Survey(results, self.files, self.skipped, self.failed)
+        return Survey(results, self.files, self.skipped, self.failed, self.lost)
 
 
 def survey(
@@ -88,7 +101,7 @@ def _work(job: Callable[[Trace], T], options: Options, group: Group) -> Outcome[
     with gc_paused():
         try:
             run.read()
-            return Outcome(group, list(run.cursors), {trace.id: job(trace) for trace in run.traces()})
+            return Outcome.of(group, run, job)
         except AwiError as error:
             return Outcome(group, [source.path for source in group], error=error.with_traceback(None))
 
@@ -129,6 +142,7 @@ def gather(outcomes: list[Outcome[T]], options: Options) -> Survey[T]:
     results = {trace_id: result for outcome in outcomes for trace_id, result in outcome.results.items()}
     files = sorted({file for outcome in outcomes for file in outcome.files})
     found = Survey([results[trace_id] for trace_id in sorted(results, key=text_order)], files)
+    found.lost = any(outcome.lost for outcome in outcomes)
     for outcome in sorted((outcome for outcome in outcomes if not outcome.results), key=lambda outcome: outcome.files):
         path = outcome.files[0]
         if outcome.error is None:

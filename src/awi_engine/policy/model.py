@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from awi_engine.core.model import Damage
+from awi_engine.core.damage import Damage
 from awi_engine.effects.footprint import Channel
 
 Answer = Literal["satisfied", "violated", "unverifiable"]

@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from awi_engine.analysis.shape import Shape
 from awi_engine.core.config import DEFAULTS
-from awi_engine.core.model import UNSET, Damage, Decision, Operation, Trace
+from awi_engine.core.damage import Damage
+from awi_engine.core.model import UNSET, Decision, Operation, Trace
 from awi_engine.policy import budget_verbs
 from awi_engine.policy.judging import ABOUT_TOOLS, VERBS
 from awi_engine.policy.model import Policy, PolicyRule

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from awi_engine.analysis.blind_spots import Blind
-from awi_engine.core.model import Damage, trace_alias
+from awi_engine.core.damage import Damage
+from awi_engine.core.model import trace_alias
 from awi_engine.core.wording import counted
 from awi_engine.loading.survey import Survey
 

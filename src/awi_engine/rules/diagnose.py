@@ -12,9 +12,9 @@ from awi_engine.analysis.siblings import sibling_runs
 from awi_engine.analysis.summary import summarise
 from awi_engine.analysis.totals import Meter
 from awi_engine.core.config import DEFAULTS, Config
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Trace, text_order
 from awi_engine.core.profiles import DEFAULT, Profile
-from awi_engine.formats.assemble import ORPHAN
 from awi_engine.rules import RULES, rules_of
 from awi_engine.rules.findings import Diagnosis, Finding
 from awi_engine.rules.rule import Context, Hit, Rule, Scope
@@ -41,7 +41,9 @@ def diagnose(
         meter.impact(wasted) if wasted else None,
         _warnings(context, blind),
         # AWI has a warning of its own for orphans.
-        shape.trace.damage if profile.lanes else [each for each in shape.trace.damage if each.what != ORPHAN],
+        shape.trace.damage
+        if profile.lanes
+        else [each for each in shape.trace.damage if each.kind is not DamageKind.ORPHAN],
     )
 
 

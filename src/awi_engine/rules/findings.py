@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from awi_engine.analysis.summary import Summary
 from awi_engine.analysis.totals import Totals
-from awi_engine.core.model import Damage, operation_alias
+from awi_engine.core.damage import Damage
+from awi_engine.core.model import operation_alias
 from awi_engine.core.wording import compact, counted, dollars, duration
 from awi_engine.rules.rule import SEVERITY_RANK, Severity
 

@@ -7,16 +7,19 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, BinaryIO, Literal
 
+from awi_engine.core.damage import Damage, DamageKind, Loss
 from awi_engine.core.errors import AwiError, LimitError, NotATraceError
 from awi_engine.core.jsontext import TOO_DEEP, nests_too_deep, parse, parse_unmeasured
 from awi_engine.core.limits import MAX_DOCUMENT_BYTES
-from awi_engine.core.model import Damage, Origin
+from awi_engine.core.model import Origin
 from awi_engine.sources.inputs import Input, shown
 from awi_engine.sources.records import LARGE_LINE, Line, Record, checksum
 from awi_engine.sources.streams import opened
 
 _TOO_LARGE = f"one JSON document or line is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MiB"
 _RECORD_START = re.compile(rb'(?<![:,\[ ])\{"')  # an object that is no member of another
+_BEGINS_AS_RECORD = re.compile(rb"\s*(?:\[\s*)?\{")
+_PART_OF_RECORD = re.compile(rb'":|\0|["\]}]\}\s*$')  # a crash leaves zeros where data was to be
 _SAMPLE = 64
 _BATCH_BYTES = 2**18  # parsing and reading by turns, line by line, would push each other out of the processor's cache
 
@@ -34,6 +37,7 @@ class Cursor:
     def __init__(self, source: Input, typed: Callable[[bytes], Any] = lambda _: None) -> None:
         self.source, self._typed = source, typed
         self.damage: list[Damage] = []
+        self._torn: tuple[int, int, DamageKind] | None = None  # a line cut short: its end, its place in `damage`
         self.failure: AwiError | None = None  # why the file is not one document, should it not be lines either
         self.offset = 0
         self.line = 0
@@ -69,7 +73,7 @@ class Cursor:
 
     def binary(self) -> Record:
         self.damage.clear()
-        self._last_bytes = None
+        self._last_bytes = self._torn = None
         with opened(self.source, text=False) as (stream, _):
             return Record(self._whole(stream), Origin(self.source.path))
 
@@ -117,7 +121,7 @@ class Cursor:
                         raise _MaybeDocumentError from None
                     if growing and not (finished and text.endswith(b"\n")):
                         break
-                    batch += self._salvage(text, origin, error)
+                    batch += self._salvage(text, origin, error, offset)
                     first = first and not batch
                 offset += size
                 number += lines
@@ -126,6 +130,7 @@ class Cursor:
                     yield from self._handed_over(batch, offset, number)
                     batch = []
             yield from self._handed_over(batch, offset, number)
+            self._mark_last_line(at_end=bool(self._torn and self._torn[0] == offset))
             if on_disk and not first:
                 self._last_bytes = self._bytes_before_offset(stream)
 
@@ -152,9 +157,11 @@ class Cursor:
                 return bytes(text), b"", True
         return bytes(text), b"", False
 
-    def _salvage(self, text: bytes, origin: Origin, error: ValueError) -> list[Record | None]:
+    def _salvage(self, text: bytes, origin: Origin, error: ValueError, offset: int) -> list[Record | None]:
         """Whole records in a bad line: those that bare carriage returns part, or one written after half of another."""
         if not text.strip():
+            if self._torn and self._torn[0] == offset:
+                self._torn = offset + len(text), *self._torn[1:]
             return []
         if b"\r" in text.strip() and b"\n" not in text.strip():
             pieces = [piece for piece in text.splitlines() if piece.strip()]
@@ -163,9 +170,17 @@ class Cursor:
             starts = islice(_RECORD_START.finditer(text, 1), _SAMPLE)
             found = [None, *islice(filter(None, (_record(text[at.start() :], origin) for at in starts)), 1)]
         if None in found:
-            what = "not UTF-8" if isinstance(error, UnicodeDecodeError) and 0 not in text else "not valid JSON"
-            self.damage.append(Damage(f"a line that is {what} was skipped", origin))
+            self.damage.append(Damage(kind := _kind_of_bad_line(text, error), origin))
+            if kind.loss is Loss.CERTAIN and found == [None] and _is_cut(text, error):
+                self._mark_last_line(at_end=False)
+                self._torn = offset + len(text), len(self.damage) - 1, kind
         return found
+
+    def _mark_last_line(self, *, at_end: bool) -> None:
+        """A line that is cut short is no lost record for as long as nothing follows it."""
+        if self._torn:
+            _, place, kind = self._torn
+            self.damage[place] = Damage(DamageKind.TORN_LAST_LINE if at_end else kind, self.damage[place].origin)
 
     def _whole(self, stream: BinaryIO) -> bytes:
         text = bytearray()
@@ -196,11 +211,29 @@ def _record(text: bytes, origin: Origin) -> Record | None:
         return None
 
 
+def _kind_of_bad_line(text: bytes, error: ValueError) -> DamageKind:
+    if not _BEGINS_AS_RECORD.match(text):
+        return DamageKind.FRAGMENT if _PART_OF_RECORD.search(text) else DamageKind.OTHER_TEXT
+    undecodable = isinstance(error, UnicodeDecodeError) and 0 not in text
+    return DamageKind.UNDECODABLE_LINE if undecodable else DamageKind.INVALID_LINE
+
+
+def _is_cut(text: bytes, error: ValueError) -> bool:
+    """Whether a bad line is the start of a good one."""
+    if isinstance(error, UnicodeDecodeError):
+        return error.end >= len(text.rstrip())
+    return not text.endswith(b"\n") or (isinstance(error, json.JSONDecodeError) and _ends_early(error))
+
+
+def _ends_early(error: json.JSONDecodeError) -> bool:
+    return error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+
+
 def _describe(error: ValueError) -> str:
     if isinstance(error, UnicodeDecodeError):
         return f"is not UTF-8 text at byte {error.start}; save it as UTF-8"
     if not isinstance(error, json.JSONDecodeError):
         return f"is not valid JSON: {str(error).partition(':')[0]}"
-    cut = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+    cut = _ends_early(error)
     what = "it ends in mid-value, so it was cut short or is still being written" if cut else error.msg.lower()
     return f"is not valid JSON at line {error.lineno}, column {error.colno}: {what}"

@@ -8,9 +8,9 @@ from typing import Annotated
 
 from typer import Option
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.errors import AwiError
 from awi_engine.core.model import Trace
-from awi_engine.formats.assemble import ORPHAN
 from awi_engine.loading.live import Live
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import Survey
@@ -96,6 +96,6 @@ def _followed(paths: list[str], reading: Options) -> Iterator[tuple[list[Trace],
 
 def _warnings_so_far(found: Survey[Trace], changed: list[Trace]) -> list[str]:
     # Spans are written as they end, so a missing parent is most likely still running.
-    damage = [[each for each in trace.damage if each.what != ORPHAN] for trace in changed]
+    damage = [[each for each in trace.damage if each.kind is not DamageKind.ORPHAN] for trace in changed]
     waiting = [] if found.results else [*found.skipped.values(), "Waiting for a trace."]
     return [*found.failed.values(), *waiting, *damage_warnings(damage, shown)]

@@ -5,8 +5,8 @@ from threading import Event
 
 from msgspec.structs import replace
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Trace
-from awi_engine.formats.assemble import ORPHAN
 from awi_tui.feed.source import Source, Update
 from awi_tui.feed.study import Examiner, Study
 from awi_tui.listen.inbox import Inbox
@@ -36,7 +36,7 @@ class Received(Source):
         """A running agent's calls always come before it does, so here an orphan is no damage."""
         study = self._examiner.full_study(trace)
         diagnosis = study.appraisal.diagnosis
-        damage = [each for each in diagnosis.damage if each.what != ORPHAN]
+        damage = [each for each in diagnosis.damage if each.kind is not DamageKind.ORPHAN]
         if len(damage) < len(diagnosis.damage):
             study.appraisal.diagnosis = replace(diagnosis, damage=damage, warnings=[*diagnosis.warnings, _UNFINISHED])
         return study

@@ -5,11 +5,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.jsontext import embedded
-from awi_engine.core.model import UNSET, Damage, Ending, Failure, Operation, OperationType, Origin, Status, Trace, Usage
+from awi_engine.core.model import UNSET, Ending, Failure, Operation, OperationType, Origin, Status, Trace, Usage
 from awi_engine.core.profiles import Profile
 from awi_engine.core.times import MILLISECOND, from_epoch, parse_time
-from awi_engine.formats.clock import UNREADABLE_TIME, is_unread
+from awi_engine.formats.clock import is_unread
 from awi_engine.formats.fields import count, dig, mapping, minted_id, text
 from awi_engine.formats.reader import LogReader
 from awi_engine.sources.records import Record
@@ -83,7 +84,7 @@ class AgentInspectReader(LogReader):
         key = "" if is_run else key or text(row.get("eventId"))
         if key is None or (run_id := text(row.get("runId"))) is None:
             if event.startswith("step_") or kind:
-                self.warn("a step that names no run or has no id was skipped", record.origin)
+                self.warn(DamageKind.UNPLACED_EVENT, record.origin)
             return
         run = self._runs.get(run_id) or self._runs.setdefault(run_id, _Run())
         run.known = run.known and row.get("schemaVersion") in _VERSIONS
@@ -93,7 +94,7 @@ class AgentInspectReader(LogReader):
         if event_id := text(row.get("eventId")):
             run.aliases[event_id] = step
         if any(is_unread(row[key], _time(row[key])) for key in _TIMES if key in row):
-            self.warn(UNREADABLE_TIME, record.origin)
+            self.warn(DamageKind.UNREADABLE_TIME, record.origin)
         closing = event.endswith("_completed")
         if not step.opened:  # a closing row may have a made-up kind and name
             step.opened = not closing
@@ -120,9 +121,8 @@ class AgentInspectReader(LogReader):
             ending = Ending("completed" if root.status == "ok" else "error", root.id)
         trace = Trace(run_id, operations, root.name if root else None, ordered=True, ending=ending)
         trace.harness, trace.harness_known, trace.capture_hint = "AgentInspect", run.known, _HINT
-        unopened = "a step's start is not recorded, so what it was is unknown"
         trace.damage = [
-            Damage(unopened, step.operation.origin)
+            Damage(DamageKind.UNOPENED_STEP, step.operation.origin)
             for step in run.steps.values()
             if not step.opened and step is not run.root
         ]

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from awi_engine.core.model import UNSET, Damage, Decision, Operation, Origin, Trace, Usage, resolve
+from awi_engine.core.damage import Damage, DamageKind
+from awi_engine.core.model import UNSET, Decision, Operation, Origin, Trace, Usage, resolve
 from awi_engine.core.profiles import Profile
 from awi_engine.core.times import parse_time
-from awi_engine.formats.clock import UNREADABLE_TIME, is_unread
-from awi_engine.formats.conversation import STRAY_RESULT, Conversation
+from awi_engine.formats.clock import is_unread
+from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import count, dig, dollars, mapping, text
 from awi_engine.formats.reader import LogReader
 from awi_engine.sources.records import Line, Record
@@ -43,7 +44,7 @@ class AgentrtReader(LogReader):
         run_id, seq = text(line.get("run_id")), count(line.get("seq"))
         if run_id is None or seq is None or not text(line.get("type")):
             if "payload" in line or "run_id" in line:
-                self.warn("an event with no run, number or type was skipped", record.origin)
+                self.warn(DamageKind.UNPLACED_EVENT, record.origin)
             return
         if run_id not in self._events:
             self._events[run_id], self._runs[run_id] = {}, _Run(record.origin)
@@ -86,7 +87,7 @@ class _Run:
         line, origin, conversation = record.value, record.origin, self._conversation
         kind, step, time = line["type"], text(line.get("step_id")), parse_time(line.get("at"))
         if is_unread(line.get("at"), time):
-            self._damage.append(Damage(UNREADABLE_TIME, origin, lossy=False))
+            self._damage.append(Damage(DamageKind.UNREADABLE_TIME, origin))
         payload = mapping(line.get("payload"))
         self.seq = seq
         if line.get("invalid_payload") or line.get("truncated") or payload.get("truncated") is True:
@@ -113,7 +114,7 @@ class _Run:
         else:
             operation = self._conversation.event(record.origin, time, kind)
         operation.arguments, operation.garbled, operation.status = recorded, True, "unknown"
-        self._damage.append(Damage("an event's payload is cut short or is not valid JSON", record.origin))
+        self._damage.append(Damage(DamageKind.CUT_PAYLOAD, record.origin))
 
     def _model(self, origin: Origin, time: int | None, step: str | None, kind: str, payload: dict[str, Any]) -> None:
         key = f"{step} {payload.get('call_id')} {payload.get('attempt')}"
@@ -168,7 +169,7 @@ class _Run:
                 call.end = time
                 conversation.fail(call, detail, declined=cause in ("policy_denied", "interrupted"))
         elif kind in ("step.policy", "step.tool_finished") and call is None:
-            self._damage.append(Damage(STRAY_RESULT, record.origin))
+            self._damage.append(Damage(DamageKind.STRAY_RESULT, record.origin))
         elif kind == "step.policy" and call:
             decision = _DECISIONS.get(text(payload.get("outcome")))
             if call.decision is None or decision == "deny":  # it is asked again on resuming

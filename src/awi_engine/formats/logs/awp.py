@@ -4,11 +4,12 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from awi_engine.core.model import UNSET, Damage, Decision, Operation, Origin, Trace, Usage
+from awi_engine.core.damage import Damage, DamageKind
+from awi_engine.core.model import UNSET, Decision, Operation, Origin, Trace, Usage
 from awi_engine.core.profiles import Profile
 from awi_engine.core.times import MILLISECOND, from_epoch
 from awi_engine.formats.clock import time_of
-from awi_engine.formats.conversation import UNREADABLE_CALL, Conversation
+from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import content_id, count, dig, dollars, mapping, objects, text
 from awi_engine.formats.logs.awp_chain import HEADLESS, Chain
 from awi_engine.formats.reader import Reader
@@ -40,7 +41,7 @@ class AwpReader(Reader):
         kind, execution_id = text(event.get("type")), text(event.get("executionId"))
         if kind is None or execution_id is None:
             if (kind or "").startswith("tool.") or "action" in mapping(event.get("data")):
-                self.warn(UNREADABLE_CALL, record.origin)
+                self.warn(DamageKind.UNREADABLE_CALL, record.origin)
         elif not kind.startswith("x-awp.cli."):
             if execution_id not in self._executions:
                 self._executions[execution_id] = _Execution(self.warn, record.origin)
@@ -66,7 +67,7 @@ class _Requests:
 
 
 class _Execution:
-    def __init__(self, warn: Callable[[str, Origin], None], origin: Origin) -> None:
+    def __init__(self, warn: Callable[[DamageKind, Origin], None], origin: Origin) -> None:
         self._warn = warn
         self._conversation = Conversation()
         self._workflow = self._conversation.enclose(origin, None, "workflow")
@@ -130,7 +131,7 @@ class _Execution:
         operation.extra = {"metadata": {key: event[key] for key in ("id", "type", "integrity") if key in event}}
         self._conversation.fail(operation, f"Line {origin.line}: {found.what}.", found.code)
         wanted = event["integrity"]["prev"] if found is HEADLESS else None
-        self._breaks.append((operation, Damage(f"broken hash chain; {found.what}", origin), wanted))
+        self._breaks.append((operation, Damage(DamageKind.BROKEN_CHAIN, origin, found.what), wanted))
 
     def _workflow_event(self, record: Record, verb: str, time: int | None, data: dict[str, Any]) -> None:
         conversation, workflow, event = self._conversation, self._workflow, record.value
@@ -177,7 +178,7 @@ class _Execution:
     def _tool_event(self, record: Record, verb: str, time: int | None, step: str | None, data: dict[str, Any]) -> None:
         conversation, action = self._conversation, text(data.get("action"))
         if action is None or verb not in ("requested", "executed", "denied"):
-            self._warn(UNREADABLE_CALL, record.origin)
+            self._warn(DamageKind.UNREADABLE_CALL, record.origin)
             return
         requests = self._requests.get((step, action)) or self._requests.setdefault((step, action), _Requests())
         call = None

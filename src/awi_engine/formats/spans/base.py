@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import UNSET, Later, Operation, Origin, Trace, resolve
 from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.formats.fields import content_id
@@ -13,8 +14,7 @@ from awi_engine.formats.spans.nesting import without_wrappers
 from awi_engine.formats.spans.span import Span
 from awi_engine.sources.records import LARGE_LINE, Line, Record, Stored
 
-NOT_A_SPAN = "an entry that is not a span was skipped"
-Found = Iterator[Span | str]
+Found = Iterator[Span | DamageKind]
 
 
 class SpanReader(Reader):
@@ -37,7 +37,7 @@ class SpanReader(Reader):
 
     @abstractmethod
     def spans(self, value: Any) -> Found:
-        """The spans in one record, and a sentence for each part of it that cannot be read."""
+        """The spans in one record, and the damage of each part of it that cannot be read."""
 
     def add(self, record: Record) -> None:
         origin, convert = record.origin, self._convert
@@ -46,12 +46,12 @@ class SpanReader(Reader):
         line = record.line if origin.line > 1 and not self.revises else None
         trace_id, operations = "", []
         for span in self.spans(record.value):
-            if isinstance(span, str):
+            if isinstance(span, DamageKind):
                 self.warn(span, origin)
                 continue
             if span.id is None:
                 span.id = _made_up(span, index)[:16]
-                self.warn("a span that has no id was given one", origin, lossy=False)
+                self.warn(DamageKind.NO_SPAN_ID, origin)
             if span.trace_id != trace_id:
                 trace_id = span.trace_id or self._stand_in(span, origin)
                 operations = self._operations.setdefault(trace_id, [])
@@ -72,13 +72,13 @@ class SpanReader(Reader):
         from awi_engine.formats.exported import restore_span
 
         if (operation := restore_span(span, origin, index)) is None:
-            self.warn("an exported span has lost its `awi.operation` attribute", origin, lossy=False)
+            self.warn(DamageKind.EXPORT_STRIPPED, origin)
         return operation or self._convert(span, origin, index)
 
     def _stand_in(self, span: Span, origin: Origin) -> str:
         if origin.file not in self._stand_ins:
             self._stand_ins[origin.file] = _made_up(span, 0)
-            self.warn("spans that have no trace id are shown as one trace", origin, lossy=False)
+            self.warn(DamageKind.NO_TRACE_ID, origin)
         return self._stand_ins[origin.file]
 
     def traces(self) -> list[Trace]:
@@ -131,4 +131,4 @@ def _payload(reader: type[SpanReader], line: Line, place: int, field: str) -> An
 @lru_cache(maxsize=4)
 def _spans_on(reader: type[SpanReader], line: Line) -> list[Span]:
     found = Stored(line, reader(DEFAULT).spans, ()).load()
-    return [span for span in found if not isinstance(span, str)]
+    return [span for span in found if not isinstance(span, DamageKind)]

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.formats.fields import dig, items, mapping, objects, text
-from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
+from awi_engine.formats.spans.base import Found, SpanReader
 from awi_engine.formats.spans.otlp import attributes_of
 from awi_engine.formats.spans.span import Event, Span, checked, hex_id, instant, status_of
 
@@ -21,7 +22,7 @@ class SpanListReader(SpanReader):
     def spans(self, value: Any) -> Found:
         for raw in _entries(value):
             is_span = type(raw) is dict and (_id(raw, "span_id", "spanId") or ("name" in raw and "attributes" in raw))
-            yield from checked(flat_span(raw), *written_times(raw)) if is_span else [NOT_A_SPAN]
+            yield from checked(flat_span(raw), *written_times(raw)) if is_span else [DamageKind.NOT_A_SPAN]
 
 
 def _entries(value: Any) -> list[Any]:

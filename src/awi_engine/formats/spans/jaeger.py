@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.times import from_epoch
 from awi_engine.formats.fields import count, dig, items, mapping, objects, text
-from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
+from awi_engine.formats.spans.base import Found, SpanReader
 from awi_engine.formats.spans.span import Event, Span, checked, hex_id, status_of
 
 _MICROSECOND = 1000
@@ -18,11 +19,13 @@ class JaegerReader(SpanReader):
     def spans(self, value: Any) -> Found:
         for trace in _traces(value):
             if type(dig(trace, "spans")) is not list:
-                yield NOT_A_SPAN
+                yield DamageKind.NOT_A_SPAN
                 continue
             resources = {key: _resource(process) for key, process in mapping(trace.get("processes")).items()}
             for raw in trace["spans"]:
-                yield from checked(_span(raw, resources), raw.get("startTime")) if mapping(raw) else [NOT_A_SPAN]
+                yield from (
+                    checked(_span(raw, resources), raw.get("startTime")) if mapping(raw) else [DamageKind.NOT_A_SPAN]
+                )
 
 
 def _traces(value: Any) -> list[Any]:

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.jsontext import embedded
 from awi_engine.formats.fields import dig, items, mapping, objects, text
-from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
+from awi_engine.formats.spans.base import Found, SpanReader
 from awi_engine.formats.spans.dialects.langfuse import PREFIX
 from awi_engine.formats.spans.span import Span, checked, instant
 
@@ -25,7 +26,9 @@ class LangfuseReader(SpanReader):
             if trace_id and (name := text(trace.get("name"))):
                 self.names[trace_id] = name
             for one in _observations(holder):
-                yield from checked(_span(one, trace_id), *_times(one)) if "type" in mapping(one) else [NOT_A_SPAN]
+                yield from (
+                    checked(_span(one, trace_id), *_times(one)) if "type" in mapping(one) else [DamageKind.NOT_A_SPAN]
+                )
 
 
 def _holders(value: Any) -> list[Any]:

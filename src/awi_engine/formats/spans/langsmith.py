@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.fields import dig, items, mapping, objects, text
-from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
+from awi_engine.formats.spans.base import Found, SpanReader
 from awi_engine.formats.spans.span import Span, checked, instant
 
 _USAGE = ("prompt_tokens", "completion_tokens", "total_tokens", "prompt_token_details", "total_cost")
@@ -29,7 +30,7 @@ class LangSmithReader(SpanReader):
         while waiting:
             entry, inherited = waiting.pop()
             if not (run_id := _id(mapping(entry))):
-                yield NOT_A_SPAN
+                yield DamageKind.NOT_A_SPAN
                 continue
             run = self._runs.setdefault(run_id, dict(inherited))
             late = entry.get("operation") == "post"  # a patch can overtake its post

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.formats.fields import dig, items, mapping, text
-from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
+from awi_engine.formats.spans.base import Found, SpanReader
 from awi_engine.formats.spans.flat import flat_span, written_times
 from awi_engine.formats.spans.span import checked
 
@@ -19,7 +20,7 @@ class MlflowReader(SpanReader):
             spans = dig(trace, "data", "spans")
             for raw in spans if type(spans) is list else [None]:
                 if type(raw) is not dict or not raw:
-                    yield NOT_A_SPAN
+                    yield DamageKind.NOT_A_SPAN
                     continue
                 span = flat_span(raw)
                 span.trace_id = span.trace_id or text(dig(trace, "info", "trace_id"))

@@ -3,10 +3,11 @@
 import re
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.limits import MAX_SAFE_INTEGER
 from awi_engine.core.times import from_epoch
 from awi_engine.formats.fields import items, mapping, objects, text
-from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
+from awi_engine.formats.spans.base import Found, SpanReader
 from awi_engine.formats.spans.span import Event, Span, checked, hex_id, status_of
 
 _TOP_KEYS = ("resourceSpans", "resource_spans", "batches")
@@ -31,10 +32,10 @@ class OtlpReader(SpanReader):
 
             requests = protobuf.requests(value)
         for request in requests:
-            if type(request) is str and type(value) is bytes:
+            if isinstance(request, DamageKind):
                 yield request
             elif type(request) is not dict:
-                yield NOT_A_SPAN
+                yield DamageKind.NOT_A_SPAN
             else:
                 yield from _request(request if self.literal else _respelled(request), self.literal)
 
@@ -77,7 +78,7 @@ def _request(request: dict[str, Any], literal: bool) -> Found:
     """`literal` admits only the specification's own field names, and keeps each span's object."""
     batches = request.get("resourceSpans")
     if _is_no_list(batches):
-        yield NOT_A_SPAN
+        yield DamageKind.NOT_A_SPAN
     for batch in map(mapping, items(batches)):
         if not literal and "scope_spans" in batch:
             batch = _camel(batch)
@@ -86,7 +87,7 @@ def _request(request: dict[str, Any], literal: bool) -> Found:
         if not groups and not literal:
             groups = batch.get("instrumentationLibrarySpans", groups)
         if _is_no_list(groups):
-            yield NOT_A_SPAN
+            yield DamageKind.NOT_A_SPAN
         for group in map(mapping, items(groups)):
             scope = mapping(group.get("scope"))
             if not literal:
@@ -94,7 +95,7 @@ def _request(request: dict[str, Any], literal: bool) -> Found:
                 if "attributes" in scope:
                     scope = scope | {"attributes": attributes_of(scope["attributes"])}
             if _is_no_list(group.get("spans")):
-                yield NOT_A_SPAN
+                yield DamageKind.NOT_A_SPAN
             yield from _spans(items(group.get("spans")), resource, scope, literal)
 
 
@@ -107,7 +108,7 @@ def _spans(entries: list[Any], resource: dict[str, Any], scope: dict[str, Any], 
     last_trace = last_parent = trace_id = parent_id = None
     for raw in entries:
         if type(raw) is not dict or not raw:
-            yield NOT_A_SPAN
+            yield DamageKind.NOT_A_SPAN
             continue
         if "spanId" not in raw:
             raw = _camel(raw)

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Iterator
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.errors import AwiError, LimitError
 from awi_engine.core.limits import MAX_DOCUMENT_BYTES
 
@@ -29,13 +30,13 @@ def request_json(data: bytes) -> dict[str, Any]:
     return request
 
 
-def requests(data: bytes) -> Iterator[dict[str, Any] | str]:
+def requests(data: bytes) -> Iterator[dict[str, Any] | DamageKind]:
     """The requests in a file, and a sentence for each that cannot be read."""
     for message in _messages(data):
         try:
             yield request_json(message)
         except AwiError:
-            yield "a protobuf message that is damaged or cut short was skipped"
+            yield DamageKind.BROKEN_PROTOBUF
 
 
 def holds_spans(data: bytes) -> bool:

@@ -7,9 +7,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Status
 from awi_engine.core.times import MILLISECOND, SECOND, format_time, from_epoch, parse_time
-from awi_engine.formats.clock import UNREADABLE_TIME, is_unread
+from awi_engine.formats.clock import is_unread
 
 _HEX = re.compile(r"(?:0x)?([0-9a-f]+)", re.IGNORECASE)
 _STATUSES: dict[Any, Status] = {1: "ok", 2: "error", "1": "ok", "2": "error", "OK": "ok", "ERROR": "error"}
@@ -46,10 +47,10 @@ class Span(Struct, gc=False):
         return None
 
 
-def checked(span: Span, start: Any, end: Any = None) -> Iterator[Span | str]:
+def checked(span: Span, start: Any, end: Any = None) -> Iterator[Span | DamageKind]:
     """The span, after a warning if one of these, its times as they were written, could not be read."""
     if is_unread(start, span.start) or is_unread(end, span.end):
-        yield UNREADABLE_TIME
+        yield DamageKind.UNREADABLE_TIME
     yield span
 
 

@@ -3,9 +3,10 @@
 import re
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.times import MINUTE, SECOND, parse_time
 from awi_engine.formats.fields import dig, items, mapping, objects, text
-from awi_engine.formats.spans.base import NOT_A_SPAN, Found, SpanReader
+from awi_engine.formats.spans.base import Found, SpanReader
 from awi_engine.formats.spans.span import Event, Span, checked, hex_id, status_of
 
 _DURATION = re.compile(r"P(?:(\d{1,4})D)?T?(?:(\d{1,6})H)?(?:(\d{1,6})M)?(?:(\d{1,9})(?:\.(\d+))?S)?", re.ASCII)
@@ -24,7 +25,7 @@ class TrailReader(SpanReader):
             while waiting:
                 raw, holder = waiting.pop()
                 if not mapping(raw):
-                    yield NOT_A_SPAN
+                    yield DamageKind.NOT_A_SPAN
                     continue
                 yield from checked(_span(raw, trace.get("trace_id"), holder), raw.get("timestamp"))
                 waiting += [(child, raw.get("span_id")) for child in reversed(items(raw.get("child_spans")))]

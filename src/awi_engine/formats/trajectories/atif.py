@@ -7,12 +7,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from awi_engine.core.model import UNSET, Damage, Mark, Operation, Origin, Trace, Usage
+from awi_engine.core.damage import Damage, DamageKind
+from awi_engine.core.model import UNSET, Mark, Operation, Origin, Trace, Usage
 from awi_engine.core.profiles import Profile
 from awi_engine.core.times import parse_time
-from awi_engine.formats.clock import UNREADABLE_TIME, is_unread
+from awi_engine.formats.clock import is_unread
 from awi_engine.formats.content import decoded, flatten
-from awi_engine.formats.conversation import UNREADABLE_CALL, UNREADABLE_MESSAGE, Conversation
+from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.family import Starters, family, missing_subagents
 from awi_engine.formats.fields import content_id, count, dig, dollars, items, mapping, objects, text
 from awi_engine.formats.reader import Reader
@@ -66,7 +67,7 @@ class AtifReader(Reader):
 
     def add(self, record: Record) -> None:
         if type(dig(record.value, "steps")) is not list:
-            self.warn("a record that is no trajectory was skipped", record.origin)
+            self.warn(DamageKind.NOT_A_TRAJECTORY, record.origin)
             return
         self._documents.append(document := _Document(record.value, record.origin))
         self._referenced |= document.files() - {record.origin.file}
@@ -150,7 +151,7 @@ class _Run:
                 return
             following = self._by_file.get(document.file(sequel) or "")
             if following is None:
-                self._damage.append(Damage("the file in which the run goes on was not found", document.origin))
+                self._damage.append(Damage(DamageKind.MISSING_CONTINUATION, document.origin))
             if following is None or following in self._taken:
                 return
             self._taken.add(document := following)
@@ -159,13 +160,13 @@ class _Run:
         """Adds a step, and returns its references to subagents, each with what started it."""
         origin, source = document.origin, dig(step, "source")
         if source not in ("system", "user", "agent"):
-            self._damage.append(Damage(UNREADABLE_MESSAGE, origin))
+            self._damage.append(Damage(DamageKind.UNREADABLE_MESSAGE, origin))
             return []
         if step.get("is_copied_context"):
             return []
         time, message = parse_time(step.get("timestamp")), flatten(step.get("message"))
         if is_unread(step.get("timestamp"), time):
-            self._damage.append(Damage(UNREADABLE_TIME, origin, lossy=False))
+            self._damage.append(Damage(DamageKind.UNREADABLE_TIME, origin))
         results = objects(dig(step, "observation", "results"))
         references = [reference for result in results for reference in _references(result)]
         if source == "agent":
@@ -201,7 +202,7 @@ class _Run:
                 call.garbled, call.poll = garbled, dig(arguments, "keystrokes") == ""
                 calls.append(call)
             else:
-                self._damage.append(Damage(UNREADABLE_CALL, origin))
+                self._damage.append(Damage(DamageKind.UNREADABLE_CALL, origin))
         if not calls and not results:
             conversation.end("completed", response)
         started = []

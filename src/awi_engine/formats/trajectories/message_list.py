@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Operation, Origin, Trace, Usage
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.anthropic_blocks import result_at, usage_of
 from awi_engine.formats.content import decoded, flatten
-from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_CALL, UNREADABLE_MESSAGE, Conversation
+from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import content_id, count, dig, items, mapping, objects, text
 from awi_engine.formats.reader import Reader
 from awi_engine.sources.records import Record
@@ -65,7 +66,7 @@ class MessageListReader(Reader):
                 chat.add(message, origin)
             self._whole[chat.id] = chat.trace(wrapper, origin)
         if type(value) is list and runs and runs[0][1] is not value and len(runs) < len(value):
-            self.warn("a run that holds no messages was skipped", origin, lossy=False)
+            self.warn(DamageKind.EMPTY_RUN, origin)
         if not runs and (origin.file in self._lines or is_message(value)):
             if origin.file not in self._lines:
                 self._lines[origin.file] = _Chat(self, content_id(value), None)
@@ -73,7 +74,7 @@ class MessageListReader(Reader):
             chat.digest = content_id([chat.digest, value])
             chat.add(value, origin)
         elif not runs:
-            self.warn(UNREADABLE_MESSAGE, origin)
+            self.warn(DamageKind.UNREADABLE_MESSAGE, origin)
 
     def traces(self) -> list[Trace]:
         traces = dict(self._whole)
@@ -148,7 +149,7 @@ class _Chat:
         elif role in ("system", "developer"):
             self.conversation.tell(role, flatten(message.get("content")))
         elif kind != "reasoning":
-            self.warn(UNREADABLE_MESSAGE, origin)
+            self.warn(DamageKind.UNREADABLE_MESSAGE, origin)
 
     def _user(self, message: dict[str, Any], origin: Origin) -> None:
         blocks = items(message.get("content"))
@@ -173,7 +174,7 @@ class _Chat:
             elif block.get("type") == "server_tool_use":
                 conversation.hosted(origin, None, response, text(block.get("name")), block.get("input"))
             elif "input" in block or "args" in block:
-                self.warn(UNREADABLE_CALL, origin)
+                self.warn(DamageKind.UNREADABLE_CALL, origin)
             else:
                 conversation.say(response, block.get("thinking") or block.get("text"), thought="thinking" in block)
         calls = message.get("tool_calls") or message.get("function_call") or []
@@ -186,7 +187,7 @@ class _Chat:
 
     def _call(self, origin: Origin, call_id: Any, name: Any, recorded: Any, *, raw: bool = False) -> None:
         if not text(name):
-            self.warn(UNREADABLE_CALL, origin)
+            self.warn(DamageKind.UNREADABLE_CALL, origin)
             return
         arguments, garbled = (recorded, False) if raw and text(recorded) else decoded(recorded)
         call = self.conversation.call(origin, None, self._response, text(call_id), name, arguments)
@@ -199,7 +200,7 @@ class _Chat:
     def _answer(self, origin: Origin, key: Any, result: Any, failed: Any) -> None:
         self._response = None
         if not (waiting := self._waiting.get(text(key) or "")):
-            self.warn(STRAY_RESULT, origin)
+            self.warn(DamageKind.STRAY_RESULT, origin)
             return
         call = waiting.pop(0)
         self.conversation.answer(call, None, result)

@@ -4,12 +4,13 @@ import re
 from collections import deque
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Operation, Origin, Trace
 from awi_engine.core.profiles import Profile
 from awi_engine.core.times import SECOND, from_epoch
 from awi_engine.formats.clock import time_of
 from awi_engine.formats.content import flatten
-from awi_engine.formats.conversation import UNREADABLE_CALL, Conversation
+from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import content_id, dig, dollars, exit_code, items, mapping, objects, text
 from awi_engine.formats.reader import Reader
 from awi_engine.formats.trajectories.message_list import openai_usage
@@ -33,7 +34,7 @@ class MiniSweAgentReader(Reader):
 
     def add(self, record: Record) -> None:
         if not self.recognises(record.value):
-            self.warn("a record that is no trajectory was skipped", record.origin)
+            self.warn(DamageKind.NOT_A_TRAJECTORY, record.origin)
             return
         info = mapping(record.value.get("info"))
         run = _Run(self, record.origin, text(dig(info, "config", "model", "model_name")))
@@ -88,7 +89,7 @@ class _Run(Conversation):
                 call_id = text(action.get("tool_call_id"))
                 self._waiting.append(self.call(self._origin, time, response, call_id, "bash", {"command": command}))
             else:
-                self._warn(UNREADABLE_CALL, self._origin)
+                self._warn(DamageKind.UNREADABLE_CALL, self._origin)
 
     def _observe(self, call: Operation, extra: dict[str, Any], content: Any, time: int | None) -> None:
         call.exit_code = exit_code(extra.get("returncode"))

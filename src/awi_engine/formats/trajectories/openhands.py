@@ -3,11 +3,12 @@
 import re
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import UNSET, Operation, Origin, Trace
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.clock import time_of
 from awi_engine.formats.content import decoded
-from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_CALL, Conversation
+from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import content_id, count, dig, exit_code, items, mapping, objects, text
 from awi_engine.formats.reader import Reader
 from awi_engine.formats.trajectories.message_list import openai_usage
@@ -38,7 +39,7 @@ class OpenHandsReader(Reader):
 
     def add(self, record: Record) -> None:
         if not (events := _events(record.value)):
-            self.warn("a run that holds no events was skipped", record.origin, lossy=False)
+            self.warn(DamageKind.EMPTY_RUN, record.origin)
             return
         run = _Run(self, record.origin)
         for event in events:
@@ -73,7 +74,7 @@ class _Run:
         if action is None:
             self._observe(event, time)
         elif event.get("source") not in ("agent", "user", "environment"):
-            self.warn(UNREADABLE_CALL, self.origin)
+            self.warn(DamageKind.UNREADABLE_CALL, self.origin)
         elif action == "condensation":
             conversation.event(self.origin, time, "compaction", "compaction").result = arguments.get("summary") or UNSET
         elif event.get("source") == "user" and action == "message":
@@ -118,7 +119,7 @@ class _Run:
         cause = count(event.get("cause"))
         call = None if cause is None else self._calls.get(cause)
         if not text(kind):
-            self.warn(UNREADABLE_CALL, self.origin)
+            self.warn(DamageKind.UNREADABLE_CALL, self.origin)
         elif kind == "agent_state_changed":
             state, reason = dig(event, "extras", "agent_state"), text(dig(event, "extras", "reason"))
             if state in ("error", "rate_limited"):
@@ -131,7 +132,7 @@ class _Run:
         elif kind == "error":
             conversation.fail(conversation.event(self.origin, time, "error"), content)
         elif kind != "null" and event.get("tool_call_metadata"):
-            self.warn(STRAY_RESULT, self.origin)
+            self.warn(DamageKind.STRAY_RESULT, self.origin)
 
     def _answer(self, call: Operation, event: dict[str, Any], time: int | None) -> None:
         kind, content = event["observation"], event.get("content")

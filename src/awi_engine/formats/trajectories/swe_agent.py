@@ -3,11 +3,12 @@
 import re
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.jsontext import embedded
 from awi_engine.core.model import Origin, Trace, Usage
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.content import flatten
-from awi_engine.formats.conversation import UNREADABLE_CALL, Conversation
+from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import content_id, count, dig, dollars, items, mapping, objects, text
 from awi_engine.formats.reader import Reader
 from awi_engine.sources.records import Record
@@ -36,7 +37,7 @@ class SweAgentReader(Reader):
     def add(self, record: Record) -> None:
         run, origin = mapping(record.value), record.origin
         if type(run.get("trajectory")) is not list:
-            self.warn("a record that is no trajectory was skipped", origin)
+            self.warn(DamageKind.NOT_A_TRAJECTORY, origin)
             return
         info = mapping(run.get("info"))
         conversation = Conversation()
@@ -69,7 +70,7 @@ class SweAgentReader(Reader):
 
     def _step(self, conversation: Conversation, origin: Origin, step: Any, model: str | None, cwd: str | None) -> None:
         if type(action := dig(step, "action")) is not str:
-            self.warn(UNREADABLE_CALL, origin)
+            self.warn(DamageKind.UNREADABLE_CALL, origin)
             return
         response = conversation.respond(origin, None, model)
         conversation.say(response, text(step.get("thought")) or text(step.get("response")))

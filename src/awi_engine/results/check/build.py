@@ -7,7 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from awi_engine.core.config import DEFAULTS, Config
-from awi_engine.core.model import Damage, Trace, operation_alias, trace_alias
+from awi_engine.core.damage import Damage
+from awi_engine.core.model import Trace, operation_alias, trace_alias
 from awi_engine.loading.survey import Survey
 from awi_engine.policy import Judgement, Policy, Verdict, judge
 from awi_engine.privacy.redact import Level, Redactor
@@ -47,7 +48,7 @@ class Checked(Struct):
     policy: Policy
     traces: list[Judged]
     warnings: list[str]
-    complete: bool  # false if a file in a folder could not be read
+    complete: bool  # false if part of the record could not be read
     strays: set[int]  # idle traces beside a real run in their file, such as an instrumentation's set-up span
 
     def verdicts(self) -> Iterator[tuple[int, Verdict]]:
@@ -88,7 +89,7 @@ def build_check(found: Survey[Judged], policy: Policy) -> Checked:
             f"{some(list(map(trace_alias, strays)))}: Stray spans beside a run, with no agent, model or tool. "
             "What cannot be verified of them does not fail --strict."
         )
-    return Checked(policy, found.results, warnings, not found.failed, set(strays))
+    return Checked(policy, found.results, warnings, found.complete, set(strays))
 
 
 def policy_warnings(found: Survey[Any], policy: Policy, damage: list[list[Damage]]) -> list[str]:

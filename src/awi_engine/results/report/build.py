@@ -50,7 +50,7 @@ class Examination(Struct, frozen=True):
 class Report(Struct):
     diagnoses: list[Diagnosis]  # by trace
     warnings: list[str]
-    complete: bool  # false if findings were dropped, or a file in a folder could not be read
+    complete: bool  # false if findings were dropped, or part of the record could not be read
     content: list[dict[str, Any]] | None  # by trace, redacted
 
     def findings(self) -> Iterator[tuple[int, Finding]]:
@@ -73,7 +73,7 @@ def build_report(found: Survey[Examined], profile: Profile) -> Report:
         for number, diagnosis in enumerate(diagnoses):
             diagnoses[number] = replace(diagnosis, findings=diagnosis.findings[:room])
             room -= len(diagnoses[number].findings)
-    complete = not warnings and not found.failed
+    complete = not warnings and found.complete
     name = file_aliases(found.files)
     if profile.lanes:
         warnings += folder_warnings(found, name)

@@ -11,7 +11,8 @@ from awi_engine.analysis.shape import TOP, Shape
 from awi_engine.analysis.test_runs import latest_test_runs
 from awi_engine.analysis.totals import Meter, Totals, combined
 from awi_engine.core.config import DEFAULTS, Config
-from awi_engine.core.model import Damage, Trace, operation_alias, trace_alias
+from awi_engine.core.damage import Damage
+from awi_engine.core.model import Trace, operation_alias, trace_alias
 from awi_engine.loading.survey import Survey
 from awi_engine.privacy.names import safe_name
 from awi_engine.results.report.build import milliseconds

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from awi_engine.core.model import Damage, Trace
+from awi_engine.core.damage import Damage, DamageKind
+from awi_engine.core.model import Trace
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.agents.claude_code import notices
 from awi_engine.formats.agents.claude_code.subagents import Subagents
 from awi_engine.formats.agents.claude_code.thread import Thread
-from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_MESSAGE
 from awi_engine.formats.family import missing_subagents
 from awi_engine.formats.fields import dig, text
 from awi_engine.formats.reader import LogReader
@@ -78,7 +78,7 @@ class ClaudeCodeReader(LogReader):
         elif kind is None and "agentType" in line:
             self._subagents.describe(record)
         elif dig(line, "message", "content"):  # other lines of unknown types are bookkeeping
-            self.warn(UNREADABLE_MESSAGE, record.origin)
+            self.warn(DamageKind.UNREADABLE_MESSAGE, record.origin)
 
     def _identify(self, line: dict[str, Any], header: tuple[Any, ...]) -> None:
         file, session, version, sidechain = header
@@ -124,4 +124,4 @@ class ClaudeCodeReader(LogReader):
         threads = self._subagents.threads()
         early = [(call_id, result.record.origin) for thread in threads for call_id, result in thread.early.items()]
         known = {call_id for thread in threads for call_id in thread.calls} if early else set()
-        return [Damage(STRAY_RESULT, origin) for call_id, origin in early if call_id not in known]
+        return [Damage(DamageKind.STRAY_RESULT, origin) for call_id, origin in early if call_id not in known]

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Later, Operation, Origin, resolve
 from awi_engine.core.times import parse_time
 from awi_engine.formats.agents.claude_code import payloads, wording
 from awi_engine.formats.anthropic_blocks import result_head, usage_of
 from awi_engine.formats.content import decoded, flatten
-from awi_engine.formats.conversation import UNREADABLE_CALL, UNREADABLE_MESSAGE, Conversation
+from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import dig, dollars, text
 from awi_engine.sources.records import Record
 
@@ -31,7 +32,7 @@ class Thread(Conversation):
     A `line` is its record's value, or the subagent's line that is embedded in that.
     """
 
-    def __init__(self, warn: Callable[[str, Origin], None], cwd: str | None = None) -> None:
+    def __init__(self, warn: Callable[[DamageKind, Origin], None], cwd: str | None = None) -> None:
         super().__init__()
         self.warn, self.cwd = warn, cwd
         self.responses: dict[str, Operation] = {}  # by message id
@@ -61,7 +62,7 @@ class Thread(Conversation):
         if type(blocks) is str:
             blocks = [{"type": "text", "text": blocks}]
         if type(blocks) is not list or type(message) is not dict:
-            self.warn(UNREADABLE_MESSAGE, record.origin)
+            self.warn(DamageKind.UNREADABLE_MESSAGE, record.origin)
             return
         time = parse_time(line.get("timestamp"))
         if line.get("isApiErrorMessage"):
@@ -82,7 +83,7 @@ class Thread(Conversation):
                     asked = record.keep(payloads.arguments, place)
                     self.hosted(record.origin, time, response, text(block.get("name")), asked)
             elif kind is None or "input" in block:
-                self.warn(UNREADABLE_CALL, record.origin)
+                self.warn(DamageKind.UNREADABLE_CALL, record.origin)
         if response is None:
             return
         stop = message.get("stop_reason")
@@ -121,7 +122,7 @@ class Thread(Conversation):
     def _call(self, record: Record, time: int | None, response: Operation | None, place: int, block: Any) -> None:
         call_id, name, arguments = text(block.get("id")), text(block.get("name")), block.get("input")
         if name is None:
-            self.warn(UNREADABLE_CALL, record.origin)
+            self.warn(DamageKind.UNREADABLE_CALL, record.origin)
             return
         # Some gateways number each response's calls afresh, so an id alone does not make a repeat.
         if call_id in self.calls and self.calls[call_id].issued_by == (response and response.id):
@@ -164,7 +165,7 @@ class Thread(Conversation):
                     elif call.status == "unknown":
                         self._answer(call, record, line, place, time)
         elif type(content) is not str:
-            self.warn(UNREADABLE_MESSAGE, record.origin)
+            self.warn(DamageKind.UNREADABLE_MESSAGE, record.origin)
             return
         if not answered and self.is_new(line.get("uuid")):
             self._prompt(record, line, time)

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.jsontext import embedded
 from awi_engine.core.model import UNSET, Later, Operation, Origin, resolve
 from awi_engine.formats.agents.codex.lines import CALLS, item_of
 from awi_engine.formats.agents.codex.output import body_of, first_text, outcome_of
 from awi_engine.formats.agents.codex.responses import Responses
 from awi_engine.formats.content import decoded
-from awi_engine.formats.conversation import STRAY_RESULT, UNREADABLE_CALL, Conversation
+from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import dig, exit_code, mapping, text
 from awi_engine.sources.records import Record
 
@@ -25,7 +26,9 @@ _LONGEST_POLL = 2000
 
 
 class Calls:
-    def __init__(self, conversation: Conversation, responses: Responses, warn: Callable[[str, Origin], None]) -> None:
+    def __init__(
+        self, conversation: Conversation, responses: Responses, warn: Callable[[DamageKind, Origin], None]
+    ) -> None:
         self.spawns: list[tuple[Operation, str | None]] = []  # each with its child's id or path, where given
         self._conversation, self._responses, self._warn = conversation, responses, warn
         self._running: dict[str, str] = {}  # a process's or script's id -> its call's operation id
@@ -36,7 +39,7 @@ class Calls:
         item, key = item_of(record.value), CALLS[kind]
         call_id, recorded = text(item.get("call_id")) or text(item.get("id")), item.get(key)
         if (name := "local_shell" if kind == "local_shell_call" else _name(item)) is None:
-            self._warn(UNREADABLE_CALL, record.origin)
+            self._warn(DamageKind.UNREADABLE_CALL, record.origin)
             return
         arguments, garbled = (recorded, False) if key == "input" and recorded is not None else decoded(recorded)
         if (earlier := self._conversation.calls.get(call_id or "")) and resolve(earlier.arguments) == arguments:
@@ -64,7 +67,7 @@ class Calls:
         item = item_of(record.value)
         self._responses.answered()
         if (call := self._conversation.calls.get(text(item.get("call_id")) or "")) is None:
-            self._warn(STRAY_RESULT, record.origin)
+            self._warn(DamageKind.STRAY_RESULT, record.origin)
             return
         if call.result is not UNSET:
             return

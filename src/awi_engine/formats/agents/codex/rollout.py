@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import UNSET, Origin
 from awi_engine.formats.agents.codex.calls import Calls
 from awi_engine.formats.agents.codex.forks import Fork
@@ -11,7 +12,7 @@ from awi_engine.formats.agents.codex.lines import CALLS, OUTPUTS, item_of, paren
 from awi_engine.formats.agents.codex.output import first_text, stop
 from awi_engine.formats.agents.codex.responses import Responses
 from awi_engine.formats.clock import time_of
-from awi_engine.formats.conversation import UNREADABLE_CALL, Conversation
+from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import dig, mapping, text
 from awi_engine.sources.records import Record
 
@@ -21,7 +22,7 @@ _INJECTED = re.compile(r"\s*(?:<[a-z_]+[ >]|# AGENTS\.md|Warning: )")
 
 
 class Rollout:
-    def __init__(self, file: str, warn: Callable[[str, Origin], None]) -> None:
+    def __init__(self, file: str, warn: Callable[[DamageKind, Origin], None]) -> None:
         self.file = file
         self.records = 0
         self.header: dict[str, Any] = {}
@@ -52,7 +53,7 @@ class Rollout:
         item, envelope = item_of(line), line.get("type")
         if type(item) is not dict:
             if envelope == "response_item":
-                self._warn(UNREADABLE_CALL, record.origin)
+                self._warn(DamageKind.UNREADABLE_CALL, record.origin)
             return
         time = time_of(line.get("timestamp"), record.origin, self._warn)
         kind = text(item.get("type")) or ""
@@ -149,4 +150,4 @@ class Rollout:
             asked = item.get("action") or item.get("arguments")
             conversation.hosted(origin, time, current(origin, time), kind.removesuffix("_call"), asked)
         elif kind.endswith("_call") or ("call_id" in item and kind != "tool_search_output"):
-            self._warn(UNREADABLE_CALL, origin)
+            self._warn(DamageKind.UNREADABLE_CALL, origin)

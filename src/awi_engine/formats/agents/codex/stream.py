@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import UNSET, Operation, Origin, Trace
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.agents.codex.output import stop
 from awi_engine.formats.agents.codex.responses import growth, usage_of
 from awi_engine.formats.content import flatten
-from awi_engine.formats.conversation import UNREADABLE_CALL, Conversation
+from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import dig, exit_code, mapping, text
 from awi_engine.formats.reader import LogReader
 from awi_engine.sources.records import Record
@@ -31,7 +32,7 @@ class CodexExecReader(LogReader):
             thread = self._threads.setdefault(record.value["thread_id"], _Thread())
             self._current[record.origin.file] = thread
         elif record.origin.file in self._current and not self._current[record.origin.file].add(record):
-            self.warn(UNREADABLE_CALL, record.origin)
+            self.warn(DamageKind.UNREADABLE_CALL, record.origin)
 
     def traces(self) -> list[Trace]:
         return [
