@@ -77,7 +77,7 @@ def test_damage_and_verdicts_show_at_their_operation_alone():
     examined = study(trace)
     examined.appraisal.rulings = [Ruling(rule_id="no-b", verdict="violated", reason="tool-called", operations=[1])]
     first, second = (plain(operation_document(examined, index, Lens())) for index in (0, 1))
-    for alert in ("Line 2: the hash chain is broken", "VIOLATED no-b: tool-called"):
+    for alert in ("Line 2: broken hash chain", "VIOLATED no-b: tool-called"):
         assert alert in second
         assert alert not in first
 
