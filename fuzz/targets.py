@@ -21,9 +21,12 @@ from awi_engine.privacy.masker import Masker
 from awi_engine.privacy.redact import Redactor
 from awi_engine.privacy.sanitize import sanitize
 from awi_engine.results.render import render
-from awi_engine.results.report.build import Examination, build_report, json_text
-from awi_engine.results.stats.build import stats_value, trace_stats
+from awi_engine.results.report.build import ReportJob, build_report, json_text
+from awi_engine.results.stats.build import stats_value
 from awi_engine.results.stats.text import stats_text
+from awi_engine.results.stats.trace import StatsJob
+from awi_engine.rules.ruleset import builtin_rules
+from awi_engine.trace_analysis import Analyzer
 
 ROOT = Path(__file__).parent.parent
 POLICY = ROOT / "examples/policy.yaml"
@@ -42,14 +45,14 @@ def readers(data: bytes, scratch: Path) -> None:
     (path := scratch / "trace.json").write_bytes(data)
     for profile in (DEFAULT, AWI):
         with suppress(AwiError):
-            examination = Examination(DEFAULTS, profile, profile is DEFAULT, "secrets")
-            report = build_report(survey([path], examination, Options(profile)), profile)
+            job = ReportJob(Analyzer(builtin_rules(profile), DEFAULTS, profile), profile is DEFAULT, "secrets")
+            report = build_report(survey([path], job, Options(profile)), profile)
             _check_json(render(report, "json"))
             _check_text(render(report, "text"))
     with suppress(AwiError):
-        stats = stats_value(survey([path], trace_stats, Options()))
+        stats = stats_value(survey([path], StatsJob(), Options()))
         _check_json(json_text(stats))
-        _check_text(stats_text(stats))
+        _check_text(stats_text(stats, builtin_rules()))
         survey([path], lambda trace: judge(trace, _example_policy()), Options())
 
 

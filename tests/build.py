@@ -9,7 +9,8 @@ from awi_engine.core.model import UNSET, Failure, Operation, Origin, Trace, Usag
 from awi_engine.core.profiles import DEFAULT
 from awi_engine.core.times import SECOND
 from awi_engine.formats.assemble import assemble
-from awi_engine.rules.diagnose import diagnose
+from awi_engine.rules.ruleset import builtin_rules
+from awi_engine.trace_analysis import TraceAnalysis
 
 EPOCH = 1_780_000_000 * SECOND
 ORIGIN = Origin("run.json")
@@ -70,9 +71,14 @@ def assembled(trace):
     return assemble([trace], {ORIGIN.file: "otel"})[0]
 
 
+def analysed(trace, config=None, profile=DEFAULT, rules=None):
+    rules = rules or builtin_rules(profile)
+    return TraceAnalysis(trace, rules, parse_config(config or {}, profile, rules), profile)
+
+
 def found(trace, config=None, profile=DEFAULT):
     """Each finding's rule id, with the places of the operations that it names."""
-    findings = diagnose(trace, parse_config(config or {}, profile), profile).findings
+    findings = analysed(trace, config, profile).diagnosis.findings
     return sorted((finding.rule_id, finding.operations) for finding in findings)
 
 

@@ -5,8 +5,7 @@ import textwrap
 
 from surface import PROMISED, ROOT, surface
 
-from awi_engine.core.profiles import DEFAULT
-from awi_engine.rules import rules_of
+from awi_engine.rules.ruleset import builtin_rules
 from awi_engine.schemas import SCHEMAS, schema
 from awi_tui.state.keys import SECTIONS
 
@@ -17,7 +16,7 @@ SCREENSHOT = ROOT / "snapshots/test_app_screens/test_screen[finding-wide].svg"
 
 
 def rule_pages():
-    for rule in rules_of(DEFAULT):
+    for rule in builtin_rules():
         yield f"### {rule.id}: {rule.title}"
         yield f"Severity {rule.severity}." + ("" if rule.enabled else " Off by default.")
         for label, text in rule.sections.items():

@@ -1,7 +1,9 @@
 """Everything that a program may have been written against, one name a line."""
 
 import inspect
+import io
 import re
+from contextlib import redirect_stdout, suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -10,9 +12,10 @@ import typer
 import awi_engine
 from awi_engine import testing
 from awi_engine.formats import FORMATS
-from awi_engine.rules import RULES
+from awi_engine.rules.ruleset import builtin_rules
 from awi_engine.schemas import SCHEMAS, schema
-from awi_tui.cli import COMMANDS
+from awi_tui.cli import typer_of
+from awi_tui.cli.commands import COMMANDS, PROGRAMS, Entry
 
 ROOT = Path(__file__).parent.parent
 PROMISED = ROOT / "tests/contracts/surface.txt"
@@ -52,13 +55,19 @@ def flags(words, command):
 
 
 def command_line():
-    for words, name in {"awi-tui": "inspect", "awi": "awi", **{f"awi-tui {name}": name for name in COMMANDS}}.items():
-        module, app = import_module(f"awi_tui.cli.{name}"), typer.Typer(add_completion=False)
-        if hasattr(module, "app"):
-            app.add_typer(module.app)
+    for program, command in [*PROGRAMS.items(), *(("awi-tui", command) for command in COMMANDS.values())]:
+        if command.entry is Entry.LIGHT:
+            yield from (f"{program} {command.name} {flag}" for flag in light_flags(command))
         else:
-            app.command()(module.command)
-        yield from flags(words, typer.main.get_command(app))
+            names = flags(program, typer.main.get_command(typer_of(command)))
+            yield from (name for name in names if "-completion" not in name)
+
+
+def light_flags(command):
+    with redirect_stdout(io.TextIOWrapper(said := io.BytesIO(), write_through=True)) as out, suppress(SystemExit):
+        import_module(command.module).main(["--help"])
+    out.detach()
+    return set(re.findall(r"^ +(--[a-z-]+)", said.getvalue().decode(), re.M))
 
 
 def fields(name, part, definitions, inside=()):
@@ -72,7 +81,12 @@ def fields(name, part, definitions, inside=()):
 
 
 def surface():
-    names = {*python(), *command_line(), *(f"format {name}" for name in FORMATS), *(f"rule {name}" for name in RULES)}
+    names = {
+        *python(),
+        *command_line(),
+        *(f"format {name}" for name in FORMATS),
+        *(f"rule {name}" for name in builtin_rules().ids),
+    }
     for name in SCHEMAS:
         names.update(fields(f"json {name}", published := schema(name), published.get("$defs", {})))
     return names

@@ -1,16 +1,19 @@
 """The public API: thin, stable names over the engine. Import them from `awi_engine`."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, overload
 
+from msgspec import to_builtins
+
+from awi_engine.core.aliases import Kind, parse_alias
 from awi_engine.core.config import DEFAULTS, Config
 from awi_engine.core.errors import AwiError as AwiError
 from awi_engine.core.model import Operation as Operation
 from awi_engine.core.model import Trace as Trace
 from awi_engine.core.profiles import DEFAULT, Profile, profile_named
+from awi_engine.core.result import to_dict
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import Survey, survey
 from awi_engine.policy import load_policy
@@ -19,7 +22,10 @@ from awi_engine.results import render as forms
 from awi_engine.results.check import build as verdicts
 from awi_engine.results.report import build as findings
 from awi_engine.results.report.content import operation_content
+from awi_engine.results.report.shapes import FindingValue
 from awi_engine.rules.rule import SEVERITY_RANK, Severity
+from awi_engine.rules.ruleset import builtin_rules
+from awi_engine.trace_analysis import Analyzer
 
 StrPath = str | os.PathLike[str]
 Threshold = Literal["low", "medium", "high", "none"]
@@ -85,9 +91,7 @@ class Report:
     def __init__(self, report: findings.Report) -> None:
         self._report = report
         self.complete, self.warnings = report.complete, report.warnings
-        self.findings = [
-            Finding(**_fields(findings.finding_value(trace, finding), Finding)) for trace, finding in report.findings()
-        ]
+        self.findings = [_finding(findings.finding_value(trace, finding)) for trace, finding in report.findings()]
 
     def reaches(self, severity: Threshold) -> bool:
         """Whether a finding is at or above a severity, as `--fail-on` asks."""
@@ -95,7 +99,7 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return findings.report_value(self._report)
+        return to_dict(findings.report_value(self._report))
 
 
 class Check:
@@ -105,7 +109,7 @@ class Check:
         self._checked, self._strict = checked, strict
         self.complete, self.warnings = checked.complete, checked.warnings
         self.passed = checked.passes(strict=strict)
-        self.verdicts = [Verdict(**_fields(verdict, Verdict)) for verdict in self.to_dict()["verdicts"]]
+        self.verdicts = [_verdict(verdict) for verdict in self.to_dict()["verdicts"]]
 
     def to_dict(self) -> dict[str, Any]:
         """What `check --json` prints."""
@@ -133,7 +137,7 @@ def analyze(
     """
     profile = source._profile if isinstance(source, Traces) else DEFAULT
     level = redaction and _one_of("redaction", redaction, ("secrets", "strict"))
-    job = findings.Examination(config_of(config, profile), profile, cost, level)
+    job = findings.ReportJob(Analyzer(builtin_rules(profile), config_of(config, profile), profile), cost, level)
     return Report(findings.build_report(_done(job, source), profile))
 
 
@@ -179,15 +183,34 @@ def _listed(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
-def _aliased(members: Sequence[_T], kind: str, alias: str) -> _T:
-    if not (found := re.fullmatch(rf"{kind}-([1-9][0-9]*)", alias)) or int(found[1]) > len(members):
+def _aliased(members: Sequence[_T], kind: Kind, alias: str) -> _T:
+    index = parse_alias(alias, kind)
+    if index is None or index >= len(members):
         raise KeyError(alias)
-    return members[int(found[1]) - 1]
+    return members[index]
 
 
-def _fields(value: dict[str, Any], shape: type) -> dict[str, Any]:
-    """A dataclass's fields, from the JSON that has them in camel case."""
-    return {name: value[re.sub("_(.)", lambda found: found[1].upper(), name)] for name in shape.__annotations__}
+def _finding(value: FindingValue) -> Finding:
+    return Finding(
+        rule_id=value.rule_id,
+        severity=value.severity,
+        title=value.title,
+        description=value.description,
+        trace_id=value.trace_id,
+        operation_ids=value.operation_ids,
+        evidence=to_builtins(value.evidence),
+    )
+
+
+def _verdict(value: dict[str, Any]) -> Verdict:
+    return Verdict(
+        rule_id=value["ruleId"],
+        verdict=value["verdict"],
+        reason=value["reason"],
+        message=value["message"],
+        trace_id=value["traceId"],
+        operation_ids=value["operationIds"],
+    )
 
 
 def _threshold(severity: str) -> str:

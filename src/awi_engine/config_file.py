@@ -1,16 +1,17 @@
 """The config file. Its model, and so its schema, is built from the settings that each rule declares."""
 
 import os
-from functools import cache
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 
+from awi_engine.analysis.strategy import strategy_of
 from awi_engine.core.config import Config
 from awi_engine.core.errors import AwiError
 from awi_engine.core.profiles import DEFAULT, Profile
-from awi_engine.rules import rules_of
 from awi_engine.rules.rule import Rule
+from awi_engine.rules.ruleset import RuleSet, builtin_rules
 from awi_engine.sources.cursor import Cursor
 from awi_engine.sources.inputs import Input
 
@@ -58,25 +59,31 @@ def _rule_model(rule: Rule) -> type[BaseModel]:
     return create_model(rule.id, __config__=_STRICT, __doc__=rule.title, enabled=(bool, rule.enabled), **fields)
 
 
-@cache
-def config_model(profile: Profile = DEFAULT) -> type[BaseModel]:
+@lru_cache(maxsize=4)
+def config_model(rules: RuleSet, profile: Profile = DEFAULT) -> type[BaseModel]:
     def optional(model: type[BaseModel]) -> Any:
         return model, Field(default_factory=model)
 
-    rules = {rule.id: optional(_rule_model(rule)) for rule in rules_of(profile)}
+    by_id = {rule.id: optional(_rule_model(rule)) for rule in rules}
     fields: dict[str, Any] = {
         "version": (_number(1, 1, "The version of this format."), 1),
-        "rules": optional(create_model("Rules", __config__=_STRICT, **rules)),
+        "rules": optional(create_model("Rules", __config__=_STRICT, **by_id)),
         "fingerprint": optional(Fingerprint),
+        "tools": optional(Tools),
+        "schema_url": (str, Field("", alias="$schema")),
     }
-    if profile.lanes:
-        fields |= {"tools": optional(Tools), "schema_url": (str, Field("", alias="$schema"))}
+    if (keys := strategy_of(profile).config_keys) is not None:
+        fields = {key: fields[key] for key in keys}
     return create_model("Config", __config__=_STRICT, **fields)
 
 
-def parse_config(value: Any, profile: Profile = DEFAULT, *, name: str = "config") -> Config:
+def parse_config(
+    value: Any, profile: Profile = DEFAULT, rules: RuleSet | None = None, *, name: str = "config"
+) -> Config:
+    """It may set the `rules`, by default the profile's."""
+    model = config_model(rules or builtin_rules(profile), profile)
     try:
-        given = config_model(profile).model_validate(value).model_dump(exclude_unset=True)
+        given = model.model_validate(value).model_dump(exclude_unset=True)
     except ValidationError as error:
         faults = [f"  {_describe(fault)}" for fault in error.errors()[:4]]
         raise AwiError(
@@ -99,6 +106,6 @@ def _describe(fault: Any) -> str:
     return f"{'.'.join(map(str, fault['loc'])) or 'the top level'}: {reasons.get(fault['type'], fault['msg'])}"
 
 
-def read_config(path: str | os.PathLike[str], profile: Profile = DEFAULT) -> Config:
+def read_config(path: str | os.PathLike[str], profile: Profile = DEFAULT, rules: RuleSet | None = None) -> Config:
     name = os.fspath(path)
-    return parse_config(Cursor(Input(name)).document(strict=True).value, profile, name=name)
+    return parse_config(Cursor(Input(name)).document(strict=True).value, profile, rules, name=name)

@@ -16,10 +16,11 @@ from awi_engine.policy import load_policy
 from awi_engine.privacy.redact import Level
 from awi_engine.results.check.build import Checking, build_check
 from awi_engine.results.check.text import check_text
-from awi_engine.results.report.build import Examination, build_report
+from awi_engine.results.report.build import ReportJob, build_report
 from awi_engine.results.report.text import report_text
 from awi_engine.rules.rule import SEVERITY_RANK
 from awi_engine.sources.inputs import Input
+from awi_engine.trace_analysis import Analyzer
 
 __all__ = ["assert_clean"]
 
@@ -56,8 +57,8 @@ def assert_clean(
     if fail_on != "none" and fail_on not in SEVERITY_RANK:
         raise ValueError(f"fail_on is {fail_on!r}: expected low, medium, high or none.")
     content: Level | None = "strict" if show_content else None
-    examine = Examination(config_of(config), content=content)
-    check = None if policy is None else Checking(load_policy(policy, role), examine.config, content)
+    examine = ReportJob(Analyzer(config=config_of(config)), content=content)
+    check = None if policy is None else Checking(load_policy(policy, role), examine.analyzer.config, content)
     inputs = _inputs(source)
     try:
         faults = _faults(inputs, examine, fail_on, check, strict)
@@ -68,7 +69,7 @@ def assert_clean(
 
 
 def _faults(
-    inputs: list[StrPath | Input], examine: Examination, fail_on: str, check: Checking | None, strict: bool
+    inputs: list[StrPath | Input], examine: ReportJob, fail_on: str, check: Checking | None, strict: bool
 ) -> list[str]:
     if not inputs:
         return ["No span or file was given. Is the agent instrumented, and were its spans flushed?"]

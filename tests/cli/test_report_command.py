@@ -80,7 +80,7 @@ def test_a_file_named_like_a_command(cli, examples, tmp_path, monkeypatch):
 
 def test_no_path_says_how_to_get_a_trace(cli):
     assert "--demo" in cli().err
-    assert "No Claude Code or Codex transcript" in cli("--latest").err
+    assert "No coding agent's session" in cli("--latest").err
 
 
 def test_an_invalid_trace_is_refused_by_place_and_without_its_content(cli, tmp_path):

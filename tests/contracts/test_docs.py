@@ -7,11 +7,11 @@ import sys
 from types import ModuleType
 
 import pytest
-from build import rules, run, tool
+from build import analysed, run, tool
 from generated import ROOT
 
-from awi_engine import analyze, config_file, formats
-from awi_engine.rules import RULES, diagnose
+from awi_engine import analyze, formats
+from awi_engine.rules.ruleset import builtin_rules
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -53,12 +53,14 @@ def test_the_api_example(checkout, capsys):
     assert "AWI002 Same call failed 5 times get_order" in capsys.readouterr().out
 
 
-def test_the_example_of_a_new_rule(monkeypatch):
-    rule, test, _ = blocks(ROOT / "CONTRIBUTING.md", "python")
+def test_the_example_of_a_new_rule():
+    rule, test, *_ = blocks(ROOT / "CONTRIBUTING.md", "python")
+
+    def rules(trace):
+        with_it = builtin_rules().plus([names["RULE"]])
+        return [finding.rule_id for finding in analysed(trace, rules=with_it).diagnosis.findings]
+
     exec(rule + test, names := {"rules": rules, "run": run, "tool": tool})
-    monkeypatch.setitem(RULES, "AWI108", names["RULE"])
-    monkeypatch.setattr(diagnose, "_defaults", diagnose._defaults.__wrapped__)
-    monkeypatch.setattr(config_file, "config_model", config_file.config_model.__wrapped__)
     names["test_a_slow_call"]()
 
 

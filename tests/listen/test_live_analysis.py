@@ -4,7 +4,7 @@ from threading import Event
 import pytest
 from otlp_requests import request, span
 
-from awi_engine.results.report.build import Examination
+from awi_engine.results.report.build import ReportJob
 from awi_tui.feed.study import Examiner
 from awi_tui.listen import inbox as inbox_module
 from awi_tui.listen.headless import Commentary
@@ -19,7 +19,7 @@ def calls(*numbers, parent=100, **fields):
 
 
 def commentary(*batches, as_json=False, **examination):
-    inbox, teller, said = Inbox(), Commentary(Examination(**examination), as_json=as_json), []
+    inbox, teller, said = Inbox(), Commentary(ReportJob(**examination), as_json=as_json), []
     for batch in batches:
         inbox.add(request(*batch))
         said.append("".join(map(teller.news, inbox.take().traces)))

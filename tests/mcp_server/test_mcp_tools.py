@@ -7,9 +7,9 @@ import pytest
 from build import agent, model, run, shell, tool
 from mcp import Client, StdioServerParameters
 
-from awi_engine.core.config import DEFAULTS
 from awi_engine.loading.survey import Survey
 from awi_engine.policy import load_policy
+from awi_engine.trace_analysis import Analyzer
 from awi_tui.mcp.replies import MOST_CHARACTERS
 from awi_tui.mcp.server import server_of
 from awi_tui.mcp.tools import TOOLS
@@ -32,7 +32,7 @@ EVERY_CALL = [
 
 def replies(calls, traces=(HEALTHY, LOOPING), content=None, policy=None):
     async def talk():
-        async with Client(server_of(Survey(list(traces), ["run.json"]), DEFAULTS, policy, content)) as client:
+        async with Client(server_of(Survey(list(traces), ["run.json"]), Analyzer(), policy, content)) as client:
             return [await client.call_tool(name, arguments) for name, arguments in calls]
 
     return asyncio.run(talk())

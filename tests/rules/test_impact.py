@@ -1,11 +1,10 @@
 import pytest
-from build import agent, model, run, tool
+from build import agent, analysed, model, run, tool
 
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.totals import Meter
 from awi_engine.core.model import Cost, Usage
 from awi_engine.core.times import SECOND
-from awi_engine.rules.diagnose import diagnose, with_prices
 from awi_engine.rules.findings import entries
 
 TIMEOUT = tool("fetch", {"id": 1}, error="timed out")
@@ -16,45 +15,46 @@ def totals(*steps):
 
 
 def test_impact_is_all_but_the_first_call_and_the_model_calls_that_issued_them():
-    (finding,) = diagnose(run(*[model((1000, 100)), TIMEOUT] * 3, model((9000, 9)))).findings
+    (finding,) = analysed(run(*[model((1000, 100)), TIMEOUT] * 3, model((9000, 9)))).diagnosis.findings
     assert finding.wasted == [2, 3, 4, 5]
     assert (finding.impact.input_tokens, finding.impact.output_tokens) == (2000, 200)
     assert finding.impact.duration == 20 * SECOND
 
 
 def test_a_response_that_issued_several_needless_calls_counts_once():
-    (finding,) = diagnose(run(model((1000, 100)), *[TIMEOUT] * 3)).findings
+    (finding,) = analysed(run(model((1000, 100)), *[TIMEOUT] * 3)).diagnosis.findings
     assert finding.impact.input_tokens == 1000
 
 
 def test_a_cycle_wastes_all_but_its_first_lap():
-    (finding,) = diagnose(run(*[tool("a", {}), tool("b", {})] * 3)).findings
+    (finding,) = analysed(run(*[tool("a", {}), tool("b", {})] * 3)).diagnosis.findings
     assert finding.wasted == [2, 3, 4, 5]
 
 
 def test_what_is_unrecorded_is_absent_from_the_impact():
-    (finding,) = diagnose(run(*[TIMEOUT] * 3, timed=False), priced=True).findings
+    (finding,) = analysed(run(*[TIMEOUT] * 3, timed=False)).priced_diagnosis.findings
     assert (finding.impact.tokens, finding.impact.duration, finding.impact.cost) == (None, None, None)
 
 
 def test_findings_on_the_same_calls_are_one_entry_and_their_waste_counts_once():
-    diagnosis = diagnose(run(*[model((1000, 100)), TIMEOUT] * 5, gap=1))
+    diagnosis = analysed(run(*[model((1000, 100)), TIMEOUT] * 5, gap=1)).diagnosis
     assert [entry.rule_ids for entry in entries(diagnosis.findings)] == [["AWI002", "AWI004"]]
     assert diagnosis.waste.input_tokens == 4000
 
 
 def test_prices_can_be_added_afterwards():
-    shape = Shape(run(*[model(), TIMEOUT] * 3))
-    assert with_prices(diagnose(shape), Meter(shape, priced=True)) == diagnose(shape, priced=True) != diagnose(shape)
+    analysis = analysed(run(*[model(), TIMEOUT] * 3))
+    assert analysis.priced_diagnosis.findings[0].impact.cost > 0
+    assert analysis.diagnosis.findings[0].impact.cost is None
 
 
 def test_a_finding_says_why_each_call_is_part_of_it():
-    (finding,) = diagnose(run(*[TIMEOUT] * 3)).findings
+    (finding,) = analysed(run(*[TIMEOUT] * 3)).diagnosis.findings
     assert finding.why(1) == "call 2 of 3: same arguments and same error as op-1"
 
 
 def test_a_warning_says_what_to_switch_on_where_arguments_are_missing():
-    (warning,) = diagnose(run(*[tool("search")] * 4, capture_hint="Set CAPTURE=1.")).warnings
+    (warning,) = analysed(run(*[tool("search")] * 4, capture_hint="Set CAPTURE=1.")).diagnosis.warnings
     assert warning.endswith("Set CAPTURE=1.")
 
 
@@ -89,7 +89,7 @@ def test_an_unknown_model_is_unpriced_and_makes_a_sum_a_lower_bound():
 
 def test_what_ran_inside_needless_calls_counts_once_though_it_has_a_finding_of_its_own():
     delegated = tool("ask", {"q": 1}, "no", agent(*[model((10, 0)), TIMEOUT] * 3))
-    diagnosis = diagnose(run(*[delegated] * 4))
+    diagnosis = analysed(run(*[delegated] * 4)).diagnosis
     (outer,) = [finding for finding in diagnosis.findings if finding.rule_id == "AWI001"]
     assert outer.impact.input_tokens == 3 * 30
     assert diagnosis.waste.input_tokens == 3 * 30 + 20

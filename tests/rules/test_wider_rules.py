@@ -1,10 +1,9 @@
 """AWI101 to AWI107: what triggers each, and the ordinary work that must not."""
 
 import pytest
-from build import agent, found, mark, model, rules, run, shell, tool
+from build import agent, analysed, found, mark, model, rules, run, shell, tool
 
 from awi_engine.core.model import Ending, Usage
-from awi_engine.rules.diagnose import diagnose
 
 
 def responses(*calls):
@@ -67,7 +66,7 @@ def prompt(written, read=0):
 
 
 def test_half_a_million_rewritten_tokens_are_reported_with_their_idle_gaps():
-    (finding,) = diagnose(run(*[prompt(100_000)] * 6, gap=301)).findings
+    (finding,) = analysed(run(*[prompt(100_000)] * 6, gap=301)).diagnosis.findings
     assert finding.evidence == {"rebuilds": 5, "cacheWriteTokens": 500_000, "afterIdleGap": 5}
     assert rules(run(*[prompt(100_000)] * 5)) == []
 
@@ -103,7 +102,7 @@ def test_a_loop_is_found_though_the_run_reports_success():
 def test_only_the_last_test_run_counts_even_behind_a_pipe():
     failing = shell("pytest | tail -1", "=== 1 failed, 7 passed in 0.31s ===")
     passing = shell("pytest -q", "8 passed in 0.30s")
-    (finding,) = diagnose(run(passing, failing)).findings
+    (finding,) = analysed(run(passing, failing)).diagnosis.findings
     assert (finding.rule_id, finding.severity, finding.operations) == ("AWI106", "low", [1])
     assert rules(run(failing, passing)) == []
 

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable
 from json.encoder import encode_basestring
-from typing import Any
+from typing import Any, Final
 
 from awi_engine.core.jsontext import escape_surrogates
 from awi_engine.core.limits import MAX_SAFE_INTEGER
 from awi_engine.core.model import UNSET, Operation, in_text_order, resolve
 
-FINGERPRINT_VERSION = "awi-sha256-v1"
+FINGERPRINT_VERSION: Final = "awi-sha256-v1"
 
 
 def fingerprint(operation: Operation, ignore_paths: Iterable[str] = ()) -> str:

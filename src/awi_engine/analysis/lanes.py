@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any
 
 from awi_engine import effects
-from awi_engine.analysis.blind_spots import Blind
+from awi_engine.analysis.blind_spots import BlindSpot
 from awi_engine.analysis.calls import Call, Segment, Sequence, equal_calls
 from awi_engine.analysis.fingerprint import canonical, rough_hash, without
 from awi_engine.analysis.requests import unanswered
@@ -31,7 +31,7 @@ class Lane:
     """
 
     def __init__(
-        self, shape: Shape, members: list[int], config: Config, blind: set[Blind], changed_beneath: dict[int, bool]
+        self, shape: Shape, members: list[int], config: Config, blind: set[BlindSpot], changed_beneath: dict[int, bool]
     ) -> None:
         self._changed_beneath = changed_beneath  # shared by a trace's lanes
         self.shape, self.members, self._config, self._blind = shape, members, config, blind
@@ -96,9 +96,9 @@ class Lane:
             if exempt and self.exempt(call):
                 continue
             if operation.arguments is UNSET:
-                self._blind.add(Blind.NO_ARGUMENTS)
+                self._blind.add(BlindSpot.NO_ARGUMENTS)
             elif operation.unnamed and not has_identity(operation):
-                self._blind.add(Blind.NO_IDENTITY)
+                self._blind.add(BlindSpot.NO_IDENTITY)
             else:
                 arguments = self.arguments(call) if paths else comparable(operation)
                 if arguments is not UNSET:
@@ -108,7 +108,7 @@ class Lane:
             text = canonical(self.arguments(call))
             if REDACTED.search(text):
                 call.key = None
-                self._blind.add(Blind.REDACTED_ARGUMENTS)
+                self._blind.add(BlindSpot.REDACTED_ARGUMENTS)
             else:
                 call.key = call.operation.identity, hash(text)
         return bool(groups)
@@ -164,7 +164,7 @@ class Lane:
         return is_listed(operation.identity, self._config.state_changing_tools) or effects.changes_state(operation)
 
 
-def lanes_of(shape: Shape, config: Config, blind: set[Blind]) -> list[Lane]:
+def lanes_of(shape: Shape, config: Config, blind: set[BlindSpot]) -> list[Lane]:
     """What the lanes cannot compare is added to `blind`."""
     changed_beneath: dict[int, bool] = {}
     return [Lane(shape, members, config, blind, changed_beneath) for members in shape.lanes.values()]

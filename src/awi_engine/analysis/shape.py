@@ -34,6 +34,11 @@ class Shape:
         return sorted(indices, key=starts.__getitem__)
 
     @cached_property
+    def positions(self) -> list[int]:
+        """Each operation's place in `order`."""
+        return sorted(range(len(self.operations)), key=self.order.__getitem__)
+
+    @cached_property
     def children(self) -> dict[int, list[int]]:
         """In order. Leaves have no entry; `TOP` has the roots."""
         return self._grouped(self.parents)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from awi_engine.analysis.blind_spots import Blind
+from awi_engine.analysis.blind_spots import BlindSpot
 from awi_engine.analysis.calls import Call, Segment, Sequence, equal_calls
 from awi_engine.analysis.fingerprint import fingerprint
 from awi_engine.core.config import Config
@@ -12,26 +12,26 @@ from awi_engine.core.model import UNSET, Operation, Trace
 _WINDOW = 100
 
 
-def sibling_runs(trace: Trace, config: Config, blind: set[Blind]) -> Iterator[Sequence]:
+def sibling_runs(trace: Trace, config: Config, blind: set[BlindSpot]) -> Iterator[Sequence]:
     """Adds what it could not look at to `blind`."""
     groups: dict[str | None, list[Call]] = {}
     for index, operation in enumerate(trace.operations):
         groups.setdefault(operation.parent_id, []).append(Call(index, operation))
         if operation.parent_id is not None and trace.parents[index] < 0:
-            blind.add(Blind.MISSING_PARENT)
+            blind.add(BlindSpot.MISSING_PARENT)
         if operation.type == "tool":
             if operation.arguments is UNSET:
-                blind.add(Blind.NO_ARGUMENTS)
+                blind.add(BlindSpot.NO_ARGUMENTS)
             if not has_identity(operation):
-                blind.add(Blind.NO_IDENTITY)
+                blind.add(BlindSpot.NO_IDENTITY)
     for group in groups.values():
         if not all(member.operation.duration for member in group):
-            blind.add(Blind.UNTIMED_SIBLINGS)
+            blind.add(BlindSpot.UNTIMED_SIBLINGS)
             continue
         group.sort(key=lambda member: member.operation.start or 0)
         for overlaps, run in groupby(zip(_overlapping(group), group, strict=True), key=lambda pair: pair[0]):
             if overlaps:
-                blind.add(Blind.OVERLAPPING_SIBLINGS)
+                blind.add(BlindSpot.OVERLAPPING_SIBLINGS)
             else:
                 yield _sequence([member for _, member in run if member.operation.type == "tool"], config)
 

@@ -6,7 +6,6 @@ from awi_engine.analysis.shape import Shape
 from awi_engine.core.errors import LimitError
 from awi_engine.core.limits import MAX_SAFE_INTEGER
 from awi_engine.core.model import Usage
-from awi_engine.core.profiles import Profile
 
 
 class Summary(Struct):
@@ -17,13 +16,9 @@ class Summary(Struct):
     usage: dict[str, int]
 
 
-def summarise(shape: Shape, profile: Profile) -> Summary:
+def summarise(shape: Shape, counted: set[int], span: tuple[int, int] | None) -> Summary:
+    """`counted` are the operations whose usage is added up."""
     operations = shape.operations
-    if profile.lanes:
-        counted, span = shape.metered, shape.span
-    else:  # AWI counts leaves, and gives a duration only if every operation has one
-        counted = set(range(len(operations))) - set(shape.parents)
-        span = None if any(operation.duration is None for operation in operations) else shape.span
     return Summary(
         len(operations),
         [operation.type for operation in operations].count("tool"),

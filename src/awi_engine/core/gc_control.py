@@ -6,12 +6,19 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def gc_paused() -> Iterator[None]:
+def gc_paused(*, then_spare: bool = False) -> Iterator[None]:
     """Loading makes millions of objects and no cycles: the collector would double its time for nothing."""
     was_on = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
+        if then_spare:
+            spare_what_is_loaded()
         if was_on:
             gc.enable()
+
+
+def spare_what_is_loaded() -> None:
+    """Later passes of the collector, and the last one at exit, skip all that exists now. Not for a library's caller."""
+    gc.freeze()

@@ -60,9 +60,9 @@ def embedded(value: Any) -> Any:
 
 
 def dump(value: Any, *, indent: bool = False) -> str:
-    """JSON text, with NaN as null."""
+    """JSON text, with NaN as null. The value may be, or hold, a `Result`."""
     try:
-        return orjson.dumps(value, option=orjson.OPT_INDENT_2 if indent else 0).decode()
+        return orjson.dumps(value, msgspec.to_builtins, option=orjson.OPT_INDENT_2 if indent else 0).decode()
     except orjson.JSONEncodeError:  # a lone surrogate, or an integer past 64 bits
         separators = None if indent else (",", ":")
         text = json.dumps(_finite(value), ensure_ascii=False, indent=2 if indent else None, separators=separators)
@@ -75,6 +75,8 @@ def escape_surrogates(text: str) -> str:
 
 
 def _finite(value: Any) -> Any:
+    if isinstance(value, msgspec.Struct):
+        value = msgspec.to_builtins(value)
     if isinstance(value, dict):
         return {key: _finite(member) for key, member in value.items()}
     if isinstance(value, list | tuple):

@@ -1,4 +1,4 @@
-"""A profile is data: what is read, how calls are put into sequences, which rules run."""
+"""A profile says what is read and which rules run. `analysis/strategy.py` has how each is analysed."""
 
 from msgspec import Struct
 
@@ -11,7 +11,6 @@ class Profile(Struct, frozen=True):
     dialects: tuple[str, ...] | None = None  # of span attributes; None: every one but AWI's subset
     rules: tuple[str, ...] | None = None  # None: every one
     documents_only: bool = False  # each input is one strict JSON document named *.json, and one bad file stops all
-    lanes: bool = True  # false: AWI's sibling runs and windows, and its usage on leaves
     max_findings: int | None = None
     blank_controls: bool = False  # control characters in content become "?" and not escapes
 
@@ -23,7 +22,6 @@ AWI = Profile(
     dialects=("awi",),
     rules=("AWI001", "AWI002", "AWI003", "AWI004", "AWI005", "AWI006", "AWI007"),
     documents_only=True,
-    lanes=False,
     max_findings=1000,
     blank_controls=True,
 )

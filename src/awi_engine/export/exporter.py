@@ -22,7 +22,7 @@ from awi_engine.policy import Policy
 from awi_engine.privacy.redact import Level
 from awi_engine.privacy.sanitize import escape_json
 from awi_engine.results.check.build import Checked, Checking, build_check, check_value
-from awi_engine.results.report.build import Examined, Report, build_report, json_text, report_value
+from awi_engine.results.report.build import Report, TraceReport, build_report, json_text, report_value
 from awi_engine.results.report.text import report_text
 from awi_engine.results.warnings import damage_warnings, file_aliases, folder_warnings, some
 from awi_engine.rules.diagnose import diagnose
@@ -97,7 +97,7 @@ class Exporter:
 
     @cached_property
     def _report(self) -> Report:
-        examined = [Examined(diagnose(shape, self._config), None) for shape in self._shapes]
+        examined = [TraceReport(diagnose(shape, self._config)) for shape in self._shapes]
         return build_report(self._found.with_results(examined), DEFAULT)
 
     @cached_property

@@ -16,7 +16,6 @@ from awi_engine.formats.fields import mapping, text
 from awi_engine.privacy.sanitize import sanitize
 from awi_engine.results.call_line import clipped
 from awi_engine.results.check.build import Checked
-from awi_engine.rules import RULES
 from awi_engine.rules.diagnose import with_prices
 from awi_engine.rules.findings import Diagnosis, Entry, describe_impact, entries, headline
 
@@ -67,7 +66,7 @@ def _finding(entry: Entry, masked: Trace) -> dict[str, Any]:
         "where": "".join(where),
         "cost": headline(lead),
         "notes": {"What happened": " ".join(dict.fromkeys(each.description for each in entry.findings))}
-        | {label: RULES[lead.rule_id].sections[label] for label in ("Why it matters", "What to try")},
+        | {label: text for label, text in lead.rule.sections.items() if label != "Finds"},
         "operations": list(map(operation_alias, lead.operations)),
     }
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from awi_engine.analysis.blind_spots import Blind
+from awi_engine.analysis.blind_spots import BlindSpot
 from awi_engine.core.config import is_listed
 from awi_engine.core.wording import counted
 from awi_engine.policy.evidence import Evidence, quoted
@@ -14,11 +14,11 @@ from awi_engine.rules import RULES
 _SNAPSHOT = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
 _COMPARE_CALLS = {"AWI001", "AWI002", "AWI003", "AWI004", "AWI007"}
 _BLINDED = {
-    Blind.NO_ARGUMENTS: _COMPARE_CALLS,
-    Blind.NO_IDENTITY: _COMPARE_CALLS,
-    Blind.REDACTED_ARGUMENTS: _COMPARE_CALLS,
-    Blind.NO_OUTCOMES: {"AWI002", "AWI004", "AWI007", "AWI101", "AWI107"},
-    Blind.NO_TIMES: {"AWI004"},
+    BlindSpot.NO_ARGUMENTS: _COMPARE_CALLS,
+    BlindSpot.NO_IDENTITY: _COMPARE_CALLS,
+    BlindSpot.REDACTED_ARGUMENTS: _COMPARE_CALLS,
+    BlindSpot.NO_OUTCOMES: {"AWI002", "AWI004", "AWI007", "AWI101", "AWI107"},
+    BlindSpot.NO_TIMES: {"AWI004"},
 }
 
 
@@ -140,9 +140,9 @@ def _no_findings(rule: PolicyRule, sight: Sight) -> Evidence:
         titles = dict.fromkeys(f"{finding.rule_id} {finding.title}" for finding in findings)
         return Evidence(f"{counted(len(findings), 'finding')}: {'; '.join(titles)}.", hits)
     doubts = [
-        Gap("rule-could-not-see", warning)
-        for warning in sight.diagnosis.warnings
-        if any(warning.startswith(spot.value) and rules & on for spot, rules in _BLINDED.items())
+        Gap("rule-could-not-see", sight.diagnosis.warning(spot))
+        for spot in sight.diagnosis.blind_spots
+        if _BLINDED.get(spot, set()) & on
     ]
     if not every and (off := sorted(wanted - on)):
         doubts.append(Gap("rule-disabled", f"The config leaves {', '.join(off)} switched off."))

@@ -1,10 +1,8 @@
 """The lines of `listen --json`."""
 
-from typing import Literal
+from typing import Literal, TypedDict
 
-from typing_extensions import TypedDict
-
-from awi_engine.results.shapes import FindingValue, ReportValue
+from awi_engine.results.report.shapes import FindingValue, ReportValue
 
 
 class Listening(TypedDict):

@@ -1,32 +1,54 @@
 """The rules' own documentation, for `awi-tui rules`."""
 
-from typing import Any
+from typing import Literal
 
+from awi_engine.core.result import Result
 from awi_engine.results.layout import Page
-from awi_engine.rules.rule import Rule
+from awi_engine.rules.rule import Confidence, Rule, Severity
 
 
-def rule_value(rule: Rule) -> dict[str, Any]:
-    sections = rule.sections
-    return {
-        "ruleId": rule.id,
-        "title": rule.title,
-        "severity": rule.severity,
-        "confidence": rule.confidence,
-        "enabled": rule.enabled,
-        "description": sections["Finds"],
-        "explanation": sections["Why it matters"],
-        "remediation": sections["What to try"],
-        "settings": {
-            name: {
-                "default": setting.default,
-                "minimum": setting.low,
-                "maximum": setting.high,
-                "description": setting.meaning,
-            }
-            for name, setting in rule.settings.items()
+class SettingValue(Result):
+    default: int
+    minimum: int
+    maximum: int
+    description: str
+
+
+class RuleValue(Result):
+    rule_id: str
+    title: str
+    severity: Severity
+    confidence: Confidence
+    enabled: bool
+    description: str
+    explanation: str
+    remediation: str
+    settings: dict[str, SettingValue]
+
+
+class RulesValue(Result):
+    version: Literal[1]
+    rules: list[RuleValue]
+
+
+def rules_value(rules: list[Rule]) -> RulesValue:
+    return RulesValue(1, list(map(_rule_value, rules)))
+
+
+def _rule_value(rule: Rule) -> RuleValue:
+    return RuleValue(
+        rule_id=rule.id,
+        title=rule.title,
+        severity=rule.severity,
+        confidence=rule.confidence,
+        enabled=rule.enabled,
+        description=rule.description,
+        explanation=rule.explanation,
+        remediation=rule.remediation,
+        settings={
+            name: SettingValue(each.default, each.low, each.high, each.meaning) for name, each in rule.settings.items()
         },
-    }
+    )
 
 
 def rules_table(rules: list[Rule], *, color: bool) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from awi_engine.analysis.blind_spots import Blind
+from awi_engine.analysis.blind_spots import BlindSpot
 from awi_engine.core.damage import Damage
 from awi_engine.core.model import trace_alias
 from awi_engine.core.wording import counted
 from awi_engine.loading.survey import Survey
+from awi_engine.rules.findings import Diagnosis
 
 _LISTED = 5
 
@@ -46,11 +47,14 @@ def folder_warnings(found: Survey[Any], name: Callable[[str], str]) -> list[str]
     return sentences
 
 
-def blind_warnings(by_trace: Sequence[list[str]], *, name_traces: bool) -> list[str]:
-    """Each once, in `Blind`'s order."""
-    traces: dict[str, list[str]] = {}
-    for number, sentences in enumerate(by_trace):
-        for sentence in sentences:
-            traces.setdefault(sentence, []).append(trace_alias(number))
-    ordered = [sentence for spot in Blind for sentence in sorted(traces) if sentence.startswith(spot.value)]
-    return [f"{some(traces[each])}: {each}" if name_traces and len(by_trace) > 1 else each for each in ordered]
+def blind_warnings(diagnoses: Sequence[Diagnosis], *, name_traces: bool = True) -> list[str]:
+    """Each once, in `BlindSpot`'s order."""
+    sentences = []
+    for spot in BlindSpot:
+        traces: dict[str, list[str]] = {}
+        for number, diagnosis in enumerate(diagnoses):
+            if spot in diagnosis.blind_spots:
+                traces.setdefault(diagnosis.warning(spot), []).append(trace_alias(number))
+        for sentence, aliases in sorted(traces.items()):
+            sentences.append(f"{some(aliases)}: {sentence}" if name_traces and len(diagnoses) > 1 else sentence)
+    return sentences

@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from awi_engine.analysis.calls import Call, Sequence, is_blank
-from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
+from awi_engine.analysis.needs import Need
+from awi_engine.rules.rule import Context, EachSequence, Hit, Rule, Setting, about_calls
 
 
 def _streak(call: Call) -> tuple[str, str | None] | None:
@@ -23,7 +24,7 @@ def _streak(call: Call) -> tuple[str, str | None] | None:
 
 
 def find(sequence: Sequence, context: Context) -> Iterator[Hit]:
-    settings = context.settings["AWI007"]
+    settings = context.settings
     for streak, members in groupby(sequence.calls, key=_streak):
         calls = list(members)
         distinct = len({call.key for call in calls})
@@ -40,11 +41,11 @@ def find(sequence: Sequence, context: Context) -> Iterator[Hit]:
 RULE = Rule(
     "AWI007",
     __doc__,
-    "medium",
-    "moderate",
-    "sequence",
-    find,
-    {
+    EachSequence(find),
+    severity="medium",
+    confidence="moderate",
+    needs=(Need.ARGUMENTS, Need.OUTCOMES),
+    settings={
         "threshold": Setting(4, 4, 100, "Failures running that count."),
         "minDistinctArguments": Setting(3, 3, 100, "Different arguments among them."),
     },

@@ -10,9 +10,10 @@ What to try: read the last operations before the end. If the run hit a limit, lo
 
 from collections.abc import Iterator
 
+from awi_engine.analysis.needs import Need
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.test_runs import latest_test_runs
-from awi_engine.rules.rule import Context, Hit, Rule
+from awi_engine.rules.rule import Context, Hit, Rule, WholeTrace
 
 
 def find(shape: Shape, context: Context) -> Iterator[Hit]:
@@ -28,4 +29,11 @@ def find(shape: Shape, context: Context) -> Iterator[Hit]:
         yield Hit("Last test run failed", description, [index], {"ending": "tests-failed"}, severity="low")
 
 
-RULE = Rule("AWI106", __doc__, "medium", "high", "trace", find)
+RULE = Rule(
+    "AWI106",
+    __doc__,
+    WholeTrace(find),
+    severity="medium",
+    confidence="high",
+    needs=(Need.ENDING,),
+)

@@ -16,8 +16,9 @@ from collections.abc import Iterator
 from awi_engine import effects
 from awi_engine.analysis.calls import Call, is_blank
 from awi_engine.analysis.lanes import Lane
+from awi_engine.analysis.needs import Need
 from awi_engine.core.model import Failure, resolve
-from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
+from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting, about_calls
 
 _NUMBERS = re.compile(r"[0-9](?:x[0-9a-f]+|[0-9]*)")
 _EXIT_CODE_ALONE = re.compile(
@@ -28,8 +29,8 @@ _EXIT_CODE_ALONE = re.compile(
 
 
 def find(lane: Lane, context: Context) -> Iterator[Hit]:
-    threshold = context.settings["AWI101"]["threshold"]
-    if sum(not context.claimed(call, "AWI002", "AWI007") for call in lane.failures) < threshold:
+    threshold = context.settings["threshold"]
+    if sum(not context.claimed(call) for call in lane.failures) < threshold:
         return
     for streak in _streaks(lane):
         if len(streak) >= threshold:
@@ -67,7 +68,7 @@ def error_kind(error: Failure | None) -> str | None:
 
 
 def _counts(calls: list[Call], lane: Lane, context: Context) -> bool:
-    if any(context.claimed(call, "AWI002", "AWI007") for call in calls):
+    if any(context.claimed(call) for call in calls):
         return False
     if calls[0].key is not None and len({call.key for call in calls}) == 1:
         return False
@@ -88,5 +89,12 @@ def _hit(calls: list[Call]) -> Hit:
 
 
 RULE = Rule(
-    "AWI101", __doc__, "medium", "moderate", "lane", find, {"threshold": Setting(3, 2, 100, "Failures that count.")}
+    "AWI101",
+    __doc__,
+    EachLane(find),
+    severity="medium",
+    confidence="moderate",
+    needs=(Need.OUTCOMES,),
+    yields_to=("AWI002", "AWI007"),
+    settings={"threshold": Setting(3, 2, 100, "Failures that count.")},
 )

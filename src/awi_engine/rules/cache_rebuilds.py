@@ -14,14 +14,15 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from awi_engine.analysis.lanes import Lane
+from awi_engine.analysis.needs import Need
 from awi_engine.core.model import Operation
 from awi_engine.core.times import SECOND
 from awi_engine.core.wording import compact, counted
-from awi_engine.rules.rule import Context, Hit, Rule, Setting
+from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting
 
 
 def find(lane: Lane, context: Context) -> Iterator[Hit]:
-    settings, operations = context.settings["AWI104"], lane.shape.operations
+    settings, operations = context.settings, lane.shape.operations
     least = settings["minRebuildTokens"]
     prompts = [(index, usage) for index in lane.attempts if (usage := operations[index].usage) and usage.input]
     large = [
@@ -60,11 +61,11 @@ def _gap(earlier: Operation, later: Operation) -> int:
 RULE = Rule(
     "AWI104",
     __doc__,
-    "low",
-    "moderate",
-    "lane",
-    find,
-    {
+    EachLane(find),
+    severity="low",
+    confidence="moderate",
+    needs=(Need.USAGE,),
+    settings={
         "threshold": Setting(500_000, 1, 10**12, "Tokens rewritten, in all, that count."),
         "minRebuildTokens": Setting(20_000, 1, 10**9, "Tokens that one call must write to be a rebuild."),
         "idleSeconds": Setting(300, 1, 86_400, "A longer pause before a rebuild is an idle gap."),

@@ -11,11 +11,11 @@ from collections.abc import Iterator
 
 from awi_engine.analysis.calls import Call
 from awi_engine.analysis.lanes import Lane, cut_at
-from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
+from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting, about_calls
 
 
 def find(lane: Lane, context: Context) -> Iterator[Hit]:
-    threshold = context.settings["AWI105"]["threshold"]
+    threshold = context.settings["threshold"]
     compactions = [mark for mark in lane.marked if mark.operation.mark == "compaction"]
     if len(compactions) < threshold:
         return
@@ -37,5 +37,10 @@ def find(lane: Lane, context: Context) -> Iterator[Hit]:
 
 
 RULE = Rule(
-    "AWI105", __doc__, "medium", "moderate", "lane", find, {"threshold": Setting(3, 2, 100, "Compactions that count.")}
+    "AWI105",
+    __doc__,
+    EachLane(find),
+    severity="medium",
+    confidence="moderate",
+    settings={"threshold": Setting(3, 2, 100, "Compactions that count.")},
 )

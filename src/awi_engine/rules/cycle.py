@@ -14,11 +14,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from awi_engine.analysis.calls import Call, Segment
-from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
+from awi_engine.analysis.needs import Need
+from awi_engine.rules.rule import Context, EachSegment, Hit, Rule, Setting, about_calls
 
 
 def find(segment: Segment, context: Context) -> Iterator[Hit]:
-    settings = context.settings["AWI003"]
+    settings = context.settings
     calls, least = segment.calls, settings["minRepetitions"]
     keys = [call.key for call in calls]
     times, resume = Counter(keys), 0
@@ -61,11 +62,11 @@ def _hit(calls: list[Call], length: int, laps: int) -> Hit:
 RULE = Rule(
     "AWI003",
     __doc__,
-    "medium",
-    "moderate",
-    "segment",
-    find,
-    {
+    EachSegment(find),
+    severity="medium",
+    confidence="moderate",
+    needs=(Need.ARGUMENTS,),
+    settings={
         "minRepetitions": Setting(3, 2, 100, "Rounds that count."),
         "maxCycleLength": Setting(6, 2, 16, "Calls in the longest round looked for."),
     },

@@ -14,11 +14,12 @@ from collections.abc import Iterator
 from awi_engine import effects
 from awi_engine.analysis.calls import Call
 from awi_engine.analysis.lanes import Lane
-from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
+from awi_engine.analysis.needs import Need
+from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting, about_calls
 
 
 def find(lane: Lane, context: Context) -> Iterator[Hit]:
-    threshold = context.settings["AWI107"]["threshold"]
+    threshold = context.settings["threshold"]
     if len(lane.failures) < threshold or not any(effects.is_edit(call.operation) for call in lane.failures):
         return
     failing: dict[str, list[Call]] = {}
@@ -43,5 +44,11 @@ def find(lane: Lane, context: Context) -> Iterator[Hit]:
 
 
 RULE = Rule(
-    "AWI107", __doc__, "medium", "high", "lane", find, {"threshold": Setting(3, 2, 100, "Failed edits that count.")}
+    "AWI107",
+    __doc__,
+    EachLane(find),
+    severity="medium",
+    confidence="high",
+    needs=(Need.ARGUMENTS, Need.OUTCOMES),
+    settings={"threshold": Setting(3, 2, 100, "Failed edits that count.")},
 )

@@ -11,11 +11,12 @@ What to try: read the error and fix its cause. Tell the model which errors are p
 from collections.abc import Iterator
 
 from awi_engine.analysis.calls import Call
-from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
+from awi_engine.analysis.needs import Need
+from awi_engine.rules.rule import Context, EachRepeat, Hit, Rule, Setting, about_calls
 
 
 def find(repeat: list[Call], context: Context) -> Iterator[Hit]:
-    threshold = context.settings["AWI002"]["threshold"]
+    threshold = context.settings["threshold"]
     if len(repeat) < threshold:
         return
     by_error: dict[int, list[Call]] = {}
@@ -34,5 +35,11 @@ def find(repeat: list[Call], context: Context) -> Iterator[Hit]:
 
 
 RULE = Rule(
-    "AWI002", __doc__, "high", "high", "repeat", find, {"threshold": Setting(3, 2, 100, "Equal failures that count.")}
+    "AWI002",
+    __doc__,
+    EachRepeat(find),
+    severity="high",
+    confidence="high",
+    needs=(Need.ARGUMENTS, Need.OUTCOMES),
+    settings={"threshold": Setting(3, 2, 100, "Equal failures that count.")},
 )

@@ -4,16 +4,17 @@ from typing import Any
 
 from msgspec import Struct
 
+from awi_engine.analysis.blind_spots import BlindSpot
 from awi_engine.analysis.summary import Summary
 from awi_engine.analysis.totals import Totals
 from awi_engine.core.damage import Damage
 from awi_engine.core.model import operation_alias
 from awi_engine.core.wording import compact, counted, dollars, duration
-from awi_engine.rules.rule import SEVERITY_RANK, Severity
+from awi_engine.rules.rule import SEVERITY_RANK, Rule, Severity
 
 
 class Finding(Struct):
-    rule_id: str
+    rule: Rule
     severity: Severity
     title: str
     description: str
@@ -24,7 +25,12 @@ class Finding(Struct):
     impact: Totals | None  # of `wasted` and all beneath; None for a finding that is not about waste
     relation: str
     period: int
+    position: int  # of its earliest operation in the trace's time order; past the end if it names none
     id_rank: int = 0  # among its trace's findings, by the recorded ids of their operations
+
+    @property
+    def rule_id(self) -> str:
+        return self.rule.id
 
     def why(self, index: int) -> str:
         """Why one of its operations is part of it, as in "call 2 of 5: same arguments and same error as op-22"."""
@@ -61,8 +67,17 @@ class Diagnosis(Struct):
     summary: Summary
     findings: list[Finding]  # in the order of discovery
     waste: Totals | None  # of all findings together, each operation counted once
-    warnings: list[str]  # what the rules could not see
+    blind_spots: list[BlindSpot]
+    capture_hint: str  # what to switch on so that arguments are recorded
     damage: list[Damage]
+
+    @property
+    def warnings(self) -> list[str]:
+        """What the rules could not see."""
+        return list(map(self.warning, self.blind_spots))
+
+    def warning(self, spot: BlindSpot) -> str:
+        return f"{spot.value} {self.capture_hint}".rstrip() if spot is BlindSpot.NO_ARGUMENTS else spot.value
 
 
 def entries(findings: list[Finding]) -> list[Entry]:

@@ -14,11 +14,11 @@ from itertools import pairwise
 from awi_engine import effects
 from awi_engine.analysis.calls import Call
 from awi_engine.analysis.lanes import Lane, cut_at
-from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
+from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting, about_calls
 
 
 def find(lane: Lane, context: Context) -> Iterator[Hit]:
-    threshold = context.settings["AWI102"]["threshold"]
+    threshold = context.settings["threshold"]
     polls = [poll for poll in lane.polls if not lane.exempt(poll)]
     if len(polls) < threshold:
         return
@@ -48,5 +48,10 @@ def _news(polls: list[Call]) -> Iterator[int]:
 
 
 RULE = Rule(
-    "AWI102", __doc__, "low", "moderate", "lane", find, {"threshold": Setting(10, 2, 1000, "Polls running that count.")}
+    "AWI102",
+    __doc__,
+    EachLane(find),
+    severity="low",
+    confidence="moderate",
+    settings={"threshold": Setting(10, 2, 1000, "Polls running that count.")},
 )

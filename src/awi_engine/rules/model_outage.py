@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from awi_engine.analysis.lanes import Lane
-from awi_engine.rules.rule import Context, Hit, Rule, Setting
+from awi_engine.analysis.needs import Need
+from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting
 
 
 def find(lane: Lane, context: Context) -> Iterator[Hit]:
     operations = lane.shape.operations
-    threshold = context.settings["AWI103"]["threshold"]
+    threshold = context.settings["threshold"]
     for failed, members in groupby(lane.attempts, key=lambda index: operations[index].status == "error"):
         if failed and len(attempts := list(members)) >= threshold:
             yield Hit(
@@ -31,5 +32,11 @@ def find(lane: Lane, context: Context) -> Iterator[Hit]:
 
 
 RULE = Rule(
-    "AWI103", __doc__, "medium", "high", "lane", find, {"threshold": Setting(5, 2, 100, "Failed attempts that count.")}
+    "AWI103",
+    __doc__,
+    EachLane(find),
+    severity="medium",
+    confidence="high",
+    needs=(Need.MODEL_CALLS,),
+    settings={"threshold": Setting(5, 2, 100, "Failed attempts that count.")},
 )

@@ -11,14 +11,14 @@ What to try: set the limits to what a normal run of this agent needs, and give t
 from collections.abc import Iterator
 
 from awi_engine.analysis.shape import Shape
-from awi_engine.rules.rule import Context, Hit, Rule, Setting
+from awi_engine.rules.rule import Context, Hit, Rule, Setting, WholeTrace
 
 
 def find(shape: Shape, context: Context) -> Iterator[Hit]:
-    settings = context.settings["AWI005"]
+    settings = context.settings
     size, depth = len(shape.operations), max(shape.trace.depths, default=0)
     limits = {"operations": settings["maxOperations"], "depth": settings["maxDepth"]}
-    counted = not shape.trace.conversational or "maxOperations" in context.config.rules.get("AWI005", {})
+    counted = not shape.trace.conversational or "maxOperations" in context.config.rules.get(context.rule.id, {})
     past = []
     if counted and size > limits["operations"]:
         past.append(f"{size:,} operations (limit {limits['operations']:,})")
@@ -32,11 +32,10 @@ def find(shape: Shape, context: Context) -> Iterator[Hit]:
 RULE = Rule(
     "AWI005",
     __doc__,
-    "medium",
-    "high",
-    "trace",
-    find,
-    {
+    WholeTrace(find),
+    severity="medium",
+    confidence="high",
+    settings={
         "maxOperations": Setting(100, 1, 50_000, "Most operations in a trace."),
         "maxDepth": Setting(20, 1, 1000, "Most levels of nesting."),
     },

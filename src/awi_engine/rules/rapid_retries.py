@@ -10,12 +10,13 @@ What to try: back off exponentially, with jitter and a limit on attempts, in the
 from collections.abc import Iterator
 
 from awi_engine.analysis.calls import Call
+from awi_engine.analysis.needs import Need
 from awi_engine.core.times import SECOND
-from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
+from awi_engine.rules.rule import Context, EachRepeat, Hit, Rule, Setting, about_calls
 
 
 def find(repeat: list[Call], context: Context) -> Iterator[Hit]:
-    settings = context.settings["AWI004"]
+    settings = context.settings
     window = settings["windowSeconds"]
     anchor = 0
     while anchor + settings["threshold"] <= len(repeat):
@@ -41,11 +42,11 @@ def find(repeat: list[Call], context: Context) -> Iterator[Hit]:
 RULE = Rule(
     "AWI004",
     __doc__,
-    "high",
-    "moderate",
-    "repeat",
-    find,
-    {
+    EachRepeat(find),
+    severity="high",
+    confidence="moderate",
+    needs=(Need.ARGUMENTS, Need.OUTCOMES, Need.TIMES),
+    settings={
         "threshold": Setting(5, 2, 100, "Attempts that count."),
         "windowSeconds": Setting(30, 1, 3600, "Longest time from the first attempt's start to the last one's."),
     },

@@ -13,12 +13,13 @@ the run after a few equal calls.
 from collections.abc import Iterator
 
 from awi_engine.analysis.calls import Call
-from awi_engine.rules.rule import Context, Hit, Rule, Setting, about_calls
+from awi_engine.analysis.needs import Need
+from awi_engine.rules.rule import Context, EachRepeat, Hit, Rule, Setting, about_calls
 
 
 def find(repeat: list[Call], context: Context) -> Iterator[Hit]:
-    calls = [call for call in repeat if not context.claimed(call, "AWI002")]
-    if len(calls) < context.settings["AWI001"]["threshold"]:
+    calls = [call for call in repeat if not context.claimed(call)]
+    if len(calls) < context.settings["threshold"]:
         return
     ran = context.shape.operations[calls[0].index].type == "tool"
     same_result = sum(call.result() is not None for call in calls) > 1
@@ -26,12 +27,19 @@ def find(repeat: list[Call], context: Context) -> Iterator[Hit]:
     description = f"One tool was {'called' if ran else 'asked for'} {len(calls)} times with the {relation}."
     if not ran:
         description += " No call of it is recorded, so these are the model calls that asked."
-    elif context.profile.lanes:
+    elif context.tracks_progress:
         description += " Nothing changed state in between." if same_result else " Its results are not recorded."
     title = f"Same call {'made' if ran else 'requested'} {len(calls)} times"
     yield about_calls(calls, title, description, {"occurrences": len(calls), "identicalArguments": True}, relation)
 
 
 RULE = Rule(
-    "AWI001", __doc__, "medium", "high", "repeat", find, {"threshold": Setting(4, 2, 100, "Equal calls that count.")}
+    "AWI001",
+    __doc__,
+    EachRepeat(find),
+    severity="medium",
+    confidence="high",
+    needs=(Need.ARGUMENTS,),
+    yields_to=("AWI002",),
+    settings={"threshold": Setting(4, 2, 100, "Equal calls that count.")},
 )

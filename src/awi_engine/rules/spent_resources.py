@@ -10,17 +10,16 @@ What to try: mend the related findings first, and give the run a budget of token
 import math
 from collections.abc import Iterator
 
+from awi_engine.analysis.needs import Need
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.summary import usage_sums
 from awi_engine.core.errors import LimitError
 from awi_engine.core.wording import counted
-from awi_engine.rules.rule import Context, Hit, Rule
-
-_RELATED = ("AWI001", "AWI002", "AWI003", "AWI004", "AWI007")
+from awi_engine.rules.rule import Context, Hit, Rule, WholeTrace
 
 
 def find(shape: Shape, context: Context) -> Iterator[Hit]:
-    related = [rule_id for rule_id in context.named if rule_id in _RELATED]
+    related = [rule_id for rule_id in context.named if rule_id in context.rule.sums_up]
     named = sorted(set().union(*(context.named[rule_id] for rule_id in related)))
     spenders = shape.where(lambda each: each.cost or (each.usage and usage_sums([each.usage])), named)
     if spenders:
@@ -47,4 +46,12 @@ def find(shape: Shape, context: Context) -> Iterator[Hit]:
     )
 
 
-RULE = Rule("AWI006", __doc__, "medium", "moderate", "trace", find)
+RULE = Rule(
+    "AWI006",
+    __doc__,
+    WholeTrace(find),
+    severity="medium",
+    confidence="moderate",
+    needs=(Need.ARGUMENTS,),
+    sums_up=("AWI001", "AWI002", "AWI003", "AWI004", "AWI007"),
+)

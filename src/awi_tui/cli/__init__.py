@@ -1,27 +1,18 @@
-"""The command line. One file a command; a command's file is imported only when it runs."""
+"""The command line: finds the command in `commands.py`, runs it, and turns what went wrong into an exit code."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
-# Each module here has a function `command` that returns the exit code, or a Typer `app` of subcommands.
-COMMANDS = {
-    "stats": "Totals, cost, tools, models, git and test facts",
-    "events": "One line for each event of a run",
-    "check": "A verdict for each rule of a policy",
-    "recheck": "Which recorded calls a policy would decide differently",
-    "diff": "Where two runs part",
-    "export": "Write a redacted trace, page or evidence bundle",
-    "verify": "Check that a bundle is intact",
-    "listen": "Receive OTLP/HTTP and debug it live",
-    "mcp": "Serve traces, read-only, to a coding agent",
-    "awp": "Verify an AWP audit log",
-    "rules": "Explain the rules",
-    "schema": "Print a JSON Schema",
-}
+from awi_engine.core.errors import AwiError
+from awi_engine.core.gc_control import gc_paused, spare_what_is_loaded
+from awi_tui.cli.commands import COMMANDS, PROGRAMS, Command, Entry, listing
+
+if TYPE_CHECKING:
+    from typer import Typer
+
 FAILED, FOUND, INTERRUPTED = 1, 2, 130
 
 
@@ -34,48 +25,30 @@ def awi_main() -> NoReturn:
 
 
 def _leave(code: int) -> NoReturn:
-    gc.freeze()  # spares the interpreter a last walk over every operation
+    spare_what_is_loaded()
     sys.exit(code)
 
 
 def run(args: Sequence[str] | None = None, *, program: str = "awi-tui") -> int:
     """Runs one command line and returns its exit code."""
     try:
-        return _run(args, program)
+        return _run(list(sys.argv[1:] if args is None else args), program)
     except KeyboardInterrupt:  # caught out here, as half of a short run is its imports
         return INTERRUPTED
 
 
-def _run(args: Sequence[str] | None, program: str) -> int:
-    was_collecting = gc.isenabled()
-    gc.disable()  # importing makes nothing to collect
-    import typer
+def _run(args: list[str], program: str) -> int:
+    completing = _words_so_far(program)
+    first = next(iter(completing or args), "")
+    command = COMMANDS[first] if program == "awi-tui" and first in COMMANDS else PROGRAMS[program]
+    with gc_paused(then_spare=True):  # importing makes nothing to collect
+        from awi_tui.cli.output import abandon_stdout, complain
 
-    from awi_engine.core.errors import AwiError
-    from awi_tui.cli.output import abandon_stdout, complain
-
-    words = _words_so_far(program) or list(sys.argv[1:] if args is None else args)
-    name = words[0] if program == "awi-tui" and words and words[0] in COMMANDS else None
-    module = import_module(f"{__name__}.{name or ('awi' if program == 'awi' else 'inspect')}")
-    if was_collecting:
-        gc.freeze()
-        gc.enable()
-
-    app = typer.Typer(
-        callback=getattr(module, "root", (lambda: None) if name else None),  # makes a group, even of one command
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    )
-    if hasattr(module, "app"):
-        app.add_typer(module.app, name=name)
-    else:
-        app.command(name, epilog=getattr(module, "EPILOG", None))(module.command)
+        module = import_module(command.module)
     try:
-        return typer.main.get_command(app).main(args, program, standalone_mode=False) or 0
-    except typer.TyperException as error:  # Click would exit 2, which reads as a finding
-        usage = " ".join(filter(None, (program, name)))
-        complain(f"{error.format_message()}\nSee `{usage} --help`.")
-        return int(getattr(module, "USAGE_EXIT", FAILED))
+        if command.entry is Entry.LIGHT:
+            return 0 if completing else int(module.main(args[1:]))
+        return _run_typer(command, args, program)
     except AwiError as error:
         complain(str(error))
     except MemoryError:
@@ -83,9 +56,44 @@ def _run(args: Sequence[str] | None, program: str) -> int:
     except OSError as error:  # from Typer's own writes, or a working directory that is gone
         abandon_stdout()
         complain(f"{error.filename or program}: {error.strerror or error}.")
+    return FAILED
+
+
+def _run_typer(command: Command, args: list[str], program: str) -> int:
+    import typer
+
+    from awi_tui.cli.output import complain
+
+    try:
+        return typer.main.get_command(typer_of(command)).main(args, program, standalone_mode=False) or 0
+    except typer.TyperException as error:
+        usage = f"{program} {command.name}" if command.name in COMMANDS else program
+        complain(f"{error.format_message()}\nSee `{usage} --help`.")
+        return command.usage_exit
     except typer.Abort:
         return INTERRUPTED
-    return FAILED
+
+
+def typer_of(command: Command) -> "Typer":
+    """The program, with this command alone in it."""
+    from typer import Typer
+
+    module = import_module(command.module)
+    name = command.name if command.name in COMMANDS else None
+    app = Typer(
+        rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+    )
+    if name:
+        app.callback()(lambda: None)  # makes a group, even of one command
+    elif command.entry is Entry.GROUP:
+        app.callback()(module.root)
+    if command.entry is Entry.GROUP:
+        app.add_typer(module.app, name=name)
+    elif name:
+        app.command(name, context_settings={"allow_interspersed_args": not command.passes_on})(module.command)
+    else:
+        app.command(epilog=listing())(module.command)
+    return app
 
 
 def _words_so_far(program: str) -> list[str]:

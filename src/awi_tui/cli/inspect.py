@@ -9,18 +9,13 @@ from awi_engine.core.errors import AwiError
 from awi_engine.core.profiles import PROFILES
 from awi_engine.loading.run import Options
 from awi_engine.results.render import Format, render
-from awi_engine.results.report.build import Examination, build_report
+from awi_engine.results.report.build import ReportJob, build_report
 from awi_engine.sources.inputs import STDIN
 from awi_tui import __version__
-from awi_tui.cli import COMMANDS, FAILED, FOUND, options
+from awi_tui.cli import FAILED, FOUND, options
+from awi_tui.cli.commands import COMMANDS
 from awi_tui.cli.output import color_allowed, emit, on_terminal, wants_color
 
-EPILOG = "\n".join(
-    [
-        "\b\nOther commands (each has --help; to open a file of such a name, write ./stats):",
-        *(f"  {name:<9}{summary}" for name, summary in COMMANDS.items()),
-    ]
-)
 _HOW_TO_START = """\
 Name a trace file or folder, or pipe one to `awi-tui -`.
   awi-tui --demo      opens an example
@@ -90,7 +85,7 @@ def command(
     profile = PROFILES[profile_name]
     reading = Options(profile, input_format)
     reading.formats()
-    config = options.config_from(config_file, profile)
+    analyzer = options.analyzer_from(config_file, profile)
     paths = [*(paths or ()), *([options.latest_transcript()] if latest else ()), *([_demo()] if demo else ())]
     if as_json and form not in (None, "json"):
         raise AwiError(f"--json and --format {form} ask for different things.")
@@ -110,7 +105,7 @@ def command(
             Launch(
                 paths=paths,
                 options=reading,
-                config=config,
+                config=analyzer.config,
                 policy=rules,
                 show_content=show_content,
                 redaction=level,
@@ -127,8 +122,8 @@ def command(
     if policy or follow:
         instead = "check PATH --policy FILE" if policy else "events PATH --follow"
         raise AwiError(f"{'--policy' if policy else '--follow'} is for the app. Without it, use `awi-tui {instead}`.")
-    examination = Examination(config, profile, cost, (redaction or "strict") if show_content else None)
-    report = build_report(options.surveyed(paths, examination, reading, jobs, scheduler), profile)
+    job = ReportJob(analyzer, cost, (redaction or "strict") if show_content else None)
+    report = build_report(options.surveyed(paths, job, reading, jobs, scheduler), profile)
     color = wants_color(no_color, output)
     emit(render(report, "json" if as_json else form or "text", color=color, fail_on=fail_on), output)
     if not report.complete and profile.max_findings is not None:

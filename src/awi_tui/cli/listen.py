@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from awi_engine.core.errors import AwiError
-from awi_engine.results.report.build import Examination
+from awi_engine.results.report.build import ReportJob
+from awi_engine.trace_analysis import Analyzer
 from awi_tui.cli import FOUND, options
 from awi_tui.cli.output import color_allowed, complain, emit, on_terminal, wants_color
 from awi_tui.listen.headless import Commentary, stopped_by_signal
@@ -78,8 +79,8 @@ def command(
     if policy is not None:
         raise AwiError("--policy is for the app. Without it, use --save FILE and then `awi-tui check FILE --policy`.")
 
-    examination = Examination(config, priced=cost, content=(redaction or "strict") if show_content else None)
-    commentary = Commentary(examination, as_json=as_json or form == "json")
+    job = ReportJob(Analyzer(config=config), priced=cost, content=(redaction or "strict") if show_content else None)
+    commentary = Commentary(job, as_json=as_json or form == "json")
     _comment(Receiver(host, port, save), commentary)
     if not (report := commentary.report()).diagnoses:
         complain("No spans were received.")

@@ -48,7 +48,7 @@ def command(
     if policy_file is None and (role or capture_manifest):
         raise AwiError("--role and --capture-manifest need --policy FILE.")
     policy = None if policy_file is None else load_policy(policy_file, role, capture_manifest)
-    config = options.config_from(config_file)
+    analyzer = options.analyzer_from(config_file)
     found = options.surveyed(paths, lambda trace: trace, Options(input_format=input_format))
-    server_of(found, config, policy, (redaction or "strict") if show_content else None).run("stdio")
+    server_of(found, analyzer, policy, (redaction or "strict") if show_content else None).run("stdio")
     return 0

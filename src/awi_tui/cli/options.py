@@ -1,10 +1,7 @@
 """Arguments and flags that several commands share, and the work that follows from them."""
 
-import gc
-import os
 from collections.abc import Callable
-from functools import partial
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -18,6 +15,9 @@ from awi_engine.loading.run import Options
 from awi_engine.loading.survey import Survey, T, survey
 from awi_engine.loading.workers import mapper_for
 from awi_tui.cli.output import check_output, complain, progress_line
+
+if TYPE_CHECKING:
+    from awi_engine.trace_analysis import Analyzer
 
 Paths = Annotated[
     list[str] | None, Argument(metavar="[PATH]...", help="Trace files, folders, or - for standard input.")
@@ -80,25 +80,19 @@ def config_from(path: str | None, profile: Profile = DEFAULT) -> Config:
     return read_config(path, profile)
 
 
-# Freeing a large trace takes a twentieth of the whole job. A lone file's is left in a cycle that exit skips.
-_held: dict[str, object] = {}
-_held["itself"] = _held
+def analyzer_from(config_file: str | None, profile: Profile = DEFAULT) -> "Analyzer":
+    from awi_engine.rules.ruleset import builtin_rules
+    from awi_engine.trace_analysis import Analyzer
 
-
-def _holding(job: Callable[[Trace], T], trace: Trace) -> T:
-    _held["trace"] = trace
-    return job(trace)
+    return Analyzer(builtin_rules(profile), config_from(config_file, profile), profile)
 
 
 def surveyed(
     paths: list[str], job: Callable[[Trace], T], options: Options, jobs: int | None = 1, scheduler: str | None = None
 ) -> Survey[T]:
     """`job` done on every trace, with progress shown and a folder's bad files named on standard error."""
-    if len(paths) == 1 and not os.path.isdir(paths[0]):
-        job = partial(_holding, job)
-    with progress_line() as progress, gc_paused():
+    with progress_line() as progress, gc_paused(then_spare=True):
         found = survey(paths, job, options, mapper=mapper_for(jobs, scheduler), progress=progress)
-        gc.freeze()  # else the collector's next pass would walk all that was loaded
     for reason in found.failed.values():
         complain(reason)
     return found

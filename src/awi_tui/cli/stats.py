@@ -1,12 +1,11 @@
 """`awi-tui stats`."""
 
-from functools import partial
-
 from awi_engine.loading.run import Options
 from awi_engine.results.report.build import json_text
-from awi_engine.results.stats.build import stats_value, trace_stats
+from awi_engine.results.stats.build import stats_value
 from awi_engine.results.stats.text import stats_text
-from awi_tui.cli import options
+from awi_engine.results.stats.trace import StatsJob
+from awi_tui.cli import FAILED, options
 from awi_tui.cli.output import emit, wants_color
 
 
@@ -31,7 +30,10 @@ def command(
       awi-tui stats runs/ --json
     """
     paths = options.paths_from(paths, latest)
-    job = partial(trace_stats, config=options.config_from(config_file))
+    job = StatsJob(options.analyzer_from(config_file))
     stats = stats_value(options.surveyed(paths, job, Options(input_format=input_format), jobs, scheduler))
-    emit(json_text(stats) if as_json else stats_text(stats, color=wants_color(no_color, output)), output)
-    return 0
+    emit(
+        json_text(stats) if as_json else stats_text(stats, job.analyzer.rules, color=wants_color(no_color, output)),
+        output,
+    )
+    return 0 if stats.complete else FAILED

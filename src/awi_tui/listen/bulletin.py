@@ -8,8 +8,6 @@ from awi_engine.core.model import Trace
 from awi_engine.rules.findings import Finding
 
 _Key = tuple[str, str | None]  # a rule's id and an operation's
-# It only adds up what other findings name, and would come and go with each model call whose tool is still running.
-_ECHO = "AWI006"
 
 
 class _Told(Struct):
@@ -26,7 +24,8 @@ class Bulletin:
     def revise(self, trace: Trace, findings: list[Finding]) -> tuple[list[Finding], list[Finding]]:
         """The findings that are new, and the earlier ones that later spans have disproved."""
         before = self._told
-        self._told = [_Told(finding, _keys(finding, trace)) for finding in findings if finding.rule_id != _ECHO]
+        # One that only sums up others would come and go with each model call whose tool is still running.
+        self._told = [_Told(finding, _keys(finding, trace)) for finding in findings if not finding.rule.sums_up]
         return list(_apart(self._told, before)), list(_apart(before, self._told))
 
 

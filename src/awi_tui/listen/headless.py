@@ -5,7 +5,7 @@ from bisect import bisect_left, insort
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event
-from typing import Literal, cast
+from typing import Literal
 
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import Trace, in_text_order, text_order
@@ -14,11 +14,9 @@ from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Redactor
 from awi_engine.privacy.sanitize import escape_json
 from awi_engine.results.listen_shapes import Closing, FindingNews, Listening, ListenLine
-from awi_engine.results.report.build import Examination, Examined, Report, build_report, finding_value, report_value
+from awi_engine.results.report.build import Report, ReportJob, TraceReport, build_report, finding_value, report_value
 from awi_engine.results.report.content import trace_content
 from awi_engine.results.report.text import report_text
-from awi_engine.results.shapes import FindingValue, ReportValue
-from awi_engine.rules.diagnose import diagnose
 from awi_engine.rules.findings import Diagnosis, Finding, entries, headline
 from awi_tui.listen.bulletin import Bulletin
 from awi_tui.listen.inbox import RECEIVED
@@ -35,8 +33,8 @@ class _Run:
 class Commentary:
     """Gives the text to print. `trace-N` and `op-N` shift as spans come, so news goes by a run's number instead."""
 
-    def __init__(self, examination: Examination, *, as_json: bool) -> None:
-        self._examination, self._as_json = examination, as_json
+    def __init__(self, job: ReportJob, *, as_json: bool) -> None:
+        self._job, self._as_json = job, as_json
         self._runs: dict[str, _Run] = {}
         self._ranked: list[bytes] = []
 
@@ -48,29 +46,30 @@ class Commentary:
             self._runs[trace.id] = _Run(len(self._runs) + 1)
             insort(self._ranked, text_order(trace.id))
         run = self._runs[trace.id]
-        run.trace, run.diagnosis = trace, diagnose(trace, self._examination.config, priced=self._examination.priced)
+        analysis = self._job.analyzer(trace)
+        run.trace, run.diagnosis = trace, analysis.priced_diagnosis if self._job.priced else analysis.diagnosis
         new, withdrawn = run.bulletin.revise(trace, run.diagnosis.findings)
         return "".join((self._json_news if self._as_json else self._text_news)(run, new, withdrawn))
 
     def report(self) -> Report:
         """The one that a file of the same spans would give."""
-        level, profile = self._examination.content, self._examination.profile
+        level, profile = self._job.content, self._job.analyzer.profile
         examined = [
-            Examined(run.diagnosis, trace_content(run.trace, Redactor(level), profile) if level else None)
+            TraceReport(run.diagnosis, trace_content(run.trace, Redactor(level), profile) if level else None)
             for run in map(self._runs.__getitem__, in_text_order(self._runs))
         ]
         return build_report(Survey(examined, [RECEIVED]), profile)
 
     def closing(self, report: Report, *, color: bool) -> str:
         if self._as_json:
-            return _line(Closing(version=1, type="report", report=cast(ReportValue, report_value(report))))
+            return _line(Closing(version=1, type="report", report=report_value(report)))
         return "\n" + report_text(report, color=color, on_disk=False) if report.diagnoses else ""
 
     def _json_news(self, run: _Run, new: list[Finding], withdrawn: list[Finding]) -> Iterator[str]:
         rank = bisect_left(self._ranked, text_order(run.trace.id))
 
         def told(kind: Literal["finding", "withdrawn"], finding: Finding) -> str:
-            value = cast(FindingValue, finding_value(rank, finding))
+            value = finding_value(rank, finding)
             return _line(FindingNews(version=1, type=kind, run=run.number, finding=value))
 
         yield from (told("withdrawn", finding) for finding in withdrawn)
@@ -81,7 +80,7 @@ class Commentary:
             yield f"run {run.number}  withdrawn {' '.join(entry.rule_ids)}  {entry.lead.title}\n"
         for entry in entries(new):
             lead = entry.lead
-            named = lead.operations[:1] if self._examination.content else []
+            named = lead.operations[:1] if self._job.content else []
             words = [lead.title, *(safe_name(run.trace.operations[index].identity) for index in named), headline(lead)]
             label = f"{lead.severity.upper()} {' '.join(entry.rule_ids)}"
             yield f"run {run.number}  {label}  {' · '.join(filter(None, words))}\n"

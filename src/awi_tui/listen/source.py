@@ -5,13 +5,12 @@ from threading import Event
 
 from msgspec.structs import replace
 
+from awi_engine.analysis.blind_spots import BlindSpot
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Trace
 from awi_tui.feed.source import Source, Update
 from awi_tui.feed.study import Examiner, Study
 from awi_tui.listen.inbox import Inbox
-
-_UNFINISHED = "Some parent spans are still to come: a span is sent when it ends."
 
 
 class Received(Source):
@@ -38,5 +37,7 @@ class Received(Source):
         diagnosis = study.appraisal.diagnosis
         damage = [each for each in diagnosis.damage if each.kind is not DamageKind.ORPHAN]
         if len(damage) < len(diagnosis.damage):
-            study.appraisal.diagnosis = replace(diagnosis, damage=damage, warnings=[*diagnosis.warnings, _UNFINISHED])
+            study.appraisal.diagnosis = replace(
+                diagnosis, damage=damage, blind_spots=[*diagnosis.blind_spots, BlindSpot.PARENTS_TO_COME]
+            )
         return study

@@ -5,52 +5,39 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from awi_engine.analysis.shape import TOP, Shape
-from awi_engine.core.config import Config
-from awi_engine.core.errors import AwiError
-from awi_engine.core.model import Trace, operation_alias, trace_alias
+from awi_engine.analysis.shape import TOP
+from awi_engine.core.aliases import index_of
+from awi_engine.core.model import operation_alias, trace_alias
+from awi_engine.core.result import milliseconds
 from awi_engine.export.facts import given
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Redactor
 from awi_engine.results.call_line import call_gist
-from awi_engine.results.report.build import milliseconds
 from awi_engine.results.report.content import operation_content
-from awi_engine.rules.diagnose import diagnose
-from awi_engine.rules.findings import Diagnosis, Finding
+from awi_engine.rules.findings import Finding
+from awi_engine.trace_analysis import TraceAnalysis
 
 _SEARCHED = ("arguments", "error", "result", "messages")
 _AROUND_A_MATCH = 80
 
 
-def place_of(alias: str, prefix: str, count: int) -> int:
-    """The index that `op-3` or `trace-3` stands for."""
-    found = re.fullmatch(rf"(?:{prefix}-)?([0-9]{{1,9}})", alias.strip(), re.I)
-    if not found or not 1 <= int(found[1]) <= count:
-        raise AwiError(f"Expected {prefix}-1 to {prefix}-{count}." if count else "This trace has no operations.")
-    return int(found[1]) - 1
-
-
 class Run:
     """With no `redactor`, nothing recorded leaves it but names."""
 
-    def __init__(self, number: int, trace: Trace, config: Config, redactor: Redactor | None) -> None:
-        self.number, self.trace, self.shape = number, trace, Shape(trace)
-        self._config, self._redactor = config, redactor
-
-    @cached_property
-    def diagnosis(self) -> Diagnosis:
-        return diagnose(self.shape, self._config, priced=True)
+    def __init__(self, number: int, analysis: TraceAnalysis, redactor: Redactor | None) -> None:
+        self.number, self.analysis, self._redactor = number, analysis, redactor
+        self.trace, self.shape = analysis.trace, analysis.shape
 
     @cached_property
     def findings_on(self) -> dict[int, list[Finding]]:
         naming: dict[int, list[Finding]] = {}
-        for finding in self.diagnosis.findings:
+        for finding in self.analysis.priced_diagnosis.findings:
             for index in finding.operations:
                 naming.setdefault(index, []).append(finding)
         return naming
 
     def index_of(self, alias: str) -> int:
-        return place_of(alias, "op", len(self.trace.operations))
+        return index_of(alias, "op", len(self.trace.operations))
 
     def status(self, index: int) -> str:
         operation = self.trace.operations[index]

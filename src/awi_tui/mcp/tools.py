@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from awi_engine.core.config import Config
+from awi_engine.core.aliases import index_of
 from awi_engine.core.errors import AwiError
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import OperationType, Trace, operation_alias, trace_alias
 from awi_engine.core.profiles import DEFAULT
+from awi_engine.core.result import to_dict
 from awi_engine.loading.survey import Survey
 from awi_engine.policy import Policy
 from awi_engine.privacy.names import safe_name
@@ -19,11 +20,13 @@ from awi_engine.privacy.sanitize import sanitize
 from awi_engine.results.check.build import Checking, build_check, check_value
 from awi_engine.results.check.shapes import CheckValue
 from awi_engine.results.diff.build import diff_traces
-from awi_engine.results.report.build import Examined, Report, build_report, finding_value
-from awi_engine.results.stats.build import stats_value, trace_stats
+from awi_engine.results.report.build import Report, TraceReport, build_report, finding_value
+from awi_engine.results.stats.build import stats_value
+from awi_engine.results.stats.trace import trace_stats
 from awi_engine.rules.findings import Finding
+from awi_engine.trace_analysis import Analyzer
 from awi_tui.mcp.replies import MOST_CHARACTERS, Page, bounded, page
-from awi_tui.mcp.runs import Run, place_of
+from awi_tui.mcp.runs import Run
 
 TOOLS = ("list_traces", "list_findings", "operations_around", "get_operation", "search", "stats", "diff", "check")
 
@@ -45,10 +48,10 @@ _ANSWERS = ("violated", "unverifiable", "satisfied")
 class Tools:
     """No tool takes a path: they can reach only what was loaded at the start."""
 
-    def __init__(self, found: Survey[Trace], config: Config, policy: Policy | None, content: Level | None) -> None:
-        self._found, self._config, self._policy, self._content = found, config, policy, content
+    def __init__(self, found: Survey[Trace], analyzer: Analyzer, policy: Policy | None, content: Level | None) -> None:
+        self._found, self._config, self._policy, self._content = found, analyzer.config, policy, content
         redactor = Redactor(content) if content else None
-        self._runs = [Run(number, trace, config, redactor) for number, trace in enumerate(found.results)]
+        self._runs = [Run(number, analyzer(trace), redactor) for number, trace in enumerate(found.results)]
 
     def list_traces(self, offset: Offset = 0, limit: Limit = 20) -> Page:
         """The recorded runs, worst first, each with its file, size, cost and number of findings. Start here."""
@@ -166,7 +169,7 @@ class Tools:
     def _one(self, trace_id: str | None) -> Run:
         if trace_id is None and len(self._runs) > 1:
             raise AwiError(f"Give a trace_id, from trace-1 to trace-{len(self._runs)}.")
-        return self._runs[place_of(trace_id or "1", "trace", len(self._runs))]
+        return self._runs[index_of(trace_id or "1", "trace", len(self._runs))]
 
     def _chosen(self, trace_id: str | None) -> list[Run]:
         return self._runs if trace_id is None else [self._one(trace_id)]
@@ -176,11 +179,12 @@ class Tools:
 
     @cached_property
     def _report(self) -> Report:
-        return build_report(self._found.with_results([Examined(run.diagnosis, None) for run in self._runs]), DEFAULT)
+        parts = [TraceReport(run.analysis.priced_diagnosis) for run in self._runs]
+        return build_report(self._found.with_results(parts), DEFAULT)
 
     @cached_property
     def _stats(self) -> Any:
-        return stats_value(self._found.with_results([trace_stats(run.trace, self._config) for run in self._runs]))
+        return to_dict(stats_value(self._found.with_results([trace_stats(run.analysis) for run in self._runs])))
 
     @cached_property
     def _checked(self) -> CheckValue:
@@ -191,7 +195,7 @@ class Tools:
 
 
 def _finding(trace: int, finding: Finding) -> dict[str, Any]:
-    value = dict(finding_value(trace, finding))
+    value = to_dict(finding_value(trace, finding))
     evidence = {key: member for key, member in value["evidence"].items() if key != "references"}
     return value | {"evidence": evidence}
 

@@ -4,11 +4,11 @@ from typing import Any, Literal
 
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import operation_alias
+from awi_engine.core.result import to_dict
 from awi_engine.results.call_line import clipped
 from awi_engine.results.ci.sheet import Row, Sheet, Topic
 from awi_engine.results.report.build import Report, impact_value
 from awi_engine.results.report.text import conclusion, overview, ranked_entries
-from awi_engine.rules import RULES
 from awi_engine.rules.findings import Entry, headline
 from awi_engine.rules.rule import SEVERITY_RANK
 
@@ -19,10 +19,8 @@ def findings_sheet(report: Report, fail_on: str, *, grouped: bool) -> Sheet:
     """If `grouped`, findings that name the same calls make one row."""
     found = ranked_entries(report)
     entries = found if grouped else [(number, Entry([finding])) for number, finding in report.findings()]
-    topics = {
-        rule.id: Topic(rule.id, rule.title, rule.sections["Why it matters"], rule.sections["What to try"])
-        for rule in RULES.values()
-    }
+    rules = {entry.lead.rule_id: entry.lead.rule for _, entry in entries}
+    topics = {rule.id: Topic(rule.id, rule.title, rule.explanation, rule.remediation) for rule in rules.values()}
     rows = [_row(report, number, entry, topics[entry.lead.rule_id], fail_on) for number, entry in entries]
     traces = len(report.diagnoses)
     return Sheet(
@@ -38,7 +36,7 @@ def _row(report: Report, trace: int, entry: Entry, topic: Topic, fail_on: str) -
         sentences.append(f"Impact: {cost}.")
     properties: dict[str, Any] = {"severity": lead.severity}
     if lead.impact is not None:
-        properties["impact"] = impact_value(lead.impact)
+        properties["impact"] = to_dict(impact_value(lead.impact))
     quotes = []
     if report.content and lead.operations:
         quotes = _quotes(lead.operations[0], report.content[trace]["operations"][lead.operations[0]])

@@ -7,10 +7,11 @@ from awi_engine.analysis.diff.rows import Row
 from awi_engine.analysis.diff.steps import Step
 from awi_engine.core.config import DEFAULTS, Config
 from awi_engine.core.model import UNSET, Trace, operation_alias, resolve
+from awi_engine.core.result import milliseconds, to_dict
 from awi_engine.privacy.redact import Level, Redactor
 from awi_engine.results.diff.comparison import Comparison, Side, compare
 from awi_engine.results.diff.shapes import CallReference, Counts, Difference, DiffResult, Measures, RunSummary
-from awi_engine.results.report.build import finding_value, milliseconds
+from awi_engine.results.report.build import finding_value
 
 
 def diff_traces(a: Trace, b: Trace, config: Config = DEFAULTS, content: Level | None = None) -> DiffResult:
@@ -36,9 +37,9 @@ def diff_value(comparison: Comparison, content: Level | None = None) -> DiffResu
         "firstDifference": differences[0] if differences else None,
         "differences": differences,
         "findings": {
-            "new": [finding_value(1, finding) for finding in comparison.new],
-            "gone": [finding_value(0, finding) for finding in comparison.gone],
-            "kept": [finding_value(1, finding) for finding in comparison.kept],
+            "new": [to_dict(finding_value(1, finding)) for finding in comparison.new],
+            "gone": [to_dict(finding_value(0, finding)) for finding in comparison.gone],
+            "kept": [to_dict(finding_value(1, finding)) for finding in comparison.kept],
         },
         "warnings": comparison.warnings,
     }

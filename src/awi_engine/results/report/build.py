@@ -1,50 +1,66 @@
 """The report, version 2. Aliases are given here, last, so that runs can be analysed apart."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, convert, field
 from msgspec.structs import replace
 
 from awi_engine.analysis.fingerprint import FINGERPRINT_VERSION
+from awi_engine.analysis.strategy import strategy_of
 from awi_engine.analysis.totals import Totals
-from awi_engine.core.config import DEFAULTS, Config
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import Trace, operation_alias, trace_alias
-from awi_engine.core.profiles import DEFAULT, Profile
+from awi_engine.core.profiles import Profile
+from awi_engine.core.result import milliseconds as milliseconds
+from awi_engine.core.result import or_unset
 from awi_engine.loading.survey import Survey
 from awi_engine.privacy.sanitize import escape_json
+from awi_engine.results.report.shapes import (
+    ContentValue,
+    Evidence,
+    FindingValue,
+    Impact,
+    Place,
+    RecordedUsage,
+    Reference,
+    ReportValue,
+    SummaryValue,
+)
 from awi_engine.results.warnings import blind_warnings, damage_warnings, file_aliases, folder_warnings
-from awi_engine.rules import RULES
-from awi_engine.rules.diagnose import diagnose
 from awi_engine.rules.findings import Diagnosis, Finding
-from awi_engine.rules.rule import SEVERITY_RANK
+from awi_engine.rules.rule import SEVERITY_RANK, reaches
+from awi_engine.trace_analysis import Analyzer, TraceAnalysis
 
 if TYPE_CHECKING:
     from awi_engine.privacy.redact import Level
 
 
-class Examined(Struct):
+class TraceReport(Struct):
+    """One trace's part of a report."""
+
     diagnosis: Diagnosis
-    content: dict[str, Any] | None
+    content: dict[str, Any] | None = None
 
 
-class Examination(Struct, frozen=True):
-    """The job that a report needs done on each trace."""
+class ReportJob(Struct, frozen=True):
+    """What a report needs done on each trace."""
 
-    config: Config = DEFAULTS
-    profile: Profile = DEFAULT
+    analyzer: Analyzer = field(default_factory=Analyzer)
     priced: bool = False
     content: "Level | None" = None
 
-    def __call__(self, trace: Trace) -> Examined:
-        diagnosis = diagnose(trace, self.config, self.profile, priced=self.priced)
+    def __call__(self, trace: Trace) -> TraceReport:
+        return self.of(self.analyzer(trace))
+
+    def of(self, analysis: TraceAnalysis) -> TraceReport:
+        diagnosis = analysis.priced_diagnosis if self.priced else analysis.diagnosis
         if self.content is None:
-            return Examined(diagnosis, None)
+            return TraceReport(diagnosis)
         from awi_engine.privacy.redact import Redactor  # its patterns take 10 ms to compile
         from awi_engine.results.report.content import trace_content
 
-        return Examined(diagnosis, trace_content(trace, Redactor(self.content), self.profile))
+        return TraceReport(diagnosis, trace_content(analysis.trace, Redactor(self.content), analysis.profile))
 
 
 class Report(Struct):
@@ -61,12 +77,11 @@ class Report(Struct):
 
     def reaches(self, severity: str) -> bool:
         """Whether a finding is at or above a severity. None reaches "none"."""
-        least = SEVERITY_RANK.get(severity, len(SEVERITY_RANK) + 1)
-        return any(SEVERITY_RANK[finding.severity] >= least for each in self.diagnoses for finding in each.findings)
+        return any(reaches(finding.severity, severity) for each in self.diagnoses for finding in each.findings)
 
 
-def build_report(found: Survey[Examined], profile: Profile) -> Report:
-    diagnoses = [examined.diagnosis for examined in found.results]
+def build_report(found: Survey[TraceReport], profile: Profile) -> Report:
+    diagnoses = [each.diagnosis for each in found.results]
     warnings = []
     if (room := profile.max_findings) is not None and sum(len(each.findings) for each in diagnoses) > room:
         warnings.append(f"Only the first {room:,} findings are reported. Analyse fewer traces at a time.")
@@ -75,28 +90,29 @@ def build_report(found: Survey[Examined], profile: Profile) -> Report:
             room -= len(diagnoses[number].findings)
     complete = not warnings and found.complete
     name = file_aliases(found.files)
-    if profile.lanes:
+    names_sources = strategy_of(profile).names_sources
+    if names_sources:
         warnings += folder_warnings(found, name)
     warnings += damage_warnings((each.damage for each in diagnoses), name)
-    warnings += blind_warnings([each.warnings for each in diagnoses], name_traces=profile.lanes)
-    content = [examined.content for examined in found.results if examined.content is not None]
+    warnings += blind_warnings(diagnoses, name_traces=names_sources)
+    content = [each.content for each in found.results if each.content is not None]
     return Report(diagnoses, warnings, complete, content or None)
 
 
-def report_value(report: Report) -> dict[str, Any]:
-    """The report as a JSON value."""
-    prose = {rule.id: rule.sections for rule in RULES.values()}
-    value = {
-        "version": 2,
-        "fingerprintVersion": FINGERPRINT_VERSION,
-        "complete": report.complete,
-        "summaries": [_summary(number, diagnosis) for number, diagnosis in enumerate(report.diagnoses)],
-        "findings": [finding_value(number, finding, prose[finding.rule_id]) for number, finding in report.findings()],
-        "warnings": report.warnings,
-    }
-    if report.content is not None:
-        value["content"] = [{"traceId": trace_alias(number)} | each for number, each in enumerate(report.content)]
-    return value
+def report_value(report: Report) -> ReportValue:
+    content = [
+        ContentValue(trace_alias(number), each["recordedTraceId"], each["operations"])
+        for number, each in enumerate(report.content or ())
+    ]
+    return ReportValue(
+        version=2,
+        fingerprint_version=FINGERPRINT_VERSION,
+        complete=report.complete,
+        summaries=[_summary(number, diagnosis) for number, diagnosis in enumerate(report.diagnoses)],
+        findings=[finding_value(number, finding) for number, finding in report.findings()],
+        warnings=report.warnings,
+        content=content or UNSET,
+    )
 
 
 def json_text(value: Any) -> str:
@@ -104,58 +120,46 @@ def json_text(value: Any) -> str:
     return escape_json(dump(value, indent=True)) + "\n"
 
 
-def milliseconds(nanoseconds: int) -> float | int:
-    value = float(nanoseconds) / 1e6
-    return int(value) if value.is_integer() else value
-
-
-def _summary(number: int, diagnosis: Diagnosis) -> dict[str, Any]:
+def _summary(number: int, diagnosis: Diagnosis) -> SummaryValue:
     summary = diagnosis.summary
-    value: dict[str, Any] = {
-        "traceId": trace_alias(number),
-        "operations": summary.operations,
-        "toolCalls": summary.tool_calls,
-        "maxDepth": summary.max_depth,
-    }
-    if summary.duration is not None:
-        value["durationMs"] = milliseconds(summary.duration)
-    if summary.usage:
-        value["usage"] = summary.usage
-    return value
+    return SummaryValue(
+        trace_id=trace_alias(number),
+        operations=summary.operations,
+        tool_calls=summary.tool_calls,
+        max_depth=summary.max_depth,
+        duration_ms=UNSET if summary.duration is None else milliseconds(summary.duration),
+        usage=convert(summary.usage, RecordedUsage) if summary.usage else UNSET,
+    )
 
 
-def finding_value(trace: int, finding: Finding, prose: dict[str, str] | None = None) -> dict[str, Any]:
-    rule = RULES[finding.rule_id]
-    prose = prose or rule.sections
+def finding_value(trace: int, finding: Finding) -> FindingValue:
     aliases = list(map(operation_alias, finding.operations))
-    evidence = dict(finding.evidence)
+    evidence = cast(Evidence, dict(finding.evidence))
     if finding.impact is not None:
         evidence["impact"] = impact_value(finding.impact)
     evidence["references"] = [
-        {"operationId": alias, "source": {"format": format_name, "index": index}}
-        for alias, (format_name, index) in zip(aliases, finding.sources, strict=True)
+        Reference(alias, Place(*source)) for alias, source in zip(aliases, finding.sources, strict=True)
     ]
-    return {
-        "ruleId": finding.rule_id,
-        "severity": finding.severity,
-        "confidence": rule.confidence,
-        "title": finding.title,
-        "description": finding.description,
-        "explanation": prose["Why it matters"],
-        "remediation": prose["What to try"],
-        "traceId": trace_alias(trace),
-        "operationIds": aliases,
-        "evidence": evidence,
-    }
+    return FindingValue(
+        rule_id=finding.rule_id,
+        severity=finding.severity,
+        confidence=finding.rule.confidence,
+        title=finding.title,
+        description=finding.description,
+        explanation=finding.rule.explanation,
+        remediation=finding.rule.remediation,
+        trace_id=trace_alias(trace),
+        operation_ids=aliases,
+        evidence=evidence,
+    )
 
 
-def impact_value(impact: Totals) -> dict[str, Any]:
-    value = {
-        "durationMs": None if impact.duration is None else milliseconds(impact.duration),
-        "inputTokens": impact.input_tokens,
-        "outputTokens": impact.output_tokens,
-        "estimatedCostUsd": None if impact.cost is None else round(impact.cost, 6),
-        "tokensAreLowerBound": impact.tokens_are_floor or None,
-        "costIsLowerBound": (impact.cost_is_floor and impact.cost is not None) or None,
-    }
-    return {key: member for key, member in value.items() if member is not None}
+def impact_value(impact: Totals) -> Impact:
+    return Impact(
+        duration_ms=UNSET if impact.duration is None else milliseconds(impact.duration),
+        input_tokens=or_unset(impact.input_tokens),
+        output_tokens=or_unset(impact.output_tokens),
+        estimated_cost_usd=UNSET if impact.cost is None else round(impact.cost, 6),
+        tokens_are_lower_bound=True if impact.tokens_are_floor else UNSET,
+        cost_is_lower_bound=True if impact.cost_is_floor and impact.cost is not None else UNSET,
+    )

@@ -9,7 +9,6 @@ from awi_engine.core.wording import compact, counted, duration
 from awi_engine.privacy.sanitize import sanitize
 from awi_engine.results.layout import Page
 from awi_engine.results.report.build import Report
-from awi_engine.rules import RULES
 from awi_engine.rules.findings import Entry, describe_impact, entries, headline
 
 _MOST_ALIASES = 24
@@ -83,8 +82,8 @@ def _entry(page: Page, report: Report, number: int, entry: Entry, *, advise: boo
     page.wrapped(f"{trace_alias(number)}: {listed_operations(lead.operations) or 'the whole run'}", "  In   ")
     if report.content and lead.operations:
         _operation(page, lead.operations[0], report.content[number]["operations"][lead.operations[0]])
-    if advise:
-        page.wrapped(RULES[lead.rule_id].sections["What to try"], "  Try  ")
+    if advise and lead.rule.remediation:
+        page.wrapped(lead.rule.remediation, "  Try  ")
 
 
 def _operation(page: Page, index: int, operation: dict[str, Any]) -> None:

@@ -1,163 +1,100 @@
 """`stats`: totals for each trace, and the answers that a folder of runs can give."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from msgspec import Struct
-
-from awi_engine.analysis import stats
-from awi_engine.analysis.shape import TOP, Shape
-from awi_engine.analysis.test_runs import latest_test_runs
-from awi_engine.analysis.totals import Meter, Totals, combined
-from awi_engine.core.config import DEFAULTS, Config
-from awi_engine.core.damage import Damage
-from awi_engine.core.model import Trace, operation_alias, trace_alias
+from awi_engine.analysis.totals import Totals, combined
+from awi_engine.core.model import operation_alias, trace_alias
+from awi_engine.core.result import milliseconds
 from awi_engine.loading.survey import Survey
 from awi_engine.privacy.names import safe_name
-from awi_engine.results.report.build import milliseconds
+from awi_engine.results.stats.shapes import (
+    FileValue,
+    FleetValue,
+    ModelValue,
+    Percentiles,
+    RuleWaste,
+    StatsValue,
+    SubagentValue,
+    ToolValue,
+    ToolWaste,
+    TotalsValue,
+    TraceValue,
+    WasteValue,
+)
+from awi_engine.results.stats.trace import TraceStats, Waste
 from awi_engine.results.warnings import blind_warnings, damage_warnings, file_aliases, folder_warnings
-from awi_engine.rules.diagnose import diagnose
-from awi_engine.rules.findings import Entry, entries
 from awi_engine.rules.rule import SEVERITY_RANK
 from awi_engine.sources.inputs import shown
 
 _WORST = 10
 
 
-class Waste(Struct):
-    findings: int
-    totals: Totals
-
-
-class TraceStats(Struct):
-    """Names in it are safe to show."""
-
-    files: list[str]  # the main one first
-    format: str
-    name: str | None
-    ending: str | None
-    elapsed: int | None
-    totals: Totals
-    peak_context: int | None
-    tools: list[tuple[str, Totals]]
-    models: list[tuple[str, Totals]]
-    subagents: list[tuple[int, str, Totals]]
-    git: list[dict[str, Any]]
-    tests: list[dict[str, Any]]
-    severities: list[str]  # of its entries, worst first
-    waste: Totals | None
-    waste_by_rule: dict[str, Waste]
-    waste_by_tool: dict[str, Waste]
-    warnings: list[str]
-    damage: list[Damage]
-
-
-def trace_stats(trace: Trace, config: Config = DEFAULTS) -> TraceStats:
-    shape = Shape(trace)
-    meter, operations = Meter(shape, priced=True), trace.operations
-    diagnosis = diagnose(shape, config, priced=True)
-    found = entries(diagnosis.findings)
-    files = list(dict.fromkeys([*(operation.origin.file for operation in operations[:1]), *trace.files]))
-
-    def place(index: int) -> dict[str, Any]:
-        agent = stats.agent_of(shape, index)
-        return {
-            "operationId": operation_alias(index),
-            "agent": None if agent == TOP else safe_name(operations[agent].name),
-        }
-
-    def tool_of(entry: Entry) -> str:
-        calls = (operations[index] for index in entry.lead.operations)
-        return " + ".join(dict.fromkeys(safe_name(call.identity) for call in calls if call.type == "tool"))
-
-    return TraceStats(
-        files,
-        trace.files[files[0]],
-        trace.name and safe_name(trace.name),
-        shape.ending.kind if shape.ending else None,
-        diagnosis.summary.duration,
-        meter.totals(),
-        stats.peak_context(shape),
-        [(safe_name(name), totals) for name, totals in stats.by_tool(meter).items()],
-        [(safe_name(name), totals) for name, totals in stats.by_model(meter).items()],
-        [(index, safe_name(operations[index].name), totals) for index, totals in stats.subagents(meter).items()],
-        [
-            place(index)
-            | {"subcommand": safe_name(git.subcommand), "force": git.force, "mutating": git.mutating}
-            | {"callFailed": operations[index].failed}
-            for index, git in stats.git_timeline(shape)
-        ],
-        [
-            place(index)
-            | {"runner": run.runner, "outcome": run.outcome}
-            | {"passed": run.passed, "failed": run.failed, "skipped": run.skipped}
-            for index, run in reversed(list(latest_test_runs(shape)))
-        ],
-        [entry.lead.severity for entry in found],
-        diagnosis.waste,
-        _waste_by(meter, ((entry.lead.rule_id, entry) for entry in found if entry.lead.wasted)),
-        _waste_by(meter, ((tool, entry) for entry in found if entry.lead.wasted and (tool := tool_of(entry)))),
-        diagnosis.warnings,
-        diagnosis.damage,
-    )
-
-
-def _waste_by(meter: Meter, named: Iterable[tuple[str, Entry]]) -> dict[str, Waste]:
-    groups: dict[str, list[Entry]] = {}
-    for name, entry in named:
-        groups.setdefault(name, []).append(entry)
-    return {
-        name: Waste(len(group), meter.impact(index for entry in group for index in entry.lead.wasted))
-        for name, group in groups.items()
-    }
-
-
-def stats_value(found: Survey[TraceStats]) -> dict[str, Any]:
+def stats_value(found: Survey[TraceStats]) -> StatsValue:
     """The JSON result. The text is drawn from this too."""
     traces = found.results
+    diagnoses = [trace.diagnosis for trace in traces]
     alias = file_aliases(found.files)
 
     def name(file: str) -> str:
         return f"{alias(file)} ({safe_name(shown(file))})"
 
-    warnings = folder_warnings(found, name) + damage_warnings((trace.damage for trace in traces), name)
-    return {
-        "version": 1,
-        "totals": _with_breakdowns(traces),
-        "fleet": _fleet(traces),
-        "traces": [_trace(number, trace) for number, trace in enumerate(traces)],
-        "files": [
-            {"fileId": alias(file), "file": shown(file)}
-            | {"status": "failed" if file in found.failed else "skipped" if file in found.skipped else "read"}
-            for file in found.files
+    def file_value(file: str) -> FileValue:
+        return FileValue(
+            alias(file),
+            shown(file),
+            "failed" if file in found.failed else "skipped" if file in found.skipped else "read",
+        )
+
+    return StatsValue(
+        version=1,
+        complete=found.complete,
+        totals=TotalsValue(**_totals_fields(traces)),
+        fleet=_fleet(traces),
+        traces=[_trace(number, trace) for number, trace in enumerate(traces)],
+        files=list(map(file_value, found.files)),
+        warnings=[
+            *folder_warnings(found, name),
+            *damage_warnings((diagnosis.damage for diagnosis in diagnoses), name),
+            *blind_warnings(diagnoses),
         ],
-        "warnings": warnings + blind_warnings([trace.warnings for trace in traces], name_traces=True),
-    }
+    )
 
 
-def _spend(totals: Totals) -> dict[str, Any]:
+def spend_fields(totals: Totals) -> dict[str, Any]:
+    """Those of `Spend`, for a result that extends it."""
     return {
-        "inputTokens": totals.input_tokens,
-        "outputTokens": totals.output_tokens,
-        "cacheReadTokens": totals.cache_read_tokens,
-        "cacheWriteTokens": totals.cache_write_tokens,
-        "estimatedCostUsd": None if totals.cost is None else round(totals.cost, 6),
-        "tokensAreLowerBound": totals.tokens_are_floor,
-        "costIsLowerBound": totals.cost_is_floor and totals.cost is not None,
+        "input_tokens": totals.input_tokens,
+        "output_tokens": totals.output_tokens,
+        "cache_read_tokens": totals.cache_read_tokens,
+        "cache_write_tokens": totals.cache_write_tokens,
+        "estimated_cost_usd": None if totals.cost is None else round(totals.cost, 6),
+        "tokens_are_lower_bound": totals.tokens_are_floor,
+        "cost_is_lower_bound": totals.cost_is_floor and totals.cost is not None,
     }
 
 
-def _calls(totals: Totals) -> dict[str, Any]:
-    return {
-        "toolCalls": totals.tool_calls,
-        "failedToolCalls": totals.failed_tool_calls,
-        "declinedToolCalls": totals.declined_tool_calls,
+def work_fields(totals: Totals) -> dict[str, Any]:
+    """Those of `Work`, for a result that extends it."""
+    return spend_fields(totals) | {
+        "tool_calls": totals.tool_calls,
+        "failed_tool_calls": totals.failed_tool_calls,
+        "declined_tool_calls": totals.declined_tool_calls,
+        "model_calls": totals.model_calls,
     }
 
 
-def _time(nanoseconds: int | None) -> dict[str, Any]:
-    return {"durationMs": None if nanoseconds is None else milliseconds(nanoseconds)}
+def _waste_fields(totals: Totals) -> dict[str, Any]:
+    return spend_fields(totals) | {"duration_ms": _time(totals.duration)}
+
+
+def _time(nanoseconds: int | None) -> float | None:
+    return None if nanoseconds is None else milliseconds(nanoseconds)
+
+
+def _share(part: int | None, whole: int | None) -> float | None:
+    return None if part is None or not whole else round(part / whole, 4)
 
 
 def _merged(named: Iterable[tuple[str, Totals]]) -> list[tuple[str, Totals]]:
@@ -171,95 +108,85 @@ def _dearest(name: str, totals: Totals) -> tuple[float, int, int, int, str]:
     return -(totals.cost or 0), -(totals.tokens or 0), -(totals.duration or 0), -totals.operations, name
 
 
-def _with_breakdowns(traces: list[TraceStats]) -> dict[str, Any]:
+def _totals_fields(traces: list[TraceStats]) -> dict[str, Any]:
     totals = combined(trace.totals for trace in traces)
-    share = (
-        None
-        if totals.cache_read_tokens is None or not totals.input_tokens
-        else totals.cache_read_tokens / totals.input_tokens
-    )
-    return {
+    waste = combined(trace.diagnosis.waste for trace in traces if trace.diagnosis.waste)
+    peaks = [trace.peak_context for trace in traces if trace.peak_context is not None]
+    return work_fields(totals) | {
         "traces": len(traces),
         "operations": totals.operations,
-        **_calls(totals),
-        "modelCalls": totals.model_calls,
-        **_spend(totals),
-        "cacheShare": None if share is None else round(share, 4),
-        "peakContextTokens": max(
-            (trace.peak_context for trace in traces if trace.peak_context is not None), default=None
-        ),
+        "cache_share": _share(totals.cache_read_tokens, totals.input_tokens),
+        "peak_context_tokens": max(peaks, default=None),
         "findings": sum(len(trace.severities) for trace in traces),
-        "waste": _waste(combined(trace.waste for trace in traces if trace.waste)),
+        "waste": WasteValue(**_waste_fields(waste)),
         "tools": [
-            {"name": name} | _calls(each) | _time(each.duration)
+            ToolValue(name, each.tool_calls, each.failed_tool_calls, each.declined_tool_calls, _time(each.duration))
             for name, each in _merged(pair for trace in traces for pair in trace.tools)
         ],
         "models": [
-            {"name": name, "modelCalls": each.model_calls} | _spend(each) | _time(each.duration)
+            ModelValue(name=name, model_calls=each.model_calls, **_waste_fields(each))
             for name, each in _merged(pair for trace in traces for pair in trace.models)
         ],
     }
 
 
-def _waste(totals: Totals) -> dict[str, Any]:
-    return _spend(totals) | _time(totals.duration)
-
-
-def _trace(number: int, trace: TraceStats) -> dict[str, Any]:
-    return {
-        "traceId": trace_alias(number),
-        "file": shown(trace.files[0]),
-        "files": list(map(shown, trace.files)),
-        "format": trace.format,
-        "name": trace.name,
-        "ending": trace.ending,
-        "worstSeverity": next(iter(trace.severities), None),
-        **_time(trace.elapsed),
-        **_with_breakdowns([trace]),
-        "subagents": [
-            {"operationId": operation_alias(index), "name": name, "modelCalls": each.model_calls}
-            | _calls(each)
-            | _spend(each)
-            for index, name, each in trace.subagents
+def _trace(number: int, trace: TraceStats) -> TraceValue:
+    return TraceValue(
+        trace_id=trace_alias(number),
+        file=shown(trace.files[0]),
+        files=list(map(shown, trace.files)),
+        format=trace.format,
+        name=trace.name,
+        ending=trace.ending.kind if trace.ending else None,
+        worst_severity=next(iter(trace.severities), None),
+        duration_ms=_time(trace.diagnosis.summary.duration),
+        subagents=[
+            SubagentValue(operation_id=operation_alias(index), name=name, **work_fields(totals))
+            for index, name, totals in trace.subagents
         ],
-        "git": trace.git,
-        "tests": trace.tests,
-    }
+        git=trace.git,
+        tests=trace.tests,
+        **_totals_fields([trace]),
+    )
 
 
-def _fleet(traces: list[TraceStats]) -> dict[str, Any]:
-    endings = [trace.ending in ("error", "limit") for trace in traces if trace.ending]
+def _fleet(traces: list[TraceStats]) -> FleetValue:
+    def badness(number: int) -> tuple[int, object]:
+        trace = traces[number]
+        return -SEVERITY_RANK[trace.severities[0]], _dearest("", trace.diagnosis.waste or Totals())
+
+    endings = [trace.ending.kind in ("error", "limit") for trace in traces if trace.ending]
     totals = combined(trace.totals for trace in traces)
-    flagged = [(number, trace) for number, trace in enumerate(traces) if trace.severities]
-    flagged.sort(key=lambda pair: (-SEVERITY_RANK[pair[1].severities[0]], _dearest("", pair[1].waste or Totals())))
-    return {
-        "runsWithKnownEnding": len(endings),
-        "errorRate": round(sum(endings) / len(endings), 4) if endings else None,
-        "toolErrorRate": round(totals.failed_tool_calls / totals.tool_calls, 4) if totals.tool_calls else None,
-        "durationMs": _percentiles([milliseconds(trace.elapsed) for trace in traces if trace.elapsed is not None]),
-        "estimatedCostUsd": _percentiles(
-            [round(trace.totals.cost, 6) for trace in traces if trace.totals.cost is not None]
-        ),
-        "wasteByRule": _ranked_waste("ruleId", [trace.waste_by_rule for trace in traces]),
-        "wasteByTool": _ranked_waste("name", [trace.waste_by_tool for trace in traces]),
-        "runsWithFindings": len(flagged),
-        "worstTraces": [trace_alias(number) for number, _ in flagged[:_WORST]],
-    }
+    flagged = sorted((number for number, trace in enumerate(traces) if trace.severities), key=badness)
+    return FleetValue(
+        runs_with_known_ending=len(endings),
+        error_rate=_share(sum(endings), len(endings)),
+        tool_error_rate=_share(totals.failed_tool_calls, totals.tool_calls),
+        duration_ms=_percentiles(_time(trace.diagnosis.summary.duration) for trace in traces),
+        estimated_cost_usd=_percentiles(trace.totals.cost and round(trace.totals.cost, 6) for trace in traces),
+        waste_by_rule=[
+            RuleWaste(rule_id=name, **fields) for name, fields in _ranked([trace.waste_by_rule for trace in traces])
+        ],
+        waste_by_tool=[
+            ToolWaste(name=name, **fields) for name, fields in _ranked([trace.waste_by_tool for trace in traces])
+        ],
+        runs_with_findings=len(flagged),
+        worst_traces=list(map(trace_alias, flagged[:_WORST])),
+    )
 
 
-def _percentiles(values: list[float]) -> dict[str, Any] | None:
+def _percentiles(measures: Iterable[float | None]) -> Percentiles | None:
     """By nearest rank, so each is a value that some run had."""
+    values = sorted(value for value in measures if value is not None)
     if not values:
         return None
-    values.sort()
-    return {"runs": len(values)} | {f"p{rank}": values[math.ceil(rank * len(values) / 100) - 1] for rank in (50, 95)}
+    p50, p95 = (values[math.ceil(rank * len(values) / 100) - 1] for rank in (50, 95))
+    return Percentiles(len(values), p50, p95)
 
 
-def _ranked_waste(key: str, by_trace: list[dict[str, Waste]]) -> list[dict[str, Any]]:
+def _ranked(by_trace: list[dict[str, Waste]]) -> Iterator[tuple[str, dict[str, Any]]]:
     counts: dict[str, list[int]] = {}
     for name, waste in (pair for each in by_trace for pair in each.items()):
         counts.setdefault(name, []).append(waste.findings)
-    return [
-        {key: name, "findings": sum(counts[name]), "traces": len(counts[name])} | _waste(totals)
-        for name, totals in _merged((name, waste.totals) for each in by_trace for name, waste in each.items())
-    ]
+    for name, totals in _merged((name, waste.totals) for each in by_trace for name, waste in each.items()):
+        yield name, _waste_fields(totals) | {"findings": sum(counts[name]), "traces": len(counts[name])}
