@@ -5,16 +5,15 @@ import time
 from contextlib import contextmanager
 
 from textual import events
-from textual.keys import _character_to_key
+from textual.binding import Binding, BindingsMap
 
 from awi_engine.core.model import Trace
 from awi_engine.loading.run import Options
-from awi_tui.app import Debugger
+from awi_tui import launch
 from awi_tui.feed.files import Files
 from awi_tui.feed.source import Feed, Source, Update
-from awi_tui.feed.study import Examiner
+from awi_tui.launch import Launch
 from awi_tui.state.address import parse_address
-from awi_tui.state.lens import Lens
 from awi_tui.widgets.canvas import Canvas
 
 WIDE, NARROW = (140, 40), (80, 24)
@@ -22,49 +21,50 @@ _DEADLINE = 60  # seconds; only a failing test waits for it
 
 
 class Given(Source):
-    def __init__(self, traces, examiner):
-        self.studies = [examiner.full_study(trace) for trace in traces]
+    def __init__(self, traces, loader):
+        self.traces = [loader.load_priced(trace) for trace in traces]
 
     def updates(self, stop):
-        yield Update(studies=self.studies, status="", settled=True)
+        yield Update(traces=self.traces, status="", settled=True)
 
 
-def debugger(*inputs, at=None, policy=None, follow=False, color=True, **lens):
-    """On traces, on paths, or on a source."""
-    examiner = Examiner(policy=policy)
-
-    def files(*paths):
-        source = Files(list(map(str, paths)), Options(), examiner, jobs=1)
-        return source.followed() if follow else source
-
+def debugger(*inputs, at=None, policy=None, follow=False, comparison=None, level="secrets", **options):
+    """On traces, on paths, on a source or on a function that compares; with none of them, on the home screen."""
+    request = Launch(policy=policy, follow=follow, jobs=1, redaction=level, **options)
     if not inputs:
-        return Debugger(None, Lens(**lens), opener=files)
-    first = inputs[0]
-    source = (
-        first if isinstance(first, Source) else Given(inputs, examiner) if isinstance(first, Trace) else files(*inputs)
-    )
-    return Debugger(Feed(source), Lens(**lens), at=at and parse_address(at), color=color)
+        return launch.debugger(request, comparison=comparison)
+    if isinstance(source := inputs[0], Trace):
+        source = Given(inputs, request.loader)
+    elif not isinstance(source, Source):
+        files = Files(list(map(str, inputs)), Options(), request.loader, jobs=1)
+        source = files.followed() if follow else files
+    return launch.debugger(request, Feed(source), at and parse_address(at))
 
 
 async def settle(pilot):
     """Until the input is read, no job runs, and layout and drawing have stopped changing."""
     app, deadline, calm, before = pilot.app, time.monotonic() + _DEADLINE, 0, None
-    while calm < 3 and app.is_running and not getattr(app, "failure", None):
+    while calm < 3 and app.is_running and not app.session.failure:
         await pilot.pause(0)
-        reading = (feed := getattr(app, "feed", None)) and feed.running and not feed.source.live
-        resizing = app._resize_event  # Textual holds it for a timer
-        busy = reading or resizing or app.workshop.jobs or app.message_queue_size or app._batch_count
+        reading = (feed := app.session.feed) and feed.running and not feed.source.live
+        resizing = app.screen.size != app.size  # Textual holds the event for a timer
+        busy = reading or resizing or app.pool.jobs or app.message_queue_size or app.screen.message_queue_size
         now = [(canvas.size, canvas.drawn) for canvas in app.screen.walk_children(Canvas)] if app.is_running else None
         calm, before = 0 if busy or now != before else calm + 1, now
         await asyncio.sleep(0.002 if busy else 0)
         assert time.monotonic() < deadline, "the app never came to rest"
 
 
+def key_name(key):
+    """As a terminal's driver has it: `right_square_bracket` for `]`."""
+    return next(iter(BindingsMap([Binding(key, "")]).key_to_bindings)) if len(key) == 1 and key not in ", " else key
+
+
 async def send(pilot, *keys):
     """All at once, as from a fast typist."""
     for key in keys:
         character = key if len(key) == 1 else " " if key == "space" else None
-        pilot.app.post_message(events.Key(_character_to_key(key) if len(key) == 1 else key, character))
+        pilot.app.post_message(events.Key(key_name(key), character))
     await settle(pilot)
 
 
@@ -104,7 +104,7 @@ class User:
     @property
     def strips(self):
         async def rendered():
-            return self.app.screen._compositor.render_strips()
+            return self.app.screen._compositor.render_strips()  # no public API gives the whole screen's styles
 
         return self._run(rendered())
 

@@ -7,7 +7,8 @@ from surface import PROMISED, ROOT, surface
 
 from awi_engine.rules.ruleset import builtin_rules
 from awi_engine.schemas import SCHEMAS, schema
-from awi_tui.state.keys import SECTIONS
+from awi_tui.screens import SCREENS
+from awi_tui.screens.base import screen_class
 
 RULES_START = "<!-- From the rules' docstrings: make generate -->\n"
 KEYS_START = "<!-- From the table of keys: make generate -->\n"
@@ -31,9 +32,11 @@ def rule_pages():
 
 def key_rows():
     yield from ("| | Keys | Action |", "|---|---|---|")
-    for section, keys in SECTIONS.items():
+    screens = list(map(screen_class, SCREENS))
+    tables = [*(screen.KEYS for screen in screens), screen_class("trace").SHARED_KEYS]
+    for section, keys in (section for table in tables for section in table.items()):
         for key in keys:
-            labels = " ".join(f"`{label}`" for label in key.labels)
+            labels = " ".join(f"`{label}`" for label in key.labels) or "Palette"
             yield f"| {f'**{section}** ' if key is keys[0] else ''}| {labels} | {key.meaning} |"
 
 

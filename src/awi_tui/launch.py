@@ -6,7 +6,7 @@ import gc
 import os
 import stat
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -16,20 +16,23 @@ from awi_engine.core.errors import AwiError
 from awi_engine.loading.run import Options
 from awi_engine.privacy.redact import Level
 from awi_engine.sources.inputs import STDIN
+from awi_tui.documents.lens import Lens
 from awi_tui.feed.files import Files
+from awi_tui.feed.loaded import TraceLoader
 from awi_tui.feed.source import Feed, Source
-from awi_tui.feed.study import Examiner
-from awi_tui.state.address import parse_address
-from awi_tui.state.lens import Lens
+from awi_tui.state.address import Address, parse_address
 
 if TYPE_CHECKING:
     from awi_engine.policy import Policy
+    from awi_engine.results.diff.comparison import Comparison
+    from awi_tui.app import Debugger
+    from awi_tui.state.jobs import JobPool
 
 _NAMES_OF_STDIN = ("/dev/stdin", "/dev/fd/0")
 
 
 class Launch(Struct, frozen=True, kw_only=True):
-    paths: list[str] = []  # "-" is standard input; with none, the recent transcripts are offered
+    paths: list[str] = []  # "-" is standard input; with none, the home screen opens
     options: Options = Options()
     config: Config = DEFAULTS
     policy: Policy | None = None
@@ -41,6 +44,10 @@ class Launch(Struct, frozen=True, kw_only=True):
     color: bool = True
     jobs: int | None = None
 
+    @property
+    def loader(self) -> TraceLoader:
+        return TraceLoader(self.config, self.options.profile, self.policy)
+
 
 def launch(request: Launch) -> int:
     """Runs the app until its user leaves. Raises `AwiError` if nothing at all could be loaded."""
@@ -48,42 +55,67 @@ def launch(request: Launch) -> int:
     named = [STDIN if path in _NAMES_OF_STDIN else path for path in request.paths]
     if STDIN in named and os.isatty(pipe):
         raise AwiError("Standard input is the keyboard. Pipe a trace to `awi-tui -`, or name a file.")
-    examiner = Examiner(request.config, request.options.profile, request.policy)
-
-    def source_of(*paths: str) -> Source:
-        files = Files(list(paths), request.options, examiner, jobs=request.jobs, pipe=pipe)
-        return files.followed() if request.follow else files
-
     if paths := named or ([STDIN] if _holds_data(pipe) else []):
-        return _run(source_of(*paths), request)
-    return _run(None, request, source_of)
+        files = Files(paths, request.options, request.loader, jobs=request.jobs, pipe=pipe)
+        return _run(request, files.followed() if request.follow else files)
+    return _run(request)
 
 
 def run_app(source: Source, request: Launch) -> int:
     """Likewise on any source. Of `request`, only what is about showing counts."""
     take_keyboard()
-    return _run(source, request)
+    return _run(request, source)
 
 
-def _run(source: Source | None, request: Launch, opener: Callable[[str], Source] | None = None) -> int:
+def run_diff(load: Callable[[], Comparison], request: Launch) -> int:
+    """Likewise on the diff screen. `load` runs behind it, so it cannot read standard input."""
+    take_keyboard()
+    return _run(request, comparison=load)
+
+
+def _run(request: Launch, source: Source | None = None, comparison: Callable[[], Comparison] | None = None) -> int:
     at = None if request.at is None else parse_address(request.at)
     sys.setswitchinterval(0.001)  # a key needs the interpreter's lock many times, and waits this long for each
     feed = Feed(source) if source else None
     gc.disable()  # until the first frame is up: starting makes nothing to collect
     try:
-        from awi_tui.app import Debugger
-
-        lens = Lens(request.private, request.show_content, request.redaction)
-        app = Debugger(feed, lens, at=at, color=request.color, opener=opener)
+        app = debugger(request, feed, at, comparison)
         app.run()
     finally:
         if feed:
             feed.close()
-    if app.feed:
-        app.feed.wait()
-    if app.failure:
-        raise app.failure
+    if app.session.feed:
+        app.session.feed.wait()
+    if app.session.failure:
+        raise app.session.failure
     return app.return_code or 0
+
+
+def debugger(
+    request: Launch,
+    feed: Feed | None = None,
+    at: Address | None = None,
+    comparison: Callable[[], Comparison] | None = None,
+) -> Debugger:
+    """On what a feed brings, on a comparison, or else on the home screen."""
+    from awi_tui.app import Debugger
+    from awi_tui.state.session import Session
+
+    def opener(paths: Sequence[str]) -> Source:
+        files = Files(list(paths), request.options, request.loader, jobs=request.jobs)
+        return files.followed() if request.follow else files
+
+    def session_of(pool: JobPool) -> Session:
+        session = Session(Lens(request.private, request.show_content, request.redaction), pool, request.loader, opener)
+        if feed or comparison:
+            session.pages.clear()  # there is no home screen to go back to
+        if feed:
+            session.read(feed, at)
+        elif comparison:
+            session.compare(comparison)
+        return session
+
+    return Debugger(session_of, color=request.color)
 
 
 def take_keyboard() -> int:

@@ -15,9 +15,9 @@ from awi_engine.loading.run import Options
 from awi_engine.sources.inputs import Input
 from awi_tui.feed.child import Child
 from awi_tui.feed.files import Files
+from awi_tui.feed.loaded import TraceLoader
 from awi_tui.feed.reading import Reading
 from awi_tui.feed.source import Source, Update
-from awi_tui.feed.study import Examiner
 
 
 def spans(*numbers, trace=1, error=False):
@@ -97,7 +97,7 @@ def test_at_opens_one_of_several_traces(examples):
 def test_a_load_error_ends_the_app_with_its_message(tmp_path):
     (tmp_path / "notes.txt").write_text("no trace")
     with opened(tmp_path / "notes.txt") as user:
-        assert "notes.txt: expected an agent trace" in str(user.app.failure)
+        assert "notes.txt: expected an agent trace" in str(user.app.session.failure)
 
 
 def test_progress_and_keys_before_there_is_a_trace():
@@ -109,24 +109,24 @@ def test_progress_and_keys_before_there_is_a_trace():
 
 def test_a_later_error_leaves_the_trace_on_the_screen():
     with opened(source := Scripted()) as user:
-        source.news.put(Update(studies=[Examiner().study(run(tool("fetch")))], settled=True))
+        source.news.put(Update(traces=[TraceLoader().load(run(tool("fetch")))], settled=True))
         source.news.put(AwiError("The disk has gone."))
         assert "fetch" in user.wait_for("The disk has gone.").screen
 
 
 def test_a_note_on_the_input_is_announced_and_listed():
     with opened(source := Scripted()) as user:
-        source.news.put(Update(studies=[Examiner().study(run(tool("fetch")))], settled=True))
+        source.news.put(Update(traces=[TraceLoader().load(run(tool("fetch")))], settled=True))
         source.news.put(Update(notes=["A request was refused."]))
         assert "A request was refused." in user.wait_for("t says why").press("t").screen
         assert "1 note" in user.screen
 
 
 def test_a_child_process_gives_what_this_one_would(examples):
-    reading = Reading([Input(str(examples / "claude-code.jsonl"))], Options(), Examiner())
+    reading = Reading([Input(str(examples / "claude-code.jsonl"))], Options(), TraceLoader())
     (theirs, their_prices), (ours, our_prices) = list(Child(reading).updates()), list(reading.updates())
-    assert theirs.studies[0].shape.trace == ours.studies[0].shape.trace
-    assert theirs.studies[0].outline == ours.studies[0].outline
+    assert theirs.traces[0].shape.trace == ours.traces[0].shape.trace
+    assert theirs.traces[0].outline == ours.traces[0].outline
     assert their_prices == our_prices
 
 
@@ -134,7 +134,7 @@ def test_a_pipe_is_read_from_its_descriptor():
     reader, writer = os.pipe()
     os.write(writer, spans(1).encode())
     os.close(writer)
-    with opened(Files(["-"], Options(), Examiner(), pipe=reader)) as user:
+    with opened(Files(["-"], Options(), TraceLoader(), pipe=reader)) as user:
         assert "tool1." in user.screen
         assert "not a pipe" in user.press("F").screen
     os.close(reader)

@@ -13,7 +13,8 @@ from textual import events
 from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.model import Origin
 from awi_engine.policy import load_policy
-from awi_tui.state.keys import SECTIONS, keys_for
+from awi_tui.screens import SCREENS
+from awi_tui.screens.base import screen_class
 
 SECRET = "sk-ant-api03-" + "Zx9q" * 12
 HOSTILE = "\x1b]0;title\x07\x1b[2J\x9b31m\u202e\r\x00[/tmp/x] [bold]list[int] 漢字 👩‍💻"
@@ -287,8 +288,9 @@ def test_a_tree_of_any_depth_keeps_its_names_in_view():
 @pytest.mark.parametrize("traces", [[run()], [troubled()], [troubled(), troubled(trace_id="other", timed=False)]])
 def test_random_keys_and_sizes_never_end_the_app(traces, seed):
     chance = random.Random(seed)
-    leaving = keys_for("app.quit", "app.suspend_process", "app.command_palette")
-    keys = [name for keys in SECTIONS.values() for key in keys if key not in leaving for name in key.keys.split()]
+    leaving = ("app.quit", "app.suspend_process", "app.command_palette")
+    known = [key for screen in SCREENS for key in screen_class(screen).all_keys() if key.action not in leaving]
+    keys = sorted({name for key in known for name in key.keys.split()})
     with opened(*traces) as user:
         for _ in range(12):
             user.press(*chance.choices([*keys, "enter", "escape", "backspace"], k=15))

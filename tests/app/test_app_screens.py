@@ -8,7 +8,7 @@ from awi_engine.policy import load_policy
 DEMO, TRANSCRIPT = "src/awi_tui/demo.json", "examples/claude-code.jsonl"
 SEVERAL = [f"examples/{name}" for name in ("claude-code.jsonl", "cycle.json", "healthy.json", "retries.json")]
 SCENES = {  # name: paths, keys
-    "start": ([], ""),
+    "home": ([], ""),
     "opened": ([DEMO], ""),
     "finding": ([DEMO], "]}c"),
     "search": ([DEMO], "/fetch"),

@@ -11,27 +11,28 @@ from msgspec.structs import replace
 from awi_engine.analysis.timeline import timeline_over
 from awi_engine.core.errors import AwiError
 from awi_engine.core.times import SECOND
-from awi_tui.feed.study import Examiner
+from awi_tui.documents.lens import Lens
+from awi_tui.feed.loaded import TraceLoader
+from awi_tui.screens import SCREENS
+from awi_tui.screens.base import screen_class
 from awi_tui.state.address import Address, parse_address
-from awi_tui.state.jobs import Job, Workshop
-from awi_tui.state.keys import SECTIONS, keys_on
-from awi_tui.state.lens import Lens
+from awi_tui.state.filter import parse_filter
+from awi_tui.state.jobs import Job, JobPool
 from awi_tui.state.menu import Menu
 from awi_tui.state.prompt import Prompt
 from awi_tui.state.scrolling import FAR, Pager, Window
-from awi_tui.state.sieve import parse_sieve
-from awi_tui.state.text import block, cells, line, plain, wrapped
 from awi_tui.state.view import View
 from awi_tui.state.waterfall import Waterfall
+from awi_tui.text.lines import block, cells, line, plain, wrapped
 
 
 def view_of(trace):
-    return View(Examiner().study(trace), Lens(), Workshop(), lambda notice: None)
+    return View(TraceLoader().load(trace), Lens(), JobPool(), lambda notice: None)
 
 
 def names(view):
-    study = view.study
-    return [study.shape.operations[study.outline.indices[place]].name for place in view.tree.rows]
+    loaded = view.loaded
+    return [loaded.shape.operations[loaded.outline.indices[place]].name for place in view.tree.rows]
 
 
 _steps = st.recursive(
@@ -47,7 +48,7 @@ _moves = st.sampled_from(["fold", "unfold", "toggle", "fold_all", "unfold_all", 
 @given(st.lists(_steps, max_size=4), st.lists(_moves, max_size=25))
 def test_the_rows_are_always_what_the_filter_keeps_and_no_fold_hides(steps, moves):
     view = view_of(run(*steps))
-    shape, outline = view.study.shape, view.study.outline
+    shape, outline = view.loaded.shape, view.loaded.outline
     for move in moves:
         if isinstance(move, int):
             view.tree.window.move(move)
@@ -56,7 +57,7 @@ def test_the_rows_are_always_what_the_filter_keeps_and_no_fold_hides(steps, move
         elif hasattr(view.tree, move):
             getattr(view.tree, move)()
         else:
-            view.filter(parse_sieve(move, lean=view.sieve.lean))
+            view.set_filter(parse_filter(move, lean=view.filter.lean))
         tree = view.tree
         closed = {outline.indices[place] for place in tree.kept if tree.folded[place]}
         assert list(tree.rows) == [at for at in tree.kept if closed.isdisjoint(shape.ancestors(outline.indices[at]))]
@@ -80,7 +81,7 @@ def test_filter_terms(text, kept):
     slow = tool("slow", start=EPOCH + 500 * SECOND, end=EPOCH + 560 * SECOND)
     steps = agent(model(), tool("broken", error="no")), tool("refused", declined=True), *[tool("again", {})] * 4, slow
     view = view_of(run(*steps))
-    view.filter(parse_sieve(text))
+    view.set_filter(parse_filter(text))
     assert names(view) == kept
 
 
@@ -98,9 +99,9 @@ def test_cursor_folds_marks_filter_and_finding_go_by_id_when_aliases_shift():
     view = view_of(assembled(replace(whole, operations=whole.operations[1:])))
     view.tree.toggle()
     view.toggle_mark()
-    view.filter(parse_sieve("type:tool"))
+    view.set_filter(parse_filter("type:tool"))
     view.step_finding(1)
-    view.adopt(Examiner().study(whole))
+    view.adopt(TraceLoader().load(whole))
     assert names(view) == ["early", "closed", "stuck", "stuck", "stuck", "last"]
     assert (view.tree.index, view.marks, view.concern.operations) == (3, [1], [3, 4, 5])
 
@@ -178,19 +179,19 @@ def test_a_prompt_is_edited_like_a_shell_line():
 
 
 def test_an_abandoned_job_delivers_nothing():
-    workshop, go, got = Workshop(patience=0), Event(), []
-    job = Job(workshop)
+    pool, go, got = JobPool(patience=0), Event(), []
+    job = Job(pool)
     job.call(lambda: go.wait() and "old", got.append)
-    workshop.patience = None
+    pool.patience = None
     job.call(lambda: "new", got.append)
     go.set()
-    workshop.collect()
+    pool.collect()
     assert (got, job.running) == (["new"], False)
 
 
 def test_a_job_s_error_is_raised_where_it_is_collected():
     with pytest.raises(ZeroDivisionError):
-        Job(Workshop()).call(lambda: 1 / 0, print)
+        Job(JobPool()).call(lambda: 1 / 0, print)
 
 
 def test_addresses():
@@ -202,7 +203,10 @@ def test_addresses():
             parse_address(text)
 
 
-@pytest.mark.parametrize("page", sorted({page for keys in SECTIONS.values() for key in keys for page in key.pages}))
-def test_no_key_has_two_meanings_on_a_page(page):
-    bound = [name for key in keys_on(page) for name in key.keys.split()]
+@pytest.mark.parametrize("screen", map(screen_class, SCREENS))
+def test_each_key_of_a_screen_has_one_meaning_and_an_action(screen):
+    keys = screen.all_keys()
+    bound = [name for key in keys for name in key.keys.split()]
     assert len(bound) == len(set(bound))
+    actions = [key.action.partition("(")[0] for key in keys if not key.action.startswith("app.")]
+    assert [action for action in actions if not hasattr(screen, f"action_{action}")] == []

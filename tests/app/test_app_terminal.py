@@ -12,8 +12,8 @@ pty = pytest.importorskip("pty")
 MAIN = "from awi_tui.cli import main; main()"
 CRASHING = f"""
 import awi_tui.documents.operation as documents
-def broken(study, index, *_):
-    raise ValueError(study.shape.operations)
+def broken(loaded, index, *_):
+    raise ValueError(loaded.shape.operations)
 documents.operation_document = broken
 {MAIN}
 """

@@ -1,11 +1,13 @@
+from threading import Event
+
 import pytest
 from build import agent, model, run, shell, tool
-from driving import running
+from driving import debugger, opened, running
+from msgspec.structs import replace
 
+from awi_engine.core.errors import AwiError
 from awi_engine.results.diff.comparison import compare
-from awi_tui.comparison.app import Comparer
-from awi_tui.comparison.keys import KEYS
-from awi_tui.state.lens import Lens
+from awi_tui.screens.diff import DiffScreen
 
 READ = tool("Read", {"file_path": "src/dates.py"}, "def parse(text): ...")
 FETCH = tool("fetch", {"url": "https://example.com/spec", "token": "hunter2"}, error="503 Service Unavailable")
@@ -20,7 +22,7 @@ AFTER = run(
 
 
 def app_of(a=BEFORE, b=AFTER, **lens):
-    return Comparer(compare(a, b), Lens(**lens))
+    return debugger(comparison=lambda: compare(a, b), **lens)
 
 
 def screens(app, *keys):
@@ -66,8 +68,41 @@ def test_y_copies_the_redacted_change():
 
 
 def test_every_key_works_on_empty_runs():
-    keys = [key.keys.split()[0] for key in KEYS if key.action not in ("app.quit", "app.suspend_process")]
+    keys = [key.keys.split()[0] for key in DiffScreen.all_keys() if not key.action.startswith("app.")]
     assert "Neither run has a call" in screens(app_of(run(), run()), *keys, "escape", "escape", "escape")[-1]
+
+
+def test_search_looks_in_both_runs_and_in_content_only_while_it_is_shown():
+    with running(app_of()) as user:
+        assert "A op-7 · notify" in user.enter("/", "notify").screen
+        assert "no match" in user.enter("/", "spec").screen
+        assert "3 found" in user.press("c").screen
+        assert "2 of 3" in user.press("n", "n").screen
+
+
+def test_keys_work_while_the_runs_are_being_compared():
+    ready = Event()
+    app = debugger(comparison=lambda: ready.wait() and compare(BEFORE, AFTER))
+    app.pool.jobs.clear()  # so that the driver does not wait for it
+    with running(app) as user:
+        assert "Comparing…" in user.press("]", "c").screen
+        assert "Next difference" in user.press("?").screen
+        ready.set()
+
+
+def test_runs_that_cannot_be_read_end_the_app_with_the_reason():
+    def load():
+        raise AwiError("b.json: cannot be read")
+
+    with running(debugger(comparison=load)) as user:
+        assert str(user.app.session.failure) == "b.json: cannot be read"
+
+
+def test_two_listed_traces_are_compared_and_escape_returns_to_the_list():
+    with opened(BEFORE, replace(AFTER, id="second")) as user:
+        assert "trace-1 is A" in user.press("j", "d").screen
+        assert "1 new finding" in user.press("k", "d").screen
+        assert "Traces" in user.press("escape").screen
 
 
 @pytest.mark.parametrize(

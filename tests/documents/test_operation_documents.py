@@ -11,24 +11,24 @@ from awi_engine.core.model import Origin
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey
 from awi_engine.rules import RULES
-from awi_tui.documents.changes import changes_document
+from awi_tui.documents.call_change import call_change_document
+from awi_tui.documents.concerns import concerns_of
 from awi_tui.documents.finding import concern_document
 from awi_tui.documents.gist import gist, searchable
+from awi_tui.documents.lens import Lens
 from awi_tui.documents.operation import operation_document
 from awi_tui.documents.overview import overview_document
-from awi_tui.documents.values import value_lines
-from awi_tui.feed.study import Examiner, Ruling
-from awi_tui.state.concerns import concerns_of
-from awi_tui.state.lens import Lens
-from awi_tui.state.text import LONGEST_LINE, plain
+from awi_tui.feed.loaded import PolicyVerdict, TraceLoader
+from awi_tui.text.lines import LONGEST_LINE, plain
+from awi_tui.text.values import value_lines
 
 CONTENT, STRICT = Lens(show_content=True), Lens(show_content=True, level="strict")
 KEY = "sk-" + "FAKE0000" * 4
-study = Examiner().full_study
+loaded = TraceLoader().load_priced
 
 
 def shown(*steps, index=0, lens=CONTENT):
-    return operation_document(study(run(*steps)), index, lens)
+    return operation_document(loaded(run(*steps)), index, lens)
 
 
 def with_role(lines, role):
@@ -41,9 +41,9 @@ def with_role(lines, role):
 
 def everything(examined, lens):
     texts = [plain(overview_document(examined, lens, 100))]
-    texts += [plain(concern_document(examined, each, lens)) for each in concerns_of(examined.appraisal, lens)]
+    texts += [plain(concern_document(examined, each, lens)) for each in concerns_of(examined.summary, lens)]
     for index, operation in enumerate(examined.shape.operations):
-        texts += [plain(document(examined, index, lens)) for document in (operation_document, changes_document)]
+        texts += [plain(document(examined, index, lens)) for document in (operation_document, call_change_document)]
         texts += [gist(operation, lens), searchable(operation, lens)]
     return "\n".join(texts)
 
@@ -57,8 +57,8 @@ def test_a_call_in_a_finding_says_why_before_its_content_and_what_to_try_after()
 
 
 def test_a_finding_lists_its_calls_as_targets():
-    examined = study(run(model(), *[tool("fetch", {}, error="503")] * 3))
-    lines = concern_document(examined, concerns_of(examined.appraisal, Lens())[0], Lens())
+    examined = loaded(run(model(), *[tool("fetch", {}, error="503")] * 3))
+    lines = concern_document(examined, concerns_of(examined.summary, Lens())[0], Lens())
     assert [each.target for each in lines if each.target is not None] == [1, 2, 3]
     assert RULES["AWI002"].sections["Why it matters"] in plain(lines)
 
@@ -74,8 +74,10 @@ def test_damage_and_verdicts_show_at_their_operation_alone():
     trace = run(tool("a"), tool("b"), damage=[Damage(DamageKind.BROKEN_CHAIN, Origin(ORIGIN.file, 2))])
     for number, operation in enumerate(trace.operations, 1):
         operation.origin, operation.index = Origin(ORIGIN.file, number), None
-    examined = study(trace)
-    examined.appraisal.rulings = [Ruling(rule_id="no-b", verdict="violated", reason="tool-called", operations=[1])]
+    examined = loaded(trace)
+    examined.summary.verdicts = [
+        PolicyVerdict(rule_id="no-b", verdict="violated", reason="tool-called", operations=[1])
+    ]
     first, second = (plain(operation_document(examined, index, Lens())) for index in (0, 1))
     for alert in ("Line 2: broken hash chain", "VIOLATED no-b: tool-called"):
         assert alert in second
@@ -152,7 +154,7 @@ def test_no_secret_shows_anywhere(lens):
         tool("Edit", {"file_path": KEY, "old_string": KEY, "new_string": "token = 'hunter2'"}),
         model(messages=[{"role": "user", "content": KEY}], result=KEY),
     ]
-    text = everything(study(run(*steps)), lens)
+    text = everything(loaded(run(*steps)), lens)
     assert "[REDACTED]" in text
     assert "hunter" not in text
     assert "sk-F" not in text
@@ -161,7 +163,7 @@ def test_no_secret_shows_anywhere(lens):
 def test_strict_masks_prompts_results_and_errors():
     call = tool("a", {"path": "shown"}, "hidden", error="hidden too")
     chat = [model(messages=[{"role": "user", "content": f"hidden {n}"}], result=f"hidden {n}") for n in (1, 2)]
-    text = everything(study(run(call, call, *chat)), STRICT)
+    text = everything(loaded(run(call, call, *chat)), STRICT)
     assert "path: shown" in text
     assert "hidden" not in text
 
@@ -170,7 +172,7 @@ def test_strict_masks_prompts_results_and_errors():
 def test_a_lens_shows_no_more_than_it_may(lens, word):
     call = tool("rec-tool", {"rec-said": "rec-said"}, error="rec-said", code="rec-said", cwd="/rec-said")
     helper = agent(model(name="rec-model", provider="rec-firm", result="rec-said"), *[call] * 3, name="rec-agent")
-    examined = study(run(agent(helper), harness="rec-harness"))
+    examined = loaded(run(agent(helper), harness="rec-harness"))
     assert word in everything(examined, CONTENT)
     assert word not in everything(examined, lens)
 
@@ -203,9 +205,9 @@ json_values = st.recursive(
 
 @given(st.sampled_from(["Bash", "Write", "apply_patch", "exec", "other"]), json_values, json_values)
 def test_any_value_makes_lines_without_line_breaks(name, first, second):
-    examined = study(run(tool(name, first, second), tool(name, second, first), model(result=first)))
+    examined = loaded(run(tool(name, first, second), tool(name, second, first), model(result=first)))
     for index, operation in enumerate(examined.shape.operations):
-        lines = [*operation_document(examined, index, CONTENT), *changes_document(examined, index, CONTENT)]
+        lines = [*operation_document(examined, index, CONTENT), *call_change_document(examined, index, CONTENT)]
         assert not any("\n" in text for text in [gist(operation, CONTENT), *(each.text for each in lines)])
 
 
@@ -213,7 +215,7 @@ def test_a_file_that_changed_is_a_message(tmp_path):
     use = {"type": "tool_use", "id": "call", "name": "Bash", "input": {"command": "echo " + "long " * 2000}}
     record = {"type": "assistant", "uuid": "u", "sessionId": "s", "message": {"role": "assistant", "content": [use]}}
     (path := tmp_path / "session.jsonl").write_text(json.dumps(record) + "\n" + json.dumps(record | {"uuid": "v"}))
-    examined = survey([path], study, Options()).results[0]
+    examined = survey([path], loaded, Options()).results[0]
     index = examined.shape.where(lambda operation: operation.type == "tool")[0]
     call = examined.shape.operations[index]
     call.arguments = replace(call.arguments, line=replace(call.arguments.line, check=0))  # one that was never read back
@@ -224,21 +226,23 @@ def test_a_file_that_changed_is_a_message(tmp_path):
 
 def test_changes_show_what_differs_from_the_last_call_of_the_tool():
     fields = {f"field{number}": number for number in range(20)}
-    examined = study(
+    examined = loaded(
         run(tool("get", fields | {"page": 11}, "x"), tool("other"), tool("get", fields | {"page": 12}, "x"))
     )
-    lines = changes_document(examined, 2, CONTENT)
+    lines = call_change_document(examined, 2, CONTENT)
     assert (with_role(lines, "removed"), with_role(lines, "added")) == (["- page: 11"], ["+ page: 12"])
     assert with_role(lines, "bold") == ["1", "2"]
     assert "17 equal lines" in plain(lines)
-    assert "Arguments  changed\nResult  same" in plain(changes_document(examined, 2, Lens()))
-    assert "first call" in plain(changes_document(examined, 0, CONTENT))
+    assert "Arguments  changed\nResult  same" in plain(call_change_document(examined, 2, Lens()))
+    assert "first call" in plain(call_change_document(examined, 0, CONTENT))
 
 
 def test_changes_never_take_the_unrecorded_or_the_masked_for_equal():
-    assert "cannot be compared" in plain(changes_document(study(run(tool("a"), tool("a"))), 1, CONTENT))
-    masked = study(run(tool("a", {"token": "one"}), tool("a", {"token": "two"})))
-    assert "Arguments  changed\n  The difference lies in what is masked" in plain(changes_document(masked, 1, CONTENT))
+    assert "cannot be compared" in plain(call_change_document(loaded(run(tool("a"), tool("a"))), 1, CONTENT))
+    masked = loaded(run(tool("a", {"token": "one"}), tool("a", {"token": "two"})))
+    assert "Arguments  changed\n  The difference lies in what is masked" in plain(
+        call_change_document(masked, 1, CONTENT)
+    )
 
 
 @pytest.mark.parametrize(

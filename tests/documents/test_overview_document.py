@@ -2,10 +2,10 @@ import pytest
 from build import EPOCH, agent, mark, model, run, tool
 
 from awi_engine.core.times import SECOND
+from awi_tui.documents.lens import Lens
 from awi_tui.documents.overview import overview_document
-from awi_tui.feed.study import Examiner
-from awi_tui.state.lens import Lens
-from awi_tui.state.text import plain, width_of
+from awi_tui.feed.loaded import TraceLoader
+from awi_tui.text.lines import plain, width_of
 
 RUN = run(
     agent(
@@ -22,7 +22,7 @@ RUN = run(
 
 def sections(trace, width=100):
     found, title = {}, None
-    for each in overview_document(Examiner().full_study(trace), Lens(), width):
+    for each in overview_document(TraceLoader().load_priced(trace), Lens(), width):
         if each.spans and each.spans[0].role == "heading":
             title = each.spans[0].text
         elif each.spans:

@@ -5,7 +5,7 @@ import pytest
 from otlp_requests import request, span
 
 from awi_engine.results.report.build import ReportJob
-from awi_tui.feed.study import Examiner
+from awi_tui.feed.loaded import TraceLoader
 from awi_tui.listen import inbox as inbox_module
 from awi_tui.listen.headless import Commentary
 from awi_tui.listen.inbox import Inbox
@@ -58,24 +58,24 @@ def test_a_retried_request_is_no_loop():
 
 def test_the_app_is_sent_only_the_traces_that_changed():
     inbox = Inbox()
-    updates = Received(inbox, "http://127.0.0.1:1", Examiner()).updates(Event())
+    updates = Received(inbox, "http://127.0.0.1:1", TraceLoader()).updates(Event())
     assert "OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:1" in next(updates).status
     inbox.add(request(span(1, trace=1), span(1, trace=2)))
-    assert len(next(updates).studies) == 2
+    assert len(next(updates).traces) == 2
     inbox.add(request(*calls(2, 3, 4, parent=1, trace=2)))
-    (study,) = next(updates).studies
-    assert (study.appraisal.trace_id, len(study.appraisal.diagnosis.findings)) == (f"{2:032x}", 1)
+    (loaded,) = next(updates).traces
+    assert (loaded.summary.trace_id, len(loaded.summary.diagnosis.findings)) == (f"{2:032x}", 1)
     assert inbox.take() is None
 
 
 def test_the_app_takes_a_missing_parent_for_one_that_is_still_running():
     inbox = Inbox()
-    updates = Received(inbox, "", Examiner()).updates(Event())
+    updates = Received(inbox, "", TraceLoader()).updates(Event())
     next(updates)
     inbox.add(request(*calls(1)))
-    early = next(updates).studies[0].appraisal.diagnosis
+    early = next(updates).traces[0].summary.diagnosis
     inbox.add(request(span(100)))
-    whole = next(updates).studies[0].appraisal.diagnosis
+    whole = next(updates).traces[0].summary.diagnosis
     assert (early.damage, "still to come" in early.warnings[-1]) == ([], True)
     assert (whole.damage, whole.warnings) == ([], [])
 

@@ -10,7 +10,7 @@ from awi_engine.core.gc_control import gc_paused
 from awi_engine.core.model import Trace, trace_alias
 from awi_engine.loading.run import Options
 from awi_engine.results.diff.build import diff_value
-from awi_engine.results.diff.comparison import compare
+from awi_engine.results.diff.comparison import Comparison, compare
 from awi_engine.results.diff.text import diff_text
 from awi_engine.results.report.build import json_text
 from awi_engine.sources.inputs import shown
@@ -55,20 +55,22 @@ def command(
     if private and show_content:
         raise AwiError("--private and --show-content ask for different things.")
     config, reading = options.config_from(config_file), Options(input_format=input_format)
-    with gc_paused():
-        comparison = compare(_one(a, trace_a, "--trace-a", reading), _one(b, trace_b, "--trace-b", reading), config)
-        gc.freeze()  # else the collector's next pass would walk both runs
+
+    def load() -> Comparison:
+        with gc_paused():
+            found = compare(_one(a, trace_a, "--trace-a", reading), _one(b, trace_b, "--trace-b", reading), config)
+            gc.freeze()  # else the collector's next pass would walk both runs
+        return found
 
     if on_terminal() and not (as_json or form or output):
-        from awi_tui.comparison.app import Comparer
-        from awi_tui.launch import take_keyboard
-        from awi_tui.state.lens import Lens
+        from awi_tui.launch import Launch, run_diff
 
-        take_keyboard()
-        app = Comparer(comparison, Lens(private, show_content, redaction or "secrets"), color=color_allowed(no_color))
-        app.run()
-        return app.return_code or 0
+        level, color = redaction or "secrets", color_allowed(no_color)
+        request = Launch(show_content=show_content, redaction=level, private=private, color=color)
+        piped = load() if any(path == "-" or path.startswith("/dev/") for path in (a, b)) else None
+        return run_diff(lambda: piped or load(), request)
 
+    comparison = load()
     result = diff_value(comparison, (redaction or "strict") if show_content else None)
     as_json = as_json or form == "json"
     emit(json_text(result) if as_json else diff_text(result, color=wants_color(no_color, output)), output)

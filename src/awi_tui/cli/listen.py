@@ -95,13 +95,11 @@ def _point_to(saved: str | None) -> None:
 
 
 def _show(receiver: Receiver, request: Launch) -> int:
-    from awi_tui.feed.study import Examiner
     from awi_tui.launch import run_app
     from awi_tui.listen.source import Received
 
     with receiver:
-        examiner = Examiner(request.config, policy=request.policy)
-        return run_app(Received(receiver.inbox, receiver.endpoint, examiner), request)
+        return run_app(Received(receiver.inbox, receiver.endpoint, request.loader), request)
 
 
 def _comment(receiver: Receiver, commentary: Commentary) -> None:

@@ -13,10 +13,10 @@ from awi_engine.core.wording import counted
 from awi_engine.formats.fields import items, mapping, objects
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import MASK, Redactor
-from awi_tui.documents.differences import difference_lines, text_rows
-from awi_tui.documents.values import STEP, text_lines, value_lines
-from awi_tui.state.lens import Lens
-from awi_tui.state.text import BLANK, Line, Span, block, heading, line, muted
+from awi_tui.documents.lens import Lens
+from awi_tui.text.differences import difference_lines, text_rows
+from awi_tui.text.lines import BLANK, STEP, Line, Span, block, heading, line, muted
+from awi_tui.text.values import text_lines, value_lines
 
 _REPLACEMENTS = (
     ("old_string", "new_string"),

@@ -5,9 +5,9 @@ import re
 from awi_engine.analysis.totals import Meter, Totals
 from awi_engine.core.model import Operation, Usage, operation_alias
 from awi_engine.core.wording import compact, counted, dollars, duration
-from awi_tui.feed.study import Study
-from awi_tui.state.lens import Lens
-from awi_tui.state.text import Span
+from awi_tui.documents.lens import Lens
+from awi_tui.feed.loaded import LoadedTrace
+from awi_tui.text.lines import Span
 
 _ALIAS = re.compile(r"\b(op-\d+)\b")
 
@@ -21,9 +21,9 @@ def linked(sentence: str) -> list[Span]:
     return [link(int(part[3:]) - 1) if at % 2 else Span(part) for at, part in enumerate(_ALIAS.split(sentence))]
 
 
-def named(study: Study, index: int, lens: Lens) -> list[Span]:
+def named(loaded: LoadedTrace, index: int, lens: Lens) -> list[Span]:
     """The names line up, whatever the aliases' lengths."""
-    operations = study.shape.operations
+    operations = loaded.shape.operations
     gap = " " * (alias_width(len(operations)) + 1 - len(operation_alias(index)))
     return [link(index), Span(gap + lens.name(operations[index]))]
 
@@ -44,10 +44,10 @@ def status_of(operation: Operation) -> Span:
     return Span("✗ failed", "error") if operation.failed else Span("✓ ok", "ok")
 
 
-def meter_of(study: Study) -> Meter:
+def meter_of(loaded: LoadedTrace) -> Meter:
     """With the prices that have come so far: it never works one out."""
-    costs = study.appraisal.costs
-    meter = Meter(study.shape, priced=costs is not None)
+    costs = loaded.summary.costs
+    meter = Meter(loaded.shape, priced=costs is not None)
     meter.costs = costs or {}
     return meter
 

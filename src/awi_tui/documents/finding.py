@@ -4,19 +4,18 @@ from collections.abc import Iterator, Sequence
 
 from awi_engine.rules import RULES
 from awi_engine.rules.findings import Entry, Finding, describe_impact
-from awi_tui.documents.document import Document
+from awi_tui.documents.concerns import Concern
 from awi_tui.documents.facts import link, named, status_of, time_of
-from awi_tui.documents.values import STEP
-from awi_tui.feed.study import Study
-from awi_tui.state.concerns import Concern
-from awi_tui.state.lens import Lens
-from awi_tui.state.text import BLANK, Line, Span, heading, joined, line, muted
+from awi_tui.documents.lens import Lens
+from awi_tui.feed.loaded import LoadedTrace
+from awi_tui.text.document import Document
+from awi_tui.text.lines import BLANK, STEP, Line, Span, heading, joined, line, muted
 
 _LINKED = 200
 
 
-def concern_document(study: Study, concern: Concern, lens: Lens) -> Sequence[Line]:
-    return Document(_finding_lines(study, concern.entry, lens) if concern.entry else _other_lines(concern))
+def concern_document(loaded: LoadedTrace, concern: Concern, lens: Lens) -> Sequence[Line]:
+    return Document(_finding_lines(loaded, concern.entry, lens) if concern.entry else _other_lines(concern))
 
 
 def title_of(finding: Finding) -> Line:
@@ -35,7 +34,7 @@ def explanation(entry: Entry) -> Iterator[Line]:
         yield from (heading(label), line(sections[label], indent=STEP))
 
 
-def _finding_lines(study: Study, entry: Entry, lens: Lens) -> Iterator[Line]:
+def _finding_lines(loaded: LoadedTrace, entry: Entry, lens: Lens) -> Iterator[Line]:
     lead = entry.lead
     yield title_of(lead)
     yield from explanation(entry)
@@ -43,15 +42,15 @@ def _finding_lines(study: Study, entry: Entry, lens: Lens) -> Iterator[Line]:
     if lead.operations:
         yield from (BLANK, heading("Operations", f"{len(lead.operations):,}"))
     for index in lead.operations:
-        operation = study.shape.operations[index]
+        operation = loaded.shape.operations[index]
         took = time_of(operation.duration)
-        yield line(*named(study, index, lens), "  ", *joined([status_of(operation), took]), indent=STEP, target=index)
+        yield line(*named(loaded, index, lens), "  ", *joined([status_of(operation), took]), indent=STEP, target=index)
 
 
 def _other_lines(concern: Concern) -> Iterator[Line]:
     yield from (line(Span(concern.label, concern.role)), BLANK, line(concern.title))
-    if concern.ruling:
-        yield from (BLANK, line(muted(f"Reason: {concern.ruling.reason}")))
+    if concern.verdict:
+        yield from (BLANK, line(muted(f"Reason: {concern.verdict.reason}")))
     if concern.operations:
         more = len(concern.operations) - _LINKED
         links = [*map(link, concern.operations[:_LINKED]), muted(f"and {more:,} more" if more > 0 else "")]

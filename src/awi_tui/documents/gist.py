@@ -14,8 +14,8 @@ from awi_engine.formats.fields import dig, mapping, text
 from awi_engine.privacy.redact import Redactor
 from awi_engine.privacy.sanitize import sanitize
 from awi_tui.documents.content import Content, content_of, redacted, split_messages
-from awi_tui.documents.values import structured
-from awi_tui.state.lens import Lens
+from awi_tui.documents.lens import Lens
+from awi_tui.text.values import structured
 
 _LONGEST = 200
 _QUICK = 20_000  # characters that are redacted in a few milliseconds

@@ -7,56 +7,55 @@ from awi_engine.core.times import format_time
 from awi_engine.core.wording import counted, dollars, duration
 from awi_engine.privacy.names import safe_name
 from awi_engine.rules.findings import Entry, Finding, entries
+from awi_tui.documents.concerns import verdicts_of
 from awi_tui.documents.content import call_lines, further_lines
-from awi_tui.documents.document import Document
 from awi_tui.documents.facts import link, linked, meter_of, status_of, time_of, totals_phrases, usage_phrases
 from awi_tui.documents.finding import explanation, title_of
-from awi_tui.documents.values import STEP
-from awi_tui.feed.study import Study
-from awi_tui.state.concerns import verdicts_of
-from awi_tui.state.lens import Lens
-from awi_tui.state.text import BLANK, Line, Span, heading, joined, line, muted
+from awi_tui.documents.lens import Lens
+from awi_tui.feed.loaded import LoadedTrace
+from awi_tui.text.document import Document
+from awi_tui.text.lines import BLANK, STEP, Line, Span, heading, joined, line, muted
 
 _MARKS = {"turn": "user turn", "compaction": "context compacted", "retry": "retried attempt", "outcome": "assertion"}
 _DECISIONS = {"allow": "policy allowed it", "deny": "policy denied it", "require_approval": "needed approval"}
 
 
-def operation_document(study: Study, index: int, lens: Lens, selected: Finding | None = None) -> Sequence[Line]:
+def operation_document(loaded: LoadedTrace, index: int, lens: Lens, selected: Finding | None = None) -> Sequence[Line]:
     """What matters most comes first, as the pane may be six rows high."""
-    return Document(_operation_lines(study, index, lens, selected))
+    return Document(_operation_lines(loaded, index, lens, selected))
 
 
-def _operation_lines(study: Study, index: int, lens: Lens, selected: Finding | None) -> Iterator[Line]:
-    operation = study.shape.operations[index]
-    found = _entries_naming(study, index, selected)
-    yield from _summary(study, index, lens)
+def _operation_lines(loaded: LoadedTrace, index: int, lens: Lens, selected: Finding | None) -> Iterator[Line]:
+    operation = loaded.shape.operations[index]
+    found = _entries_naming(loaded, index, selected)
+    yield from _summary(loaded, index, lens)
     for entry in found:
         rules = Span(" ".join(entry.rule_ids), entry.lead.severity)
         yield line(rules, ", " if entry.lead.relation else ": ", *linked(entry.lead.why(index)))
-    yield from _alerts(study, index, lens)
+    yield from _alerts(loaded, index, lens)
 
     content = yield from call_lines(operation, lens)
     if found:
         yield from (BLANK, title_of(found[0].lead))
         yield from explanation(found[0])
     yield from (BLANK, heading("Record"))
-    for label, spans in _record(study, index, lens):
+    for label, spans in _record(loaded, index, lens):
         yield line(muted(f"{label:<9}"), *spans, indent=STEP)
     if content:
         yield from further_lines(content)
 
 
-def _entries_naming(study: Study, index: int, selected: Finding | None) -> list[Entry]:
+def _entries_naming(loaded: LoadedTrace, index: int, selected: Finding | None) -> list[Entry]:
     """The selected one first."""
-    found = entries([finding for finding in study.appraisal.diagnosis.findings if index in finding.operations])
+    found = entries([finding for finding in loaded.summary.diagnosis.findings if index in finding.operations])
     if selected is not None:
         wanted = selected.rule_id, selected.operations
         found.sort(key=lambda entry: all((each.rule_id, each.operations) != wanted for each in entry.findings))
     return found
 
 
-def _summary(study: Study, index: int, lens: Lens) -> Iterator[Line]:
-    shape, operation = study.shape, study.shape.operations[index]
+def _summary(loaded: LoadedTrace, index: int, lens: Lens) -> Iterator[Line]:
+    shape, operation = loaded.shape, loaded.shape.operations[index]
     start = operation.start
     phrases = [
         None if operation.mark and operation.status == "unknown" else status_of(operation),
@@ -68,16 +67,16 @@ def _summary(study: Study, index: int, lens: Lens) -> Iterator[Line]:
         operation.decision and _DECISIONS[operation.decision],
     ]
     yield line(*joined(phrases))
-    if own := joined([*(usage_phrases(operation.usage) if operation.usage else ()), _cost(study, index, lens)]):
+    if own := joined([*(usage_phrases(operation.usage) if operation.usage else ()), _cost(loaded, index, lens)]):
         yield line(muted("Tokens " if operation.usage else "Cost "), *own)
-    if beneath := study.outline.indices[(place := study.outline.places[index]) + 1 : study.outline.ends[place]]:
+    if beneath := loaded.outline.indices[(place := loaded.outline.places[index]) + 1 : loaded.outline.ends[place]]:
         whole = len(beneath) + 1 == len(shape.operations) and operation.type == "agent" and index not in shape.metered
-        totals = study.appraisal.totals if whole else meter_of(study).totals(beneath)
+        totals = loaded.summary.totals if whole else meter_of(loaded).totals(beneath)
         yield line(muted("Holds "), *(joined(totals_phrases(totals)) or [Span(counted(len(beneath), "operation"))]))
 
 
-def _cost(study: Study, index: int, lens: Lens) -> str | None:
-    operation, costs = study.shape.operations[index], study.appraisal.costs or {}
+def _cost(loaded: LoadedTrace, index: int, lens: Lens) -> str | None:
+    operation, costs = loaded.shape.operations[index], loaded.summary.costs or {}
     if recorded := operation.cost:
         currency = recorded.currency if recorded.currency == "USD" else lens.title(recorded.currency)
         return f"{recorded.amount:,.6f}".rstrip("0").rstrip(".") + f" {currency} recorded"
@@ -87,23 +86,23 @@ def _cost(study: Study, index: int, lens: Lens) -> str | None:
     return "unpriced" if cost is None else dollars(cost, at_least=bool(operation.usage and operation.usage.at_least))
 
 
-def _alerts(study: Study, index: int, lens: Lens) -> Iterator[Line]:
-    operation = study.shape.operations[index]
-    for verdict in verdicts_of(study.appraisal, lens):
+def _alerts(loaded: LoadedTrace, index: int, lens: Lens) -> Iterator[Line]:
+    operation = loaded.shape.operations[index]
+    for verdict in verdicts_of(loaded.summary, lens):
         if verdict.is_stop and index in verdict.operations:
             yield line(Span(verdict.label, verdict.role), ": ", verdict.title)
     if operation.index is None:  # else its line, or its whole document, holds other operations too
-        for what in dict.fromkeys(each.what for each in study.shape.trace.damage if each.origin == operation.origin):
+        for what in dict.fromkeys(each.what for each in loaded.shape.trace.damage if each.origin == operation.origin):
             yield line(Span(f"! Line {operation.origin.line}: {what}.", "warning"))
     if operation.garbled:
         yield line(Span("! Its arguments are not valid JSON, and are kept as text.", "warning"))
 
 
-def _record(study: Study, index: int, lens: Lens) -> Iterator[tuple[str, list[Span]]]:
-    shape, operation = study.shape, study.shape.operations[index]
+def _record(loaded: LoadedTrace, index: int, lens: Lens) -> Iterator[tuple[str, list[Span]]]:
+    shape, operation = loaded.shape, loaded.shape.operations[index]
     if operation.type == "tool" and (issuer := shape.issuer(index)) is not None:
         yield "asked by", [link(issuer), Span(" " + lens.name(shape.operations[issuer]))]
-    if (previous := study.outline.previous[index]) >= 0:
+    if (previous := loaded.outline.previous[index]) >= 0:
         yield "previous", [link(previous), muted("  d shows what changed")]
     if operation.start is not None:
         yield "started", [Span(format_time(operation.start))]

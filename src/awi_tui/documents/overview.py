@@ -9,7 +9,7 @@ from awi_engine.analysis.stats import UNKNOWN_MODEL, subagents
 from awi_engine.analysis.totals import Meter, Totals
 from awi_engine.core.wording import compact, counted, dollars, duration
 from awi_engine.rules.findings import Entry, describe_impact
-from awi_tui.documents.document import Document
+from awi_tui.documents.concerns import verdicts_of, warnings_of
 from awi_tui.documents.facts import (
     cost_of,
     link,
@@ -22,13 +22,12 @@ from awi_tui.documents.facts import (
     totals_phrases,
 )
 from awi_tui.documents.gist import gist
-from awi_tui.documents.plots import Point, plot
-from awi_tui.documents.tables import Row, table
-from awi_tui.documents.values import STEP
-from awi_tui.feed.study import Study
-from awi_tui.state.concerns import verdicts_of, warnings_of
-from awi_tui.state.lens import Lens
-from awi_tui.state.text import BLANK, Line, Span, heading, joined, line, muted
+from awi_tui.documents.lens import Lens
+from awi_tui.feed.loaded import LoadedTrace
+from awi_tui.text.document import Document
+from awi_tui.text.lines import BLANK, STEP, Line, Span, heading, joined, line, muted
+from awi_tui.text.plots import Point, plot
+from awi_tui.text.tables import Row, table
 
 _TOP = 5
 _ROOMY = 100  # cells from which a finding also names its first call
@@ -41,8 +40,8 @@ _ENDINGS = {
 }
 
 
-def overview_document(study: Study, lens: Lens, width: int) -> Sequence[Line]:
-    return Document(_Overview(study, lens, width).lines())
+def overview_document(loaded: LoadedTrace, lens: Lens, width: int) -> Sequence[Line]:
+    return Document(_Overview(loaded, lens, width).lines())
 
 
 def _section(title: str, lines: Iterable[Line], note: str = "") -> list[Line]:
@@ -56,17 +55,17 @@ def _dearest_first(entry: Entry) -> tuple[float, int]:
 
 
 class _Overview:
-    def __init__(self, study: Study, lens: Lens, width: int) -> None:
-        self.study, self.lens, self.width = study, lens, width
-        self.shape, self.operations = study.shape, study.shape.operations
-        self.meter: Meter = meter_of(study)
-        self.entries = study.appraisal.entries
+    def __init__(self, loaded: LoadedTrace, lens: Lens, width: int) -> None:
+        self.loaded, self.lens, self.width = loaded, lens, width
+        self.shape, self.operations = loaded.shape, loaded.shape.operations
+        self.meter: Meter = meter_of(loaded)
+        self.entries = loaded.summary.entries
         spending = self.shape.metered | self.shape.billed
         self.spenders = [index for index in self.shape.order if index in spending]
 
     def lines(self) -> Iterator[Line]:
         yield from self._summary()
-        waste = self.study.appraisal.diagnosis.waste
+        waste = self.loaded.summary.diagnosis.waste
         wasted = ", ".join(describe_impact(waste)) if waste else ""
         yield from _section("Findings", self._findings(), wasted and f"{wasted} wasted in all")
         yield from _section("Policy", self._verdicts())
@@ -79,8 +78,8 @@ class _Overview:
         yield from _section("Subagents", self._subagents())
 
     def _summary(self) -> Iterator[Line]:
-        shape, totals = self.shape, self.study.appraisal.totals
-        idle = sum(length for _, length in self.study.timeline.gaps) if self.study.timeline else 0
+        shape, totals = self.shape, self.loaded.summary.totals
+        idle = sum(length for _, length in self.loaded.timeline.gaps) if self.loaded.timeline else 0
         took = shape.span and duration(shape.span[1] - shape.span[0]) + (f" ({duration(idle)} idle)" if idle else "")
         ending = _ENDINGS[shape.ending.kind] if shape.ending else None
         harness = muted(self.lens.title(shape.trace.harness))
@@ -91,7 +90,7 @@ class _Overview:
 
     def _findings(self) -> Iterator[Line]:
         if not self.entries:
-            unseen = self.study.appraisal.diagnosis.warnings or self.study.appraisal.diagnosis.damage
+            unseen = self.loaded.summary.diagnosis.warnings or self.loaded.summary.diagnosis.damage
             yield line(muted("None in what could be checked." if unseen else "None."), indent=STEP)
             return
         rows = []
@@ -99,16 +98,16 @@ class _Overview:
         widest, roomy = max(len(entry.lead.title) for entry in dearest), self.width >= _ROOMY
         for entry in dearest:
             lead, impact = entry.lead, entry.lead.impact or Totals()
-            first = lead.operations[0] if lead.operations else self.study.outline.indices[0]
+            first = lead.operations[0] if lead.operations else self.loaded.outline.indices[0]
             label = [Span(f"{lead.severity.upper():<6} {lead.rule_id} ", lead.severity), Span(lead.title.ljust(widest))]
-            where = [Span("  "), *named(self.study, first, self.lens)] if lead.operations and roomy else []
+            where = [Span("  "), *named(self.loaded, first, self.lens)] if lead.operations and roomy else []
             rows.append(Row([*label, *where], [time_of(impact.duration), tokens_of(impact), cost_of(impact)], first))
         yield from table(("time", "tokens", "cost"), rows, self.width)
         if (more := len(self.entries) - len(rows)) > 0:
             yield line(muted(f"and {more:,} more, in the findings pane"), indent=STEP)
 
     def _verdicts(self) -> Iterator[Line]:
-        verdicts = verdicts_of(self.study.appraisal, self.lens)
+        verdicts = verdicts_of(self.loaded.summary, self.lens)
         for verdict in (each for each in verdicts if each.is_stop):
             first = next(iter(verdict.operations), None)
             yield line(Span(verdict.label, verdict.role), muted(f"  {verdict.title}"), indent=STEP, target=first)
@@ -116,7 +115,7 @@ class _Overview:
             yield line(Span(f"✓ {counted(satisfied, 'rule')} satisfied", "ok"), indent=STEP)
 
     def _warnings(self) -> Iterator[Line]:
-        for sentence in warnings_of(self.study.appraisal, self.lens):
+        for sentence in warnings_of(self.loaded.summary, self.lens):
             yield line(Span("! ", "warning"), sentence, indent=STEP)
 
     def _plots(self) -> Iterator[Line]:
@@ -161,7 +160,7 @@ class _Overview:
         """Its sign has a column, so that a long name cannot push it out."""
         operation = self.operations[index]
         words = gist(operation, self.lens)
-        label = [*named(self.study, index, self.lens), muted(words and f"  {words}")]
+        label = [*named(self.loaded, index, self.lens), muted(words and f"  {words}")]
         return Row(label, [sign_of(operation), *figures], index, weight)
 
     def _slowest(self) -> Iterator[Line]:

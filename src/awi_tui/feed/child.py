@@ -72,11 +72,11 @@ def _send(value: object, pipe: IO[bytes]) -> None:
 
 def _send_update(update: Update, pipe: IO[bytes]) -> None:
     """Operations follow in batches, as even tidying up after one huge pickle would stall the app."""
-    lists = [study.shape.operations for study in update.studies]
+    lists = [loaded.shape.operations for loaded in update.traces]
     held = [operations.copy() for operations in lists]
-    for study in update.studies:
-        study.shape.operations.clear()
-        vars(study.shape).pop("places", None)
+    for loaded in update.traces:
+        loaded.shape.operations.clear()
+        vars(loaded.shape).pop("places", None)
     _send(update, pipe)
     for operations, kept in zip(lists, held, strict=True):
         operations += kept
@@ -90,10 +90,10 @@ def _receive(pipe: IO[bytes]) -> Update | None:
         news: Update | Exception | None = pickle.load(pipe)
         if isinstance(news, Exception):
             raise news
-        for study in news.studies if news else ():
-            while len(study.shape.operations) < len(study.shape.parents):
-                study.shape.operations.extend(pickle.load(pipe))
-        if news and news.studies:
+        for loaded in news.traces if news else ():
+            while len(loaded.shape.operations) < len(loaded.shape.parents):
+                loaded.shape.operations.extend(pickle.load(pipe))
+        if news and news.traces:
             gc.freeze()  # else its next pass would walk every payload
     return news
 

@@ -16,9 +16,9 @@ from awi_engine.loading.run import Options
 from awi_engine.loading.survey import inputs_of
 from awi_engine.sources.inputs import STDIN, Input, shown
 from awi_tui.feed.child import Child
+from awi_tui.feed.loaded import LoadedTrace, TraceLoader
 from awi_tui.feed.reading import Reading, notes_on
-from awi_tui.feed.source import Source, Update
-from awi_tui.feed.study import Appraisal, Examiner, Study
+from awi_tui.feed.source import RunRef, Source, Update
 
 _LIGHT_BYTES = 2**20  # parsed in a few milliseconds
 _SWELLING = 20  # what compression usually hides
@@ -28,10 +28,10 @@ _FEW_FILES = 8
 
 class Files(Source):
     def __init__(
-        self, paths: list[str], options: Options, examiner: Examiner, *, jobs: int | None = None, pipe: int = 0
+        self, paths: list[str], options: Options, loader: TraceLoader, *, jobs: int | None = None, pipe: int = 0
     ) -> None:
         """`pipe` is the descriptor that "-" stands for."""
-        self.paths, self.options, self.examiner = paths, options, examiner
+        self.paths, self.options, self.loader = paths, options, loader
         self._jobs, self._pipe = jobs, pipe
         self._children: list[Child] = []
 
@@ -40,17 +40,17 @@ class Files(Source):
         if STDIN in self.paths:
             inputs.append(Input("<stdin>", data=b"".join(iter(lambda: os.read(self._pipe, 2**20), b""))))
         many = len(inputs) > _FEW_FILES and all(source.data is None for source in inputs)
-        yield from self._read(Reading(inputs, self.options, self.examiner, many, self._jobs))
+        yield from self._read(Reading(inputs, self.options, self.loader, many, self._jobs))
 
-    def fetch(self, appraisal: Appraisal) -> Study:
-        *_, first, priced = self._read(Reading([Input(file) for file in appraisal.files], self.options, self.examiner))
-        for study, completed in zip(first.studies, priced.appraisals, strict=True):
-            if completed.trace_id == appraisal.trace_id:
-                return replace(study, appraisal=completed)
-        raise AwiError(f"{shown(appraisal.files[0])}: has changed, and no longer holds this trace.")
+    def fetch(self, run: RunRef) -> LoadedTrace:
+        *_, first, priced = self._read(Reading([Input(path) for path in run.paths], self.options, self.loader))
+        for loaded, summary in zip(first.traces, priced.summaries, strict=True):
+            if run.trace_id in (None, summary.trace_id):
+                return replace(loaded, summary=summary)
+        raise AwiError(f"{shown(run.paths[0])}: has changed, and no longer holds this trace.")
 
     def followed(self) -> Source:
-        return Followed(self.paths, self.options, self.examiner)
+        return Followed(self.paths, self.options, self.loader)
 
     def close(self) -> None:
         for child in self._children:
@@ -83,24 +83,24 @@ class Followed(Source):
 
     live = True
 
-    def __init__(self, paths: list[str], options: Options, examiner: Examiner) -> None:
-        self._examiner = examiner
-        self._live = Live(paths, self._study, options)
+    def __init__(self, paths: list[str], options: Options, loader: TraceLoader) -> None:
+        self._loader = loader
+        self._live = Live(paths, self._load, options)
         self._priced = False
 
     def updates(self, stop: Event) -> Iterator[Update]:
-        sent: dict[str, Study] = {}
+        sent: dict[str, LoadedTrace] = {}
         for found in self._live.watch(stop):
-            changed = [study for study in found.results if sent.get(study.appraisal.trace_id) is not study]
-            sent = {study.appraisal.trace_id: study for study in found.results}
+            changed = [loaded for loaded in found.results if sent.get(loaded.summary.trace_id) is not loaded]
+            sent = {loaded.summary.trace_id: loaded for loaded in found.results}
             status = "" if sent else "waiting for a trace"
-            yield Update(studies=changed, present=list(sent), notes=notes_on(found), status=status, settled=True)
+            yield Update(traces=changed, present=list(sent), notes=notes_on(found), status=status, settled=True)
             if not self._priced:
                 self._priced = True
-                yield Update(appraisals=[self._examiner.appraise(study) for study in changed])
+                yield Update(summaries=[self._loader.priced(loaded) for loaded in changed])
 
     def followed(self) -> Source:
         return self
 
-    def _study(self, trace: Trace) -> Study:
-        return self._examiner.full_study(trace) if self._priced else self._examiner.study(trace)
+    def _load(self, trace: Trace) -> LoadedTrace:
+        return self._loader.load_priced(trace) if self._priced else self._loader.load(trace)

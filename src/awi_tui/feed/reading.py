@@ -13,8 +13,8 @@ from awi_engine.loading.run import Options
 from awi_engine.loading.survey import Outcome, Survey, survey
 from awi_engine.loading.workers import mapper_for
 from awi_engine.sources.inputs import Input
+from awi_tui.feed.loaded import LoadedTrace, TraceLoader, TraceSummary
 from awi_tui.feed.source import Update
-from awi_tui.feed.study import Appraisal, Examiner, Study
 
 _NEWS_EVERY = 0.2  # seconds
 _WORTH_TELLING = 20_000  # operations
@@ -23,7 +23,7 @@ _WORTH_TELLING = 20_000  # operations
 class Reading(Struct):
     inputs: list[Input]
     options: Options
-    examiner: Examiner
+    loader: TraceLoader
     list_only: bool = False  # keep no operations, so that a folder of any size fits in memory
     jobs: int | None = 1
 
@@ -44,35 +44,33 @@ class Reading(Struct):
             yield update
             if update.settled:
                 break
-        if update.studies:
-            yield Update(appraisals=[self.examiner.appraise(study) for study in update.studies])
+        if update.traces:
+            yield Update(summaries=[self.loader.priced(loaded) for loaded in update.traces])
 
     def _read(self, tell: Callable[[Update], None]) -> Update:
-        def study(trace: Trace) -> Study:
+        def load(trace: Trace) -> LoadedTrace:
             if len(trace.operations) >= _WORTH_TELLING:
                 tell(Update(status=f"analysing {len(trace.operations):,} operations"))
-            return self.examiner.study(trace)
+            return self.loader.load(trace)
 
-        found = survey(self.inputs, study, self.options)
-        return Update(studies=found.results, notes=notes_on(found), status="", settled=True)
+        found = survey(self.inputs, load, self.options)
+        return Update(traces=found.results, notes=notes_on(found), status="", settled=True)
 
     def _list(self, tell: Callable[[Update], None]) -> Update:
-        fresh: list[Appraisal] = []
+        fresh: list[TraceSummary] = []
         due = 0.0
 
-        def progress(done: int, total: int, outcome: Outcome[Appraisal]) -> None:
+        def progress(done: int, total: int, outcome: Outcome[TraceSummary]) -> None:
             nonlocal fresh, due
             fresh += outcome.results.values()
             if time.monotonic() >= due:
-                tell(Update(appraisals=fresh, status=f"read {done:,} of {total:,} files"))
+                tell(Update(summaries=fresh, status=f"read {done:,} of {total:,} files"))
                 fresh, due = [], time.monotonic() + _NEWS_EVERY
 
-        found = survey(
-            self.inputs, self.examiner.listing, self.options, mapper=mapper_for(self.jobs), progress=progress
-        )
+        found = survey(self.inputs, self.loader.listing, self.options, mapper=mapper_for(self.jobs), progress=progress)
         # A subagent's file may have been listed by itself, before the run that it belongs to.
         present = [each.trace_id for each in found.results]
-        return Update(appraisals=found.results, present=present, notes=notes_on(found), status="", settled=True)
+        return Update(summaries=found.results, present=present, notes=notes_on(found), status="", settled=True)
 
 
 def notes_on(found: Survey[Any]) -> list[str]:

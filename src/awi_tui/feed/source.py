@@ -6,7 +6,7 @@ from threading import Event, Thread
 from msgspec import Struct
 
 from awi_engine.core.errors import AwiError
-from awi_tui.feed.study import Appraisal, Study
+from awi_tui.feed.loaded import LoadedTrace, TraceSummary
 
 _GRACE = 0.5  # seconds
 
@@ -14,12 +14,19 @@ _GRACE = 0.5  # seconds
 class Update(Struct, kw_only=True):
     """News from a source. What it says of a trace id replaces what was said before."""
 
-    studies: list[Study] = []
-    appraisals: list[Appraisal] = []  # of studies already sent, or of traces that `Source.fetch` will read
+    traces: list[LoadedTrace] = []
+    summaries: list[TraceSummary] = []  # of traces already sent, or of traces that `Source.fetch` will read
     present: list[str] | None = None  # the ids of all traces that there now are
     notes: list[str] | None = None  # sentences on input that was left out; they may name files
     status: str | None = None  # our own words on what it is doing or waiting for; "" when there is nothing to say
     settled: bool = False  # the first reading is over, so each trace has its final alias
+
+
+class RunRef(Struct, frozen=True):
+    """Where a trace can be read."""
+
+    paths: list[str]
+    trace_id: str | None = None  # needed if they hold several
 
 
 class Source:
@@ -31,7 +38,7 @@ class Source:
         """Runs in a thread of its own, and resumes when the last update is on the screen. May raise `AwiError`."""
         raise NotImplementedError
 
-    def fetch(self, appraisal: Appraisal) -> Study:
+    def fetch(self, run: RunRef) -> LoadedTrace:
         """Reads a trace that was only listed. Called off the app's thread."""
         raise AwiError("This trace has not been read yet.")
 

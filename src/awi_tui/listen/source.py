@@ -8,36 +8,36 @@ from msgspec.structs import replace
 from awi_engine.analysis.blind_spots import BlindSpot
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Trace
+from awi_tui.feed.loaded import LoadedTrace, TraceLoader
 from awi_tui.feed.source import Source, Update
-from awi_tui.feed.study import Examiner, Study
 from awi_tui.listen.inbox import Inbox
 
 
 class Received(Source):
     live = True
 
-    def __init__(self, inbox: Inbox, endpoint: str, examiner: Examiner) -> None:
-        self._inbox, self._endpoint, self._examiner = inbox, endpoint, examiner
+    def __init__(self, inbox: Inbox, endpoint: str, loader: TraceLoader) -> None:
+        self._inbox, self._endpoint, self._loader = inbox, endpoint, loader
 
     def updates(self, stop: Event) -> Iterator[Update]:
         yield Update(status=f"set OTEL_EXPORTER_OTLP_ENDPOINT={self._endpoint} and run the agent", settled=True)
         notes: list[str] = []
         for arrivals in self._inbox.watch(stop):
             notes = notes + arrivals.notes
-            studies = [self._study(trace) for trace in arrivals.traces]
-            status = f"listening on {self._endpoint}" if studies else None
-            yield Update(studies=studies, notes=notes, status=status, settled=True)
+            traces = [self._load(trace) for trace in arrivals.traces]
+            status = f"listening on {self._endpoint}" if traces else None
+            yield Update(traces=traces, notes=notes, status=status, settled=True)
 
     def followed(self) -> Source:
         return self
 
-    def _study(self, trace: Trace) -> Study:
+    def _load(self, trace: Trace) -> LoadedTrace:
         """A running agent's calls always come before it does, so here an orphan is no damage."""
-        study = self._examiner.full_study(trace)
-        diagnosis = study.appraisal.diagnosis
+        loaded = self._loader.load_priced(trace)
+        diagnosis = loaded.summary.diagnosis
         damage = [each for each in diagnosis.damage if each.kind is not DamageKind.ORPHAN]
         if len(damage) < len(diagnosis.damage):
-            study.appraisal.diagnosis = replace(
+            loaded.summary.diagnosis = replace(
                 diagnosis, damage=damage, blind_spots=[*diagnosis.blind_spots, BlindSpot.PARENTS_TO_COME]
             )
-        return study
+        return loaded

@@ -1,1 +1,13 @@
-"""One file a screen."""
+"""One file a screen. `cost` is the class `CostScreen` in `cost.py`, which is imported when it is first shown."""
+
+from awi_tui.text.keys import Key
+
+# By name: the key that turns to it from an open trace, if there is one.
+SCREENS: dict[str, Key | None] = {
+    "home": None,
+    "traces": None,
+    "trace": None,
+    "overview": Key("o", "show('overview')", "Overview of the run", "overview", 5),
+    "diff": None,
+    "help": None,
+}

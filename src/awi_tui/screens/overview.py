@@ -1,50 +1,33 @@
-"""Where a run's time and money went."""
+"""The story of a run, and where its time went."""
 
-from collections.abc import Sequence
-from functools import partial
 from typing import ClassVar
 
-from textual.binding import BindingType
+from textual.app import ComposeResult
 
 from awi_tui.documents.overview import overview_document
-from awi_tui.feed.study import Study
-from awi_tui.screens.base import MenuScreen
-from awi_tui.state.jobs import Job
-from awi_tui.state.keys import keys_on
-from awi_tui.state.session import Session
-from awi_tui.state.text import Line, line, muted
-from awi_tui.widgets.keyboard import bindings
+from awi_tui.screens import keys
+from awi_tui.screens.base import RunScreen
+from awi_tui.state.report import PendingReport
+from awi_tui.state.scrolling import Scrollable
+from awi_tui.text.keys import Keys
 from awi_tui.widgets.menu import MenuPane
 
-_WAITING = (line(muted("Adding up…")),)
 
+class OverviewScreen(RunScreen):
+    KEYS: ClassVar[Keys] = {"Overview": [keys.OPEN]}
 
-class OverviewScreen(MenuScreen):
-    BINDINGS: ClassVar[list[BindingType]] = bindings(keys_on("overview"))
+    def panes(self) -> ComposeResult:
+        self.report = PendingReport(self.session.pool, overview_document)
+        self.pane = MenuPane("Overview", lambda width: self.report.lines(self.session.view, width), self._visit)
+        yield self.pane
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.pane = MenuPane("Overview", self._document, self._open)
-        self._job = Job(session.workshop)
-        self._lines: Sequence[Line] = _WAITING
-        self._subject: object = None
-        self._study: Study | None = None  # the version that the lines' targets count in
+    def scroller(self) -> Scrollable:
+        return self.pane.menu
 
-    def _open(self, index: int) -> None:
-        if self.session.view and self._study:
-            self.session.pages = ["trace"]
-            self.session.view.visit(index, self._study)
+    def action_open(self) -> None:
+        self.pane.open(self.pane.menu.target)
 
-    def _document(self, width: int) -> Sequence[Line]:
-        if (view := self.session.view) is None:
-            return ()
-        study, lens = view.study, view.lens
-        if (subject := (view, lens, width)) != self._subject:
-            self._subject, self._lines = subject, _WAITING
-        elif study is self._study or self._job.running:
-            return self._lines
-        self._job.call(partial(overview_document, study, lens, width), partial(self._take, study))
-        return self._lines
-
-    def _take(self, study: Study, lines: Sequence[Line]) -> None:
-        self._study, self._lines = study, lines
+    def _visit(self, index: int) -> None:
+        if self.report.loaded:
+            self.session.show_trace()
+            self.view.visit(index, self.report.loaded)

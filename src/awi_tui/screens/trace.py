@@ -4,28 +4,98 @@ from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Container
 
-from awi_tui.screens.base import PageScreen
-from awi_tui.state.keys import keys_on
+from awi_tui.screens import keys
+from awi_tui.screens.base import RunScreen
+from awi_tui.state.filter import EXAMPLE, parse_filter
 from awi_tui.state.prompt import Prompt
 from awi_tui.state.scrolling import Scrollable
 from awi_tui.state.session import Session
-from awi_tui.state.sieve import EXAMPLE, parse_sieve
 from awi_tui.state.view import Focus, View
+from awi_tui.text.keys import Key, Keys, Legend
+from awi_tui.text.lines import Span
+from awi_tui.widgets.bars import search_progress
 from awi_tui.widgets.detail import DetailPane
 from awi_tui.widgets.findings import ROWS_EACH, FindingsPane
-from awi_tui.widgets.keyboard import bindings
 from awi_tui.widgets.tree import TreePane
 
 _WIDE = 110  # columns from which the detail pane stands beside the others
 _TALL = 18  # rows from which three panes can stand on each other
-_WITHOUT_A_TRACE = {"back", "help", "follow"}
 
 
-class TraceScreen(PageScreen):
-    BINDINGS: ClassVar[list[BindingType]] = bindings(keys_on("trace"))
+class TraceScreen(RunScreen):
+    KEYS: ClassVar[Keys] = {
+        "Tree: find": [
+            Key("]", "finding(1)", "Next finding", "next finding", 1),
+            Key("[", "finding(-1)", "Previous finding"),
+            Key("}", "call(1)", "Next call of the finding", "next call", 4),
+            Key("{", "call(-1)", "Previous call of the finding"),
+            Key("e", "error(1)", "Next failed operation", "error", 6),
+            Key("E", "error(-1)", "Previous failed operation"),
+            Key("w", "warning", "Next warning about the trace"),
+            Key("/", "search", "Search names, op-N and shown content", "search", 3),
+            Key("n", "match(1)", "Next match"),
+            Key("N", "match(-1)", "Previous match"),
+            Key("f", "filter", "Filter the operations", "filter", 7),
+            Key("m", "mark", "Mark or unmark the operation"),
+            Key("'", "next_mark", "Next mark"),
+        ],
+        "Tree: read": [
+            Key("d", "call_change", "What changed since this tool's last call", "diff", 8),
+            Key("i", "explain", "Explain the finding", "explain", 9),
+            *keys.SCROLL_DETAIL,
+            keys.COPY,
+            Key("enter", "open", "Read the operation in the detail pane"),
+            Key("tab", "pane(1)", "Next pane", "pane", 10),
+            Key("shift+tab", "pane(-1)", "Previous pane"),
+            keys.ZOOM,
+        ],
+        "Tree: shape": [
+            Key("h left", "fold", "Fold, or go to the parent"),
+            Key("l right", "unfold", "Unfold, or go to the first child"),
+            Key("space", "toggle_fold", "Fold or unfold"),
+            Key("-", "fold_all", "Fold all"),
+            Key("+ =", "unfold_all", "Unfold all"),
+            Key("p", "plumbing", "Hide or show plumbing and wrappers"),
+            Key("x", "scale", "Time scale: whole run or rows in view"),
+        ],
+    }
+    LEGEND: ClassVar[Legend] = {
+        "Signs": [
+            (Span("● ○", "high"), "In a finding; in one not selected"),
+            (Span("✗ ⊘ ?", "error"), "Failed, declined, no outcome recorded"),
+            (Span("+12 3✗", "muted"), "Folded away: 12 operations, 3 failed"),
+            (Span("◆", "warning"), "Marked"),
+            (Span("┊", "muted"), "Idle time, squeezed"),
+            (Span("~$ ≥$", "muted"), "An estimate; a lower bound"),
+        ],
+        "Filter terms": [
+            (Span("text", "key"), "In the name, or in shown content"),
+            (Span("type:", "key"), "tool, model, agent, workflow, generic"),
+            (Span("status:", "key"), "ok, error, declined, unknown"),
+            (Span("slow:2s", "key"), "Took at least this long"),
+            (Span("flagged", "key"), "In a finding"),
+        ],
+    }
+    DEFAULT_CSS = """
+    TraceScreen {
+        #panes, #lists { width: 1fr; height: 1fr; }
+
+        &.wide #panes { layout: horizontal; }
+        &.wide #lists { width: 3fr; }
+        &.wide DetailPane { width: 2fr; }
+
+        &.narrow #lists { height: 14fr; }
+        &.narrow DetailPane { height: 7fr; }
+        &.narrow.roomy DetailPane { height: 11fr; }
+        &.narrow.reading DetailPane { height: 18fr; }
+
+        &.only-tree FindingsPane, &.only-tree DetailPane,
+        &.only-findings TreePane, &.only-findings DetailPane,
+        &.only-detail #lists { display: none; }
+    }
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -33,12 +103,23 @@ class TraceScreen(PageScreen):
         self._arranged: object = None
 
     @property
-    def view(self) -> View:
-        assert self.session.view is not None  # `check_action` sees to it
-        return self.session.view
+    def waiting(self) -> bool:
+        return not self.session.library.settled
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.session.view is not None or action in _WITHOUT_A_TRACE
+    def progress(self) -> list[Span]:
+        view = self.session.view
+        return search_progress(self.session, view.search, view.tree.place) if view else []
+
+    def offers(self, action: str) -> bool:
+        if view := self.session.view:
+            match action:
+                case "finding(1)":
+                    return bool(view.concerns.items and view.concerns.items[0].is_stop)
+                case "call(1)" | "explain":
+                    return view.concern is not None
+                case "error(1)":
+                    return bool(view.loaded.outline.failed)
+        return super().offers(action)
 
     def panes(self) -> ComposeResult:
         self._arrange_panes()
@@ -82,6 +163,15 @@ class TraceScreen(PageScreen):
         elif self.view.focus == "findings" and self.view.listed.count:
             self.view.select(self.view.listed.cursor)
 
+    def action_back(self) -> None:
+        session = self.session
+        if session.view and session.view.back():
+            return
+        if len(session.library.listings) > 1:
+            session.show_list()
+        else:
+            session.back()
+
     def action_finding(self, step: int) -> None:
         self.view.step_finding(step)
 
@@ -123,12 +213,12 @@ class TraceScreen(PageScreen):
 
     def action_filter(self) -> None:
         view = self.view
-        before, anchor = view.sieve, view.tree.place
+        before, anchor = view.filter, view.tree.place
 
         def changed(text: str) -> None:
-            view.filter(parse_sieve(text, lean=before.lean), anchor)
+            view.set_filter(parse_filter(text, lean=before.lean), anchor)
 
-        self.session.prompt = Prompt("filter", EXAMPLE, before.text, changed, partial(view.filter, before, anchor))
+        self.session.prompt = Prompt("filter", EXAMPLE, before.text, changed, partial(view.set_filter, before, anchor))
 
     def action_fold(self) -> None:
         if self.view.focus == "findings":
@@ -161,7 +251,7 @@ class TraceScreen(PageScreen):
         self.view.whole_scale = whole = not self.view.shows_whole_run
         self.session.say(f"The time scale covers {'the whole run' if whole else 'the rows in view'}.")
 
-    def action_changes(self) -> None:
+    def action_call_change(self) -> None:
         self.view.show("changes")
 
     def action_explain(self) -> None:
@@ -180,7 +270,7 @@ class TraceScreen(PageScreen):
         self.detail.scroller().turn_half(step)
 
     def action_copy(self) -> None:
-        self.debugger.copy(self.detail.current())
+        self.copy(self.detail.current())
 
 
 def _alone(view: View | None, *, cramped: bool) -> Focus | None:

@@ -4,18 +4,38 @@ from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
+from awi_tui.screens import keys
 from awi_tui.screens.base import PageScreen
-from awi_tui.state.keys import keys_on
 from awi_tui.state.prompt import Prompt
 from awi_tui.state.scrolling import Scrollable
-from awi_tui.widgets.keyboard import bindings
+from awi_tui.text.keys import Key, Keys
+from awi_tui.text.lines import Span
+from awi_tui.widgets.bars import list_headline
 from awi_tui.widgets.traces import PreviewPane, TracesPane
 
 
 class TracesScreen(PageScreen):
-    BINDINGS: ClassVar[list[BindingType]] = bindings(keys_on("list"))
+    KEYS: ClassVar[Keys] = {
+        "List of traces": [
+            Key("]", "finding(1)", "Next finding", "next finding", 1),
+            keys.OPEN,
+            Key("s", "sort", "Sort by the next column", "sort", 2),
+            Key("S", "reverse", "Reverse the order", "reverse", 6),
+            Key("f /", "filter", "Filter the traces", "filter", 3),
+            Key("d", "compare", "Choose for a diff; on a second trace, compare", "diff", 5),
+            *keys.SCROLL_DETAIL,
+            Key("t", "trace", "Back to the open trace"),
+            keys.FOLLOW,
+        ]
+    }
+    DEFAULT_CSS = "TracesScreen PreviewPane { height: 25%; min-height: 5; }"
+
+    def headline(self, width: int) -> list[Span]:
+        return list_headline(self.session, width) or super().headline(width)
+
+    def offers(self, action: str) -> bool:
+        return (action == "back" and self.session.view is not None) or super().offers(action)
 
     def panes(self) -> ComposeResult:
         self.preview = PreviewPane(self.session)
@@ -30,11 +50,37 @@ class TracesScreen(PageScreen):
 
     def action_open(self) -> None:
         if listing := self.session.library.current:
-            self.session.open(listing.appraisal.trace_id)
+            self.session.open(listing.summary.trace_id)
 
     def action_finding(self, step: int) -> None:
         if listing := self.session.library.current:
-            self.session.open(listing.appraisal.trace_id, lambda view: view.step_finding(step))
+            self.session.open(listing.summary.trace_id, lambda view: view.step_finding(step))
+
+    def action_back(self) -> None:
+        session = self.session
+        if session.library.wanted:
+            session.library.filter("")
+        elif session.view and len(session.pages) == 1:
+            session.show_trace()
+        else:
+            session.back()
+
+    def action_trace(self) -> None:
+        if self.session.view:
+            self.session.show_trace()
+
+    def action_compare(self) -> None:
+        session, library = self.session, self.session.library
+        if (listing := library.current) is None:
+            return
+        first, second = library.chosen, listing.summary.trace_id
+        if first is None or first not in library.listings:
+            library.chosen = second
+            session.say(f"{library.alias(second)} is A. Press d on the trace to compare it with.")
+        else:
+            library.chosen = None
+            if first != second:
+                session.compare_listed(first, second)
 
     def action_sort(self) -> None:
         self.session.library.sort_by_next()

@@ -10,10 +10,11 @@ _ADDRESS = re.compile(r"(?:trace-([1-9][0-9]{0,8})(?::|$))?(?:op-([1-9][0-9]{0,8
 
 
 class Address(Struct, frozen=True):
-    """Both count from 0."""
+    """Numbers count from 0."""
 
-    trace: int | None
-    operation: int | None
+    trace: int | None = None
+    operation: int | None = None
+    trace_id: str | None = None  # in place of its number
 
 
 def parse_address(text: str) -> Address:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from awi_engine.core.model import Operation
 from awi_tui.documents.gist import gist
-from awi_tui.state.jobs import Job, Workshop
-from awi_tui.state.lens import Lens
+from awi_tui.documents.lens import Lens
+from awi_tui.state.jobs import Job, JobPool
 
 _KEPT = 5000
 
@@ -13,8 +13,8 @@ _Known = tuple[Operation, str]
 
 
 class Gists:
-    def __init__(self, workshop: Workshop) -> None:
-        self._job = Job(workshop)
+    def __init__(self, pool: JobPool) -> None:
+        self._job = Job(pool)
         self._lens: Lens | None = None
         self._known: dict[str, _Known] = {}  # by recorded id
         self._asked: set[int] = set()

@@ -9,17 +9,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from awi_engine.core.model import text_order, trace_alias
+from awi_tui.documents.lens import Lens
+from awi_tui.feed.loaded import LoadedTrace, TraceSummary
 from awi_tui.feed.source import Update
-from awi_tui.feed.study import Appraisal, Study
-from awi_tui.state.lens import Lens
 from awi_tui.state.scrolling import Window
-from awi_tui.state.text import smart_case
+from awi_tui.text.lines import smart_case
 
 
 class Listing(Struct):
     """A trace's line in the list."""
 
-    appraisal: Appraisal
+    summary: TraceSummary
     name: str
     file: str
     counts: tuple[int, int, int, int]  # violated policy rules; high, medium and low findings
@@ -32,31 +32,31 @@ class Listing(Struct):
         return {kind: count for kind, count in kinds if count}
 
 
-def _listing(appraisal: Appraisal, lens: Lens) -> Listing:
-    found = appraisal.entries
+def _listing(summary: TraceSummary, lens: Lens) -> Listing:
+    found = summary.entries
     severities = [entry.lead.severity for entry in found]
-    violated = sum(ruling.verdict == "violated" for ruling in appraisal.rulings)
+    violated = sum(verdict.verdict == "violated" for verdict in summary.verdicts)
     counts = (violated, severities.count("high"), severities.count("medium"), severities.count("low"))
     rule_ids = list(dict.fromkeys(rule_id for entry in found for rule_id in entry.rule_ids))
-    return Listing(appraisal, lens.title(appraisal.name), lens.file(appraisal.files), counts, rule_ids)
+    return Listing(summary, lens.title(summary.name), lens.file(summary.files), counts, rule_ids)
 
 
 def _badness(listing: Listing) -> tuple[float, ...]:
-    waste = listing.appraisal.diagnosis.waste
+    waste = listing.summary.diagnosis.waste
     return (
         *(-count for count in listing.counts),
         -((waste and waste.cost) or 0),
-        -listing.appraisal.totals.failed_tool_calls,
+        -listing.summary.totals.failed_tool_calls,
     )
 
 
 ORDERS: dict[str, Callable[[Listing], Any]] = {  # each puts first what one looks for
     "findings": _badness,
-    "cost": lambda each: -(each.appraisal.totals.cost or 0),
-    "tokens": lambda each: -(each.appraisal.totals.tokens or 0),
-    "time": lambda each: -(each.appraisal.diagnosis.summary.duration or 0),
-    "ops": lambda each: -each.appraisal.totals.operations,
-    "started": lambda each: -(each.appraisal.start or 0),
+    "cost": lambda each: -(each.summary.totals.cost or 0),
+    "tokens": lambda each: -(each.summary.totals.tokens or 0),
+    "time": lambda each: -(each.summary.duration or 0),
+    "ops": lambda each: -each.summary.totals.operations,
+    "started": lambda each: -(each.summary.start or 0),
     "file": lambda each: each.file,
 }
 
@@ -64,7 +64,7 @@ ORDERS: dict[str, Callable[[Listing], Any]] = {  # each puts first what one look
 class Library:
     def __init__(self, lens: Lens) -> None:
         self.listings: dict[str, Listing] = {}  # by trace id
-        self.studies: dict[str, Study] = {}
+        self.loaded: dict[str, LoadedTrace] = {}
         self.notes: list[str] = []
         self.settled = False
         self.order, self.reverse, self.wanted = "findings", False, ""
@@ -72,6 +72,7 @@ class Library:
         self.window = Window()
         self.ids: list[str] = []  # in the order of the aliases
         self.folder = ""  # that all the files share, with its last separator
+        self.chosen: str | None = None  # the first of two traces to compare
         self._lens = lens
 
     @property
@@ -83,15 +84,15 @@ class Library:
         return trace_alias(bisect_left(self.ids, text_order(trace_id), key=text_order)) if self.settled else "trace-?"
 
     def apply(self, update: Update) -> None:
-        for study in update.studies:
-            self.studies[study.appraisal.trace_id] = study
-        for appraisal in [*(study.appraisal for study in update.studies), *update.appraisals]:
-            self.listings[appraisal.trace_id] = _listing(appraisal, self._lens)
-            if (known := self.studies.get(appraisal.trace_id)) and known.appraisal is not appraisal:
-                self.studies[appraisal.trace_id] = replace(known, appraisal=appraisal)
+        for loaded in update.traces:
+            self.loaded[loaded.summary.trace_id] = loaded
+        for summary in [*(loaded.summary for loaded in update.traces), *update.summaries]:
+            self.listings[summary.trace_id] = _listing(summary, self._lens)
+            if (known := self.loaded.get(summary.trace_id)) and known.summary is not summary:
+                self.loaded[summary.trace_id] = replace(known, summary=summary)
         for gone in self.listings.keys() - (self.listings if update.present is None else update.present):
             del self.listings[gone]
-            self.studies.pop(gone, None)
+            self.loaded.pop(gone, None)
         if update.notes is not None:
             self.notes = update.notes
         self.settled |= update.settled
@@ -123,14 +124,14 @@ class Library:
         self.rows = sorted(rows, key=ORDERS[self.order], reverse=self.reverse)
         self.window.refill(len(self.rows), 0)
         if held:
-            self.point_at(held.appraisal.trace_id)
+            self.point_at(held.summary.trace_id)
 
     def point_at(self, trace_id: str) -> None:
-        row = next((row for row, each in enumerate(self.rows) if each.appraisal.trace_id == trace_id), 0)
+        row = next((row for row, each in enumerate(self.rows) if each.summary.trace_id == trace_id), 0)
         self.window.move_to(row)
 
     def _words(self, listing: Listing) -> str:
         kinds = listing.tally
         flagged = ["flagged"] if kinds else []
-        alias = self.alias(listing.appraisal.trace_id)
+        alias = self.alias(listing.summary.trace_id)
         return " ".join([alias, listing.name, listing.file, *listing.rule_ids, *kinds, *flagged])

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from awi_tui.state.scrolling import Window
-from awi_tui.state.text import Line
+from awi_tui.text.lines import Line
 
 
 class Menu:

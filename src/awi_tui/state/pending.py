@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from awi_engine.core.errors import AwiError
-from awi_tui.state.jobs import Job, Workshop
-from awi_tui.state.lens import Lens
+from awi_tui.documents.lens import Lens
+from awi_tui.state.jobs import Job, JobPool
 from awi_tui.state.scrolling import Pager
-from awi_tui.state.text import Line, block, line, muted
+from awi_tui.text.lines import Line, block, line, muted
 
 Recipe = Callable[[], Sequence[Line]]
 
@@ -16,9 +16,9 @@ _WAITING = (line(muted("Reading…")),)
 
 
 class PendingDocument:
-    def __init__(self, workshop: Workshop) -> None:
+    def __init__(self, pool: JobPool) -> None:
         self.pager = Pager()
-        self._job = Job(workshop)
+        self._job = Job(pool)
         self._subject: object = None
         self._version: object = None
         self._matching: list[int] = []

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Protocol
 
-from awi_tui.state.text import Line, wrapped
+from awi_tui.text.lines import Line, wrapped
 
 FAR = 10**9  # a move by this many rows reaches the end
 _MARGIN = 2  # rows kept in view beyond the cursor

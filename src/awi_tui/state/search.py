@@ -6,33 +6,35 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
+from awi_engine.core.model import Operation
 from awi_tui.documents.gist import searchable
-from awi_tui.feed.study import Study
-from awi_tui.state.jobs import Job, Workshop
-from awi_tui.state.lens import Lens
-from awi_tui.state.text import smart_case
-from awi_tui.state.tree import Tree, holds, next_of
+from awi_tui.documents.lens import Lens
+from awi_tui.feed.loaded import LoadedTrace
+from awi_tui.state.jobs import Job, JobPool
+from awi_tui.state.tree import holds, next_of
+from awi_tui.text.lines import smart_case
 
 _ALIAS = re.compile(r"op-([0-9]{1,9})", re.IGNORECASE)
 _NEWS_EVERY = 0.05  # seconds
 
 
-class Search:
-    """Looks among the operations that the filter leaves, folded or not."""
+Scan = Iterator[list[int] | None]  # yields the matching places so far, in order
 
-    def __init__(self, workshop: Workshop) -> None:
+
+class Search:
+    """What is being looked for, and the places that have it."""
+
+    def __init__(self, pool: JobPool) -> None:
         self.text = ""
         self.pattern: re.Pattern[str] | None = None
         self.matches: Sequence[int] = ()  # places, in order
-        self._job = Job(workshop)
+        self._job = Job(pool)
 
     @property
     def running(self) -> bool:
         return self._job.running
 
-    def start(
-        self, text: str, tree: Tree, lens: Lens, origin: int = 0, arrive: Callable[[int], None] | None = None
-    ) -> None:
+    def start(self, text: str, scan: Scan, origin: int = 0, arrive: Callable[[int], None] | None = None) -> None:
         """`arrive` hears of the first match from `origin` on, as soon as there is one."""
         self.text, self.pattern, self.matches = text, smart_case(text) if text else None, ()
 
@@ -42,7 +44,7 @@ class Search:
                 arrive(matches[next_of(matches, origin - 1, 1)])
 
         if text:
-            self._job.start(_scan(text, tree.study, lens, tree.kept, origin), take)
+            self._job.start(scan, take)
         else:
             self._job.cancel()
 
@@ -55,11 +57,11 @@ class Search:
         return f"{len(self.matches):,} found{more}"
 
 
-def matcher(text: str, study: Study, lens: Lens) -> Callable[[int], bool]:
+def matcher(text: str, operations: Sequence[Operation], lens: Lens) -> Callable[[int], bool]:
     """Tests an operation's index. It sees only what the lens shows, so that no secret can be found by guessing."""
     if alias := _ALIAS.fullmatch(text.strip()):
         return (int(alias[1]) - 1).__eq__
-    operations, found, content = study.shape.operations, smart_case(text).search, lens.content
+    found, content = smart_case(text).search, lens.content
 
     @cache
     def named(kind: str, name: str | None) -> bool:
@@ -75,18 +77,23 @@ def matcher(text: str, study: Study, lens: Lens) -> Callable[[int], bool]:
     return matches
 
 
-def _scan(text: str, study: Study, lens: Lens, places: Sequence[int], origin: int) -> Iterator[list[int] | None]:
-    """Yields the matching places so far, in order. It goes round from `origin`, so the next match comes first."""
+def scan_tree(text: str, loaded: LoadedTrace, lens: Lens, places: Sequence[int], origin: int) -> Scan:
+    """Looks among the `places` that the filter leaves, folded or not."""
     if alias := _ALIAS.fullmatch(text.strip()):  # even one that the filter hides
-        yield list(study.outline.places[int(alias[1]) - 1 : int(alias[1])])
+        yield list(loaded.outline.places[int(alias[1]) - 1 : int(alias[1])])
         return
-    indices, matches = study.outline.indices, matcher(text, study, lens)
+    indices, matches = loaded.outline.indices, matcher(text, loaded.shape.operations, lens)
+    yield from scan(lambda place: matches(indices[place]), places, origin, lens)
+
+
+def scan(matches: Callable[[int], bool], places: Sequence[int], origin: int, lens: Lens) -> Scan:
+    """It goes round from `origin`, so the next match comes first."""
     start, stride, due = bisect_left(places, origin), 1 if lens.content else 1000, 0.0
     later: list[int] = []
     earlier: list[int] = []
     for hits, part in ((later, places[start:]), (earlier, places[:start])):
         for at in range(0, len(part), stride):
-            hits += [place for place in part[at : at + stride] if matches(indices[place])]
+            hits += [place for place in part[at : at + stride] if matches(place)]
             if (later or earlier) and time.monotonic() >= due:
                 due = time.monotonic() + _NEWS_EVERY
                 yield earlier + later

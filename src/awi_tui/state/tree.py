@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from awi_tui.feed.study import Study
+from awi_tui.feed.loaded import LoadedTrace
 from awi_tui.state.scrolling import Window
 
 
@@ -18,9 +18,9 @@ class Subset(Struct):
 
 
 class Tree:
-    def __init__(self, study: Study, subset: Subset | None = None) -> None:
-        self.study = study
-        self.outline = study.outline
+    def __init__(self, loaded: LoadedTrace, subset: Subset | None = None) -> None:
+        self.loaded = loaded
+        self.outline = loaded.outline
         self.subset = subset
         self.folded = bytearray(len(self.outline.indices))  # by place
         self.rows: Sequence[int] = self.kept  # the place on each row
@@ -46,7 +46,7 @@ class Tree:
     def level(self, place: int) -> int:
         if self.subset is not None:
             return self.subset.levels[place]
-        return self.study.shape.trace.depths[self.outline.indices[place]] - 1
+        return self.loaded.shape.trace.depths[self.outline.indices[place]] - 1
 
     def keeps(self, place: int) -> bool:
         return holds(self.kept, place)
@@ -105,15 +105,15 @@ class Tree:
         """Takes over the folds, cursor and window of an earlier version of the same trace."""
         at = -1
         while (at := old.folded.find(1, at + 1)) >= 0:
-            if (place := moved(old.study, self.study, at)) is not None:
+            if (place := moved(old.loaded, self.loaded, at)) is not None:
                 self.folded[place] = True
         self._redo(0, len(self.folded))
-        cursor = None if old.place is None else moved(old.study, self.study, old.place)
+        cursor = None if old.place is None else moved(old.loaded, self.loaded, old.place)
         self.window = old.window
         self.window.refill(len(self.rows), old.window.cursor if cursor is None else bisect_right(self.rows, cursor) - 1)
 
     def _ancestors(self, place: int) -> Iterable[int]:
-        return map(self.outline.places.__getitem__, self.study.shape.ancestors(self.outline.indices[place]))
+        return map(self.outline.places.__getitem__, self.loaded.shape.ancestors(self.outline.indices[place]))
 
     def _redo(self, start: int, end: int) -> None:
         """Works out the rows for the places of one subtree, or of all, in time that goes with the folds in view."""
@@ -143,7 +143,7 @@ def next_of(places: Sequence[int], place: int, step: int) -> int:
     return (bisect_right(places, place) if step > 0 else bisect_left(places, place) - 1) % len(places)
 
 
-def moved(old: Study, new: Study, place: int) -> int | None:
+def moved(old: LoadedTrace, new: LoadedTrace, place: int) -> int | None:
     """An old place's new one. It goes by recorded id, because aliases and places shift as spans arrive."""
     if old.outline is new.outline:
         return place

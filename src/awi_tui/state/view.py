@@ -8,13 +8,13 @@ from typing import Literal
 from msgspec.structs import replace
 
 from awi_engine.core.model import operation_alias
-from awi_tui.feed.study import Study
-from awi_tui.state.concerns import Concern, Concerns
-from awi_tui.state.jobs import Job, Workshop
-from awi_tui.state.lens import Lens
+from awi_tui.documents.concerns import Concern, Concerns
+from awi_tui.documents.lens import Lens
+from awi_tui.feed.loaded import LoadedTrace
+from awi_tui.state.filter import Filter, apply_filter
+from awi_tui.state.jobs import Job, JobPool
 from awi_tui.state.scrolling import Window
-from awi_tui.state.search import Search
-from awi_tui.state.sieve import Sieve, sift
+from awi_tui.state.search import Search, scan_tree
 from awi_tui.state.tree import Subset, Tree, holds, moved, next_of
 
 Focus = Literal["tree", "detail", "findings"]
@@ -26,30 +26,30 @@ _FITS_A_SCALE = 60  # operations; with more, each bar would be a speck on the wh
 
 
 class View:
-    def __init__(self, study: Study, lens: Lens, workshop: Workshop, say: Callable[[str], None]) -> None:
+    def __init__(self, loaded: LoadedTrace, lens: Lens, pool: JobPool, say: Callable[[str], None]) -> None:
         self.lens, self.say = lens, say
-        for index in study.outline.indices[:_NUMBERED] if lens.private else ():
-            lens.name(study.shape.operations[index])  # so that the numbers count down the tree
-        self.tree = Tree(study)
-        self.concerns = Concerns(study, lens)
+        for index in loaded.outline.indices[:_NUMBERED] if lens.private else ():
+            lens.name(loaded.shape.operations[index])  # so that the numbers count down the tree
+        self.tree = Tree(loaded)
+        self.concerns = Concerns(loaded, lens)
         self.listed = Window(len(self.concerns.items))  # of the findings pane
         self.selected: int | None = None
         self.named: Sequence[int] = ()  # the places of the selected concern's operations, in order
         self.marks: list[int] = []  # places, in order
-        self.search = Search(workshop)
-        self.sieve = Sieve()
+        self.search = Search(pool)
+        self.filter = Filter()
         self.focus: Focus = "tree"
         self.topic: Topic = "operation"  # of the detail pane
         self.zoomed = False
         self.whole_scale: bool | None = None  # None until its user has chosen
         self._call = 0  # the rank among the selected concern's operations of the one last gone to
         self._anchor: int | None = None
-        self._latest = study
-        self._rebuild = Job(workshop)
+        self._latest = loaded
+        self._rebuild = Job(pool)
 
     @property
-    def study(self) -> Study:
-        return self.tree.study
+    def loaded(self) -> LoadedTrace:
+        return self.tree.loaded
 
     @property
     def concern(self) -> Concern | None:
@@ -63,32 +63,32 @@ class View:
         return tree.window.cursor >= len(tree.rows) - 1 and not reading
 
     @property
-    def sifting(self) -> bool:
-        return self._rebuild.running and self.sieve != Sieve()
+    def filtering(self) -> bool:
+        return self._rebuild.running and self.filter != Filter()
 
     @property
     def shows_whole_run(self) -> bool:
         return len(self.tree.folded) <= _FITS_A_SCALE if self.whole_scale is None else self.whole_scale
 
     def go_to(self, index: int) -> None:
-        self.reveal(self.study.outline.places[index])
+        self.reveal(self.loaded.outline.places[index])
 
     def reveal(self, place: int) -> None:
         hidden = not self.tree.keeps(place)
         if hidden:
-            self.sieve = Sieve()
+            self.filter = Filter()
             self._install((self.concerns, None))
-            self.say(f"The filter is off: it hid {operation_alias(self.study.outline.indices[place])}.")
+            self.say(f"The filter is off: it hid {operation_alias(self.loaded.outline.indices[place])}.")
         self.tree.reveal(place)
         self.leave_concern()
         if hidden:
             self._start_rebuild()
 
-    def visit(self, index: int, version: Study) -> None:
+    def visit(self, index: int, version: LoadedTrace) -> None:
         """Goes to an operation of some version of the trace, with the finding that it is part of selected."""
-        if (place := moved(version, self.study, version.outline.places[index])) is not None:
+        if (place := moved(version, self.loaded, version.outline.places[index])) is not None:
             self.focus, self.zoomed = "tree", False
-            self.select(self.concerns.worst.get(place), self.study.outline.indices[place])
+            self.select(self.concerns.worst.get(place), self.loaded.outline.indices[place])
             self.reveal(place)
 
     def enter(self) -> None:
@@ -145,7 +145,7 @@ class View:
         """Of the cursor among the selected concern's operations or, if it has left them, of the last one it was on."""
         operations, place = self.concern.operations if self.concern else [], self.tree.place
         if place is not None and holds(self.named, place):
-            return operations.index(self.study.outline.indices[place])
+            return operations.index(self.loaded.outline.indices[place])
         return min(self._call, max(len(operations) - 1, 0))
 
     def step_among(self, places: Sequence[int], step: int, noun: str) -> None:
@@ -159,7 +159,7 @@ class View:
         self.reveal(places[rank])
 
     def step_error(self, step: int) -> None:
-        failed, tree = self.study.outline.failed, self.tree
+        failed, tree = self.loaded.outline.failed, self.tree
         kept = failed if tree.subset is None else [place for place in failed if tree.keeps(place)]
         self.step_among(kept or failed, step, "failed operation")
 
@@ -194,16 +194,17 @@ class View:
     def find(self, text: str, origin: int | None = None) -> None:
         """With an `origin`, goes to the first match from there on."""
         start = self.tree.place or 0 if origin is None else origin
-        self.search.start(text, self.tree, self.lens, start, None if origin is None else self.reveal)
+        scan = scan_tree(text, self.loaded, self.lens, self.tree.kept, start)
+        self.search.start(text, scan, start, None if origin is None else self.reveal)
 
-    def filter(self, sieve: Sieve, anchor: int | None = None) -> None:
+    def set_filter(self, wanted: Filter, anchor: int | None = None) -> None:
         """The cursor goes as near as it can to the place `anchor`, which a half-typed filter may have hidden."""
-        self.sieve, self._anchor = sieve, anchor
+        self.filter, self._anchor = wanted, anchor
         self._start_rebuild()
 
     def look_through(self, lens: Lens) -> None:
         self.lens = lens
-        if self.sieve.words:
+        if self.filter.words:
             self._start_rebuild()
         else:
             self.find(self.search.text)
@@ -214,8 +215,8 @@ class View:
             self.zoomed, self.focus, self.topic = False, "tree", "operation"
         elif self.search.text:
             self.find("")
-        elif self.sieve.text:
-            self.filter(Sieve(lean=self.sieve.lean))
+        elif self.filter.text:
+            self.set_filter(Filter(lean=self.filter.lean))
         elif self.selected is not None:
             self._choose(None)
         else:
@@ -223,38 +224,38 @@ class View:
         return True
 
     def toggle_plumbing(self) -> None:
-        self.filter(replace(self.sieve, lean=not self.sieve.lean))
+        self.set_filter(replace(self.filter, lean=not self.filter.lean))
 
-    def adopt(self, study: Study) -> None:
+    def adopt(self, loaded: LoadedTrace) -> None:
         """A newer version of the trace. The old one stays on the screen until this one is ready."""
-        self._latest = study
+        self._latest = loaded
         if not self._rebuild.running:  # else a trace that grows fast would never be shown
             self._start_rebuild()
 
     def _start_rebuild(self) -> None:
-        self._rebuild.start(_rebuilt(self._latest, self.concerns, self.sieve, self.lens), self._finish_rebuild)
+        self._rebuild.start(_rebuilt(self._latest, self.concerns, self.filter, self.lens), self._finish_rebuild)
 
     def _finish_rebuild(self, parts: tuple[Concerns, Subset | None]) -> None:
         self._rebuild.cancel()
         self._install(parts)
-        if self._latest is not self.study:
+        if self._latest is not self.loaded:
             self._start_rebuild()
 
     def _install(self, parts: tuple[Concerns, Subset | None]) -> None:
         (concerns, subset), anchor, self._anchor = parts, self._anchor, None
-        old, study = self.tree, concerns.study
-        grown = study.outline is not old.outline
+        old, loaded = self.tree, concerns.loaded
+        grown = loaded.outline is not old.outline
         following = grown and self.follows
         if grown or subset is not old.subset:
-            self.tree = Tree(study, subset)
+            self.tree = Tree(loaded, subset)
             self.tree.inherit(old)
-            self.marks = sorted(at for at in map(partial(moved, old.study, study), self.marks) if at is not None)
+            self.marks = sorted(at for at in map(partial(moved, old.loaded, loaded), self.marks) if at is not None)
             if following:
                 self.tree.window.move_to(len(self.tree.rows))
             elif anchor is not None and not grown:
                 self.tree.window.move_to(bisect_left(self.tree.rows, anchor))
             self.find(self.search.text)
-        self.tree.study = study
+        self.tree.loaded = loaded
         if concerns is not self.concerns:
             identity = None if self.selected is None else self.concerns.identity(self.selected)
             self.concerns = concerns
@@ -267,18 +268,18 @@ class View:
             self.named = ()
             self.topic = "operation" if self.topic == "concern" else self.topic
         else:
-            self.named = sorted(map(self.study.outline.places.__getitem__, self.concerns.items[number].operations))
+            self.named = sorted(map(self.loaded.outline.places.__getitem__, self.concerns.items[number].operations))
             self.listed.move_to(number)
 
 
 def _rebuilt(
-    study: Study, known: Concerns, sieve: Sieve, lens: Lens
+    loaded: LoadedTrace, known: Concerns, wanted: Filter, lens: Lens
 ) -> Iterator[tuple[Concerns, Subset | None] | None]:
-    concerns = known if known.study is study else Concerns(study, lens)
-    if sieve == Sieve():
+    concerns = known if known.loaded is loaded else Concerns(loaded, lens)
+    if wanted == Filter():
         yield concerns, None
     else:
-        for subset in sift(sieve, study, lens, concerns.worst):
+        for subset in apply_filter(wanted, loaded, lens, concerns.worst):
             yield None if subset is None else (concerns, subset)
 
 

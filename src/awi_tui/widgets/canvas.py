@@ -11,7 +11,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from awi_engine.privacy.sanitize import sanitize
-from awi_tui.state.text import BLANK, Line
+from awi_tui.text.lines import BLANK, Line
 from awi_tui.widgets.palette import Look, style_of
 from awi_tui.widgets.themed import ThemedApp
 

@@ -5,7 +5,7 @@ from awi_tui.state.detail import show_detail
 from awi_tui.state.pending import PendingDocument
 from awi_tui.state.scrolling import Pager
 from awi_tui.state.session import Session
-from awi_tui.state.text import Span, joined
+from awi_tui.text.lines import Span, joined
 from awi_tui.widgets.pane import PagerPane
 
 
@@ -13,7 +13,7 @@ class DetailPane(PagerPane):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self._document = PendingDocument(session.workshop)
+        self._document = PendingDocument(session.pool)
 
     def active(self) -> bool:
         return self.session.view is not None and self.session.view.focus == "detail"
@@ -29,10 +29,10 @@ class DetailPane(PagerPane):
     def title(self) -> list[Span]:
         view = self.session.view
         if view and view.topic == "concern" and view.concern:
-            return [Span("Finding" if view.concern.entry else "Verdict" if view.concern.ruling else "Warning", "bold")]
+            return [Span("Finding" if view.concern.entry else "Verdict" if view.concern.verdict else "Warning", "bold")]
         if view is None or (index := view.tree.index) is None:
             return []
-        operation = view.study.shape.operations[index]
+        operation = view.loaded.shape.operations[index]
         changes = Span("what changed", "warning") if view.topic == "changes" else None
         kind = Span(operation.type, operation.type)
         return joined([Span(operation_alias(index), "bold"), changes, kind, view.lens.name(operation)])

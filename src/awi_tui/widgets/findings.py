@@ -5,12 +5,12 @@ from collections import Counter
 from awi_engine.core.model import operation_alias
 from awi_engine.core.wording import counted
 from awi_engine.rules.findings import describe_impact
+from awi_tui.documents.concerns import Concern
 from awi_tui.documents.facts import alias_width
-from awi_tui.state.concerns import Concern
 from awi_tui.state.scrolling import Window
 from awi_tui.state.session import Session
-from awi_tui.state.text import Line, Span, cut, joined, line, muted, spread, width_of, wrapped
 from awi_tui.state.view import View
+from awi_tui.text.lines import Line, Span, cut, joined, line, muted, spread, width_of, wrapped
 from awi_tui.widgets.pane import Pane
 
 ROWS_EACH = 2
@@ -45,7 +45,7 @@ class FindingsPane(Pane):
     def note(self) -> list[Span]:
         if (view := self.session.view) is None:
             return []
-        waste = view.study.appraisal.diagnosis.waste
+        waste = view.loaded.summary.diagnosis.waste
         wasted = ", ".join(describe_impact(waste)) if waste else ""
         place = "" if view.selected is None else f"{view.selected + 1:,}/{view.listed.count:,}"
         return joined([muted(place), muted(wasted and f"wasted {wasted}")])
@@ -82,7 +82,7 @@ def _item(view: View, number: int, width: int) -> list[Line]:
 
 def _subject(view: View, concern: Concern) -> Span:
     """The tools or models that it is about."""
-    operations = [view.study.shape.operations[index] for index in concern.operations[:12]]
+    operations = [view.loaded.shape.operations[index] for index in concern.operations[:12]]
     names = dict.fromkeys(view.lens.name(each) for each in operations if each.type in ("tool", "model"))
     return Span(", ".join(names), operations[0].type if names else "")
 
@@ -92,7 +92,7 @@ def _links(view: View, concern: Concern, width: int, *, selected: bool) -> list[
     operations = concern.operations
     if not operations:
         return [muted("the whole run")]
-    each = alias_width(len(view.study.shape.operations)) + 1
+    each = alias_width(len(view.loaded.shape.operations)) + 1
     room = len(operations) if len(operations) * each <= width + 1 else max((width - 9) // each, 1)
     first = view.call_rank // room * room if selected else 0
     links = [

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from awi_tui.state.menu import Menu
-from awi_tui.state.text import Line, Span, line, wrapped
+from awi_tui.text.lines import Line, Span, line, wrapped
 from awi_tui.widgets.pane import Pane
 
 _GUTTER = 2

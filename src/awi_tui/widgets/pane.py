@@ -7,7 +7,7 @@ from textual import events
 from textual.message import Message
 
 from awi_tui.state.scrolling import Pager, Scrollable
-from awi_tui.state.text import BLANK, Line, Span, clipped, fitted, joined, line, muted, target_at, width_of
+from awi_tui.text.lines import BLANK, Line, Span, clipped, fitted, joined, line, muted, target_at, width_of, wrapped
 from awi_tui.widgets.canvas import Canvas
 
 _WHEEL = 3  # rows
@@ -15,6 +15,8 @@ _WHEEL = 3  # rows
 
 class Pane(Canvas):
     """Implement `body`, and whichever of the other hooks apply."""
+
+    DEFAULT_CSS = "Pane { width: 1fr; height: 1fr; }"
 
     # Stacked panes may share an edge: the lower one draws it.
     joins_above = joins_below = False
@@ -106,6 +108,12 @@ class PagerPane(Pane):
         if end - start >= 1:
             return []
         return joined([None if self.active() else muted("J K scroll"), muted(f"{int(100 * end)}%")])
+
+
+def centred(texts: Sequence[Line], width: int, height: int) -> list[Line]:
+    """For a pane with nothing else to show."""
+    rows = [row.spans for text in texts for row in wrapped(text, width)]
+    return [BLANK] * (height // 2 - 1) + [line(*row, indent=max(width - width_of(row), 0) // 2) for row in rows]
 
 
 def _edge(corners: str, title: Sequence[Span], note: Sequence[Span], width: int, role: str) -> Line:

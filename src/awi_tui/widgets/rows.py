@@ -10,9 +10,9 @@ from awi_engine.core.model import Operation, operation_alias
 from awi_engine.core.wording import compact, duration
 from awi_tui.documents.facts import alias_width, sign_of, tokens_used
 from awi_tui.feed.outline import count_between
-from awi_tui.state.text import Line, Span, call_row, fitted, highlighted, line, muted, spread
 from awi_tui.state.view import View
 from awi_tui.state.waterfall import Waterfall
+from awi_tui.text.lines import Line, Span, call_row, fitted, highlighted, line, muted, spread
 
 _KINDS = {  # by mark, else by type
     "workflow": "flow",
@@ -30,16 +30,16 @@ class Rows:
     """Lays out one screenful."""
 
     def __init__(self, view: View, width: int) -> None:
-        self.view, self.tree, self.study = view, view.tree, view.study
+        self.view, self.tree, self.loaded = view, view.tree, view.loaded
         self.places = [self.tree.rows[row] for row in self.tree.window.shown]
-        indices, operations = self.study.outline.indices, self.study.shape.operations
+        indices, operations = self.loaded.outline.indices, self.loaded.shape.operations
         self.operations = [operations[indices[place]] for place in self.places]
         self._alias_width = alias_width(len(operations))
-        self._timed = self.study.timeline is not None
+        self._timed = self.loaded.timeline is not None
         self._waterfall = None
-        if self.study.timeline and width >= 50 and (timeline := self._timeline()):
+        if self.loaded.timeline and width >= 50 and (timeline := self._timeline()):
             share = 5 if view.lens.content else 4 if width < 90 else 3
-            self._waterfall = Waterfall(timeline, width // share, self.study.timeline.start)
+            self._waterfall = Waterfall(timeline, width // share, self.loaded.timeline.start)
         bars = self._waterfall.width + 2 if self._waterfall else 0
         self._width = width - bars - _TIME * self._timed  # of the gutter and the names
         # In a deep tree the levels above those in view take no room.
@@ -54,8 +54,8 @@ class Rows:
         return line(*left, Span(scale + "time".rjust(_TIME) * self._timed, "faint"))
 
     def _context(self) -> list[Span]:
-        shape = self.study.shape
-        parent = shape.parents[self.study.outline.indices[self.places[0]]]
+        shape = self.loaded.shape
+        parent = shape.parents[self.loaded.outline.indices[self.places[0]]]
         if parent == TOP:
             return []
         name = self.view.lens.name(shape.operations[parent])
@@ -66,7 +66,7 @@ class Rows:
 
     def _timeline(self) -> Timeline | None:
         if self.view.shows_whole_run:
-            return self.study.timeline
+            return self.loaded.timeline
         busy = []
         for place, operation in zip(self.places, self.operations, strict=True):
             if times := [time for time in (operation.start, operation.end) if time is not None]:
@@ -78,17 +78,17 @@ class Rows:
 
     def _row(self, place: int, operation: Operation, gist: str) -> Line:
         view, tree = self.view, self.tree
-        index, here = self.study.outline.indices[place], place == tree.place
+        index, here = self.loaded.outline.indices[place], place == tree.place
         parent = tree.is_parent(place)
         closed = parent and tree.folded[place]
-        end = self.study.outline.ends[place] if closed else place + 1  # a folded row stands for all beneath it
+        end = self.loaded.outline.ends[place] if closed else place + 1  # a folded row stands for all beneath it
         level, found = tree.level(place) - self._base, count_between(view.search.matches, place, end)
         tone = "error" if operation.failed else "muted" if operation.type == "generic" else ""
         name = view.lens.name(operation)
         pattern = view.search.pattern if found else None
         if operation.type == "model" and not (pattern and pattern.search(name)):
             name = "" if name == "model" else _RELEASE_DATE.sub("", name)
-        if cwd := operation.cwd or self.study.shape.trace.cwd:
+        if cwd := operation.cwd or self.loaded.shape.trace.cwd:
             gist = gist.removeprefix(f"{cwd}/")
         head = [
             self._flag(place, end),
@@ -120,7 +120,7 @@ class Rows:
         return Span("○" if view.concern else "●", concerns.items[min(map(concerns.worst.__getitem__, named))].role)
 
     def _signs(self, operation: Operation, place: int, end: int) -> list[Span]:
-        failed = self.study.outline.failed
+        failed = self.loaded.outline.failed
         signs = [sign_of(operation)]
         if not signs[0].text and operation.type == "tool" and operation.status == "unknown":
             signs = [Span(" ?", "faint")]
@@ -131,8 +131,8 @@ class Rows:
         return signs
 
     def _tokens(self, place: int) -> int:
-        index = self.study.outline.indices[place]
-        return tokens_used(self.study.shape.operations[index].usage) if index in self.study.shape.metered else 0
+        index = self.loaded.outline.indices[place]
+        return tokens_used(self.loaded.shape.operations[index].usage) if index in self.loaded.shape.metered else 0
 
 
 def _bar(waterfall: Waterfall, operation: Operation, role: str) -> list[Span]:

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from awi_engine.core.wording import counted
+from awi_tui.documents.concerns import concerns_of
 from awi_tui.documents.facts import cost_of, time_of, tokens_of
-from awi_tui.state.concerns import concerns_of
-from awi_tui.state.library import ORDERS, Listing
+from awi_tui.state.library import ORDERS, Library, Listing
 from awi_tui.state.scrolling import Pager, Window
 from awi_tui.state.session import Session
-from awi_tui.state.text import BLANK, Line, Span, block, cells, cut, cut_start, fitted, heading, joined, line, muted
+from awi_tui.text.lines import BLANK, Line, Span, block, cells, cut, cut_start, fitted, heading, joined, line, muted
 from awi_tui.widgets.pane import PagerPane, Pane
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -17,17 +17,17 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 
 def _started(listing: Listing) -> str:
     try:
-        start = listing.appraisal.start
+        start = listing.summary.start
         return "" if start is None else f"{_EPOCH + timedelta(microseconds=start // 1000):%Y-%m-%d %H:%M}Z"
     except OverflowError:
         return ""
 
 
 _FIGURES: dict[str, tuple[int, int, Callable[[Listing], str]]] = {  # name: its cells, the pane's least width, its text
-    "cost": (10, 0, lambda listing: cost_of(listing.appraisal.totals)),
-    "tokens": (9, 90, lambda listing: tokens_of(listing.appraisal.totals)),
-    "time": (8, 0, lambda listing: time_of(listing.appraisal.diagnosis.summary.duration)),
-    "ops": (8, 0, lambda listing: f"{listing.appraisal.totals.operations:,}"),
+    "cost": (10, 0, lambda listing: cost_of(listing.summary.totals)),
+    "tokens": (9, 90, lambda listing: tokens_of(listing.summary.totals)),
+    "time": (8, 0, lambda listing: time_of(listing.summary.duration)),
+    "ops": (8, 0, lambda listing: f"{listing.summary.totals.operations:,}"),
     "started": (19, 130, _started),
 }
 
@@ -35,8 +35,12 @@ _FIGURES: dict[str, tuple[int, int, Callable[[Listing], str]]] = {  # name: its 
 class TracesPane(Pane):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.library = session, session.library
+        self.session = session
         self._columns: dict[str, int] = {}
+
+    @property
+    def library(self) -> Library:
+        return self.session.library
 
     def scroller(self) -> Window:
         return self.library.window
@@ -77,7 +81,7 @@ class TracesPane(Pane):
         elif (at := library.window.top + row - 1) in library.window.shown:
             library.window.cursor = at
             if twice:
-                self.session.open(library.rows[at].appraisal.trace_id)
+                self.session.open(library.rows[at].summary.trace_id)
 
     def _heads(self) -> Line:
         library, spans = self.library, []
@@ -90,11 +94,12 @@ class TracesPane(Pane):
     def _row(self, row: int) -> Line:
         library, columns = self.library, self._columns
         listing, here = library.rows[row], row == library.window.cursor
-        alias = Span(library.alias(listing.appraisal.trace_id), "bold" if here else "muted")
+        alias = Span(library.alias(listing.summary.trace_id), "bold" if here else "muted")
+        chosen = Span("◆" * (listing.summary.trace_id == library.chosen), "warning")
         file = cut_start(listing.file.removeprefix(library.folder), columns["file"])
         name = muted(f"  {listing.name}" if cells(file) + 8 < columns["file"] else "")
         return line(
-            *fitted([Span("▶ " if here else "  ", "accent"), alias], columns[""]),
+            *fitted([Span("▶ " if here else "  ", "accent"), alias, chosen], columns[""]),
             *fitted(_findings(listing, brief=columns["findings"] < 20), columns["findings"] - 1),
             " ",
             *fitted([Span(file), name], columns["file"]),
@@ -105,7 +110,7 @@ class TracesPane(Pane):
 
 def _findings(listing: Listing, *, brief: bool) -> list[Span]:
     if not listing.tally:
-        diagnosis = listing.appraisal.diagnosis
+        diagnosis = listing.summary.diagnosis
         return [Span("✓", "ok"), Span(" warnings" * bool(diagnosis.warnings or diagnosis.damage), "faint")]
     kind, count = next(iter(listing.tally.items()))
     worst, others = Span(f"{count:,} {kind}", "high" if kind == "violated" else kind), sum(listing.counts) - count
@@ -127,7 +132,7 @@ class PreviewPane(PagerPane):
     def title(self) -> list[Span]:
         if (listing := self.session.library.current) is None:
             return []
-        return joined([Span(self.session.library.alias(listing.appraisal.trace_id), "bold"), listing.name])
+        return joined([Span(self.session.library.alias(listing.summary.trace_id), "bold"), listing.name])
 
     def scroller(self) -> Pager:
         library = self.session.library
@@ -140,7 +145,7 @@ class PreviewPane(PagerPane):
         library, lens = self.session.library, self.session.lens
         lines = []
         if library.current:
-            for concern in concerns_of(library.current.appraisal, lens):
+            for concern in concerns_of(library.current.summary, lens):
                 cost = map(muted, concern.waste)
                 lines.append(line(Span(f"{concern.label} ", concern.role), *joined([concern.title, *cost])))
             lines = lines or [line(Span("✓ ", "ok"), muted("No findings."))]

@@ -5,8 +5,8 @@ import time
 from awi_tui.state.gists import Gists
 from awi_tui.state.scrolling import Window
 from awi_tui.state.session import Session
-from awi_tui.state.text import BLANK, Line, Span, block, cut, joined, line, muted, width_of, wrapped
-from awi_tui.widgets.pane import Pane
+from awi_tui.text.lines import BLANK, Line, Span, block, cut, joined, line, muted
+from awi_tui.widgets.pane import Pane, centred
 from awi_tui.widgets.rows import Rows
 
 _NOTES = 3
@@ -16,7 +16,7 @@ class TreePane(Pane):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self._gists = Gists(session.workshop)
+        self._gists = Gists(session.pool)
 
     def active(self) -> bool:
         return self.session.view is None or self.session.view.focus == "tree"
@@ -27,10 +27,10 @@ class TreePane(Pane):
     def title(self) -> list[Span]:
         if (view := self.session.view) is None:
             return []
-        sieve = view.sieve
-        hidden = "filtering…" if view.sifting else f"{view.tree.hidden:,} hidden" if view.tree.subset else ""
-        parts = [Span(cut(sieve.text, 40), "warning"), Span("no plumbing" * sieve.lean, "warning"), muted(hidden)]
-        failed = len(view.study.outline.failed)
+        wanted = view.filter
+        hidden = "filtering…" if view.filtering else f"{view.tree.hidden:,} hidden" if view.tree.subset else ""
+        parts = [Span(cut(wanted.text, 40), "warning"), Span("no plumbing" * wanted.lean, "warning"), muted(hidden)]
+        failed = len(view.loaded.outline.failed)
         return joined([Span("Operations", "bold"), Span(f"{failed:,} failed" if failed else "", "error"), *parts])
 
     def note(self) -> list[Span]:
@@ -69,5 +69,4 @@ class TreePane(Pane):
         texts = [line(muted(f"{doing}… {seconds}s" if seconds > 1 else f"{doing}…")), BLANK]
         for note in dict.fromkeys(map(session.lens.problem, library.notes[:_NOTES])):
             texts += block(note, "faint")
-        rows = [row.spans for text in texts for row in wrapped(text, width)]
-        return [BLANK] * (height // 2 - 1) + [line(*row, indent=max(width - width_of(row), 0) // 2) for row in rows]
+        return centred(texts, width, height)

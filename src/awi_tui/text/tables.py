@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from awi_tui.documents.values import STEP
-from awi_tui.state.text import Line, Span, fitted, line, muted, width_of
+from awi_tui.text.lines import STEP, Line, Span, fitted, line, muted, width_of
 
 _BAR = 12
 _GAP = 2

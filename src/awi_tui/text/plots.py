@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from awi_tui.state.text import Line, Span, line
+from awi_tui.text.lines import Line, Span, line
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _HEIGHT = 5

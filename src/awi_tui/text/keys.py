@@ -1,15 +1,40 @@
-"""A table of keys as a footer's hints, and as a page of help."""
+"""A table of keys, from which bindings, the footer's hints, the help, the palette and the manual are all made."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 
-from awi_tui.state.keys import Key
-from awi_tui.state.text import BLANK, Line, Span, cells, fitted, heading, line, muted, width_of
+from msgspec import Struct
 
-Legend = Mapping[str, Sequence[tuple[Span, str]]]  # by heading: signs, and what they mean
+from awi_tui.text.lines import BLANK, Line, Span, cells, fitted, heading, line, muted, width_of
 
 _GAP = 2
 _MOST_COLUMNS = 3
+_NAMES = {
+    "down": "↓",
+    "up": "↑",
+    "left": "←",
+    "right": "→",
+    "pagedown": "PgDn",
+    "pageup": "PgUp",
+    "escape": "Esc",
+    "shift+tab": "Shift+Tab",
+}
+
+
+class Key(Struct, frozen=True):
+    keys: str  # Textual's names, parted by blanks; with none, it is in the palette alone
+    action: str
+    meaning: str
+    hint: str = ""  # its word in the footer
+    rank: int = 0  # in a narrow footer, the highest go first
+
+    @property
+    def labels(self) -> list[str]:
+        return [_NAMES.get(key, key.title() if key.isalpha() and len(key) > 1 else key) for key in self.keys.split()]
+
+
+Keys = Mapping[str, Sequence[Key]]  # by heading
+Legend = Mapping[str, Sequence[tuple[Span, str]]]  # by heading: signs, and what they mean
 
 
 def hints(keys: Iterable[Key], width: int) -> list[Span]:
@@ -20,10 +45,11 @@ def hints(keys: Iterable[Key], width: int) -> list[Span]:
     return [span for key in kept for span in (Span(f" {key.labels[0]}", "accent bold"), muted(f" {key.hint} "))]
 
 
-def help_document(sections: Mapping[str, Sequence[Key]], legend: Legend, width: int) -> list[Line]:
+def help_document(sections: Keys, legend: Legend, width: int) -> list[Line]:
     """In as many columns as fit."""
     keys = {
-        title: [(Span(" ".join(key.labels), "key"), key.meaning) for key in each] for title, each in sections.items()
+        title: [(Span(" ".join(key.labels), "key"), key.meaning) for key in each if key.keys]
+        for title, each in sections.items()
     }
     blocks = [_block(title, rows) for title, rows in {**keys, **legend}.items()]
     widest = max(width_of(each.spans) for block in blocks for each in block)

@@ -5,8 +5,8 @@ from typing import Any
 
 from awi_engine.analysis.diff.align import matches, stretches
 from awi_engine.core.wording import counted
-from awi_tui.documents.values import STEP, chunks, text_lines, value_lines
-from awi_tui.state.text import LONGEST_LINE, Line, Span, line
+from awi_tui.text.lines import LONGEST_LINE, STEP, Line, Span, line
+from awi_tui.text.values import chunks, text_lines, value_lines
 
 _CONTEXT = 3
 _SIGNS = {"removed": "- ", "added": "+ ", "muted": "  "}

@@ -6,18 +6,19 @@ from itertools import islice
 from pathlib import Path
 from typing import ClassVar
 
-from textual.binding import BindingType
+from textual.app import ComposeResult
 
 from awi_engine.core.times import MINUTE
 from awi_engine.core.wording import compact, counted
 from awi_engine.formats import AGENTS, sessions
-from awi_tui.screens.base import MenuScreen
+from awi_tui.documents.lens import Lens
+from awi_tui.screens import keys
+from awi_tui.screens.base import PageScreen
 from awi_tui.state.jobs import Job
-from awi_tui.state.keys import keys_on
-from awi_tui.state.lens import Lens
+from awi_tui.state.scrolling import Scrollable
 from awi_tui.state.session import Session
-from awi_tui.state.text import BLANK, Line, Span, heading, line, muted
-from awi_tui.widgets.keyboard import bindings
+from awi_tui.text.keys import Keys
+from awi_tui.text.lines import BLANK, Line, Span, heading, line, muted
 from awi_tui.widgets.menu import MenuPane
 
 _DEMO = Path(__file__).parent.parent / "demo.json"
@@ -30,18 +31,27 @@ _WAYS = {
 }
 
 
-class StartScreen(MenuScreen):
-    BINDINGS: ClassVar[list[BindingType]] = bindings(keys_on("start"))
+class HomeScreen(PageScreen):
+    KEYS: ClassVar[Keys] = {"Home": [keys.OPEN]}
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.pane = MenuPane("Open a trace", lambda _: self._lines, self._open)
         self._paths: list[Path] = []
         self._lines: Sequence[Line] = [line(muted("Looking for this folder's transcripts…"))]
-        Job(session.workshop).call(lambda: list(islice(sessions.list_sessions(Path.cwd()), 10)), self._offer)
+        Job(session.pool).call(lambda: list(islice(sessions.list_sessions(Path.cwd()), 10)), self._offer)
+
+    def panes(self) -> ComposeResult:
+        yield self.pane
+
+    def scroller(self) -> Scrollable:
+        return self.pane.menu
+
+    def action_open(self) -> None:
+        self.pane.open(self.pane.menu.target)
 
     def _open(self, number: int) -> None:
-        self.debugger.open_path(str(self._paths[number]))
+        self.session.open_paths([str(self._paths[number])])
 
     def _offer(self, recent: list[sessions.Session]) -> None:
         self._paths = [*(Path(each.path) for each in recent), _DEMO]

@@ -19,9 +19,10 @@ from awi_tui.feed.outline import Outline, outline_of
 
 if TYPE_CHECKING:
     from awi_engine.policy import Policy
+    from awi_engine.results.diff.comparison import Comparison
 
 
-class Ruling(Struct):
+class PolicyVerdict(Struct):
     """A policy's verdict on one of its rules, in a form that needs none of the policy package's imports."""
 
     rule_id: str
@@ -31,59 +32,66 @@ class Ruling(Struct):
     message: str = ""
 
 
-class Appraisal(Struct):
+class TraceSummary(Struct):
     """What is known of a trace as a whole. Prices and verdicts are slow to import, and come in a second one."""
 
     trace_id: str
     name: str | None
     files: list[str]
     start: int | None
+    duration: int | None
     diagnosis: Diagnosis
     entries: list[Entry]  # its findings, grouped and worst first: thousands take too long for the app's thread
     totals: Totals
     costs: dict[int, float | None] | None = None  # dollars by operation; None until prices have come
-    rulings: list[Ruling] = []
+    verdicts: list[PolicyVerdict] = []
 
 
-class Study(Struct):
+class LoadedTrace(Struct):
     shape: Shape
     outline: Outline
     timeline: Timeline | None
-    appraisal: Appraisal
+    summary: TraceSummary
 
 
-class Examiner(Struct, frozen=True):
+class TraceLoader(Struct, frozen=True):
     """Turns a trace into what a source delivers."""
 
     config: Config = DEFAULTS
     profile: Profile = DEFAULT
     policy: Policy | None = None
 
-    def study(self, trace: Trace) -> Study:
+    def load(self, trace: Trace) -> LoadedTrace:
         """Without prices and verdicts."""
         shape = Shape(trace)
-        return Study(shape, outline_of(shape), timeline_of(shape), self._first_appraisal(shape))
+        return LoadedTrace(shape, outline_of(shape), timeline_of(shape), self._first_summary(shape))
 
-    def appraise(self, study: Study) -> Appraisal:
+    def priced(self, loaded: LoadedTrace) -> TraceSummary:
         """With prices and verdicts."""
-        return self._completed(study.shape, study.appraisal)
+        return self._completed(loaded.shape, loaded.summary)
 
-    def full_study(self, trace: Trace) -> Study:
-        study = self.study(trace)
-        return replace(study, appraisal=self.appraise(study))
+    def load_priced(self, trace: Trace) -> LoadedTrace:
+        loaded = self.load(trace)
+        return replace(loaded, summary=self.priced(loaded))
 
-    def listing(self, trace: Trace) -> Appraisal:
+    def listing(self, trace: Trace) -> TraceSummary:
         """Enough for a line in the list of traces, and no operations."""
         shape = Shape(trace)
-        return replace(self._completed(shape, self._first_appraisal(shape)), costs={})
+        return replace(self._completed(shape, self._first_summary(shape)), costs={})
 
-    def _first_appraisal(self, shape: Shape) -> Appraisal:
+    def compare(self, a: LoadedTrace, b: LoadedTrace) -> Comparison:
+        from awi_engine.results.diff.comparison import compare
+
+        return compare(a.shape, b.shape, self.config)
+
+    def _first_summary(self, shape: Shape) -> TraceSummary:
         trace, start = shape.trace, shape.span[0] if shape.span else None
         diagnosis = diagnose(shape, self.config, self.profile)
         totals = Meter(shape, priced=False).totals()
-        return Appraisal(trace.id, trace.name, list(trace.files), start, diagnosis, entries(diagnosis.findings), totals)
+        found, duration = entries(diagnosis.findings), diagnosis.summary.duration
+        return TraceSummary(trace.id, trace.name, list(trace.files), start, duration, diagnosis, found, totals)
 
-    def _completed(self, shape: Shape, first: Appraisal) -> Appraisal:
+    def _completed(self, shape: Shape, first: TraceSummary) -> TraceSummary:
         meter = Meter(shape, priced=True)
         diagnosis = with_prices(first.diagnosis, meter)
         return replace(
@@ -92,13 +100,15 @@ class Examiner(Struct, frozen=True):
             entries=entries(diagnosis.findings),
             totals=meter.totals(),
             costs=meter.costs,
-            rulings=self._rulings(shape),
+            verdicts=self._verdicts(shape),
         )
 
-    def _rulings(self, shape: Shape) -> list[Ruling]:
+    def _verdicts(self, shape: Shape) -> list[PolicyVerdict]:
         if self.policy is None:
             return []
         from awi_engine.policy import judge
 
         verdicts = judge(shape, self.policy, self.config).verdicts
-        return [Ruling(each.rule_id, each.verdict, each.reason, each.operations, each.message) for each in verdicts]
+        return [
+            PolicyVerdict(each.rule_id, each.verdict, each.reason, each.operations, each.message) for each in verdicts
+        ]

@@ -9,9 +9,8 @@ from msgspec.structs import replace
 from awi_engine.core.jsontext import dump, embedded
 from awi_engine.privacy.redact import MASK
 from awi_engine.privacy.sanitize import sanitize
-from awi_tui.state.text import LONGEST_LINE, Line, Span, block, line, muted
+from awi_tui.text.lines import LONGEST_LINE, STEP, Line, Span, block, line, muted
 
-STEP = 2  # of indentation
 Lead = tuple[Span, ...]
 
 _CHUNK = 1 << 14

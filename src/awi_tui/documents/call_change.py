@@ -8,13 +8,13 @@ from awi_engine.core.errors import AwiError
 from awi_engine.core.model import UNSET, Operation
 from awi_engine.core.wording import compact, duration
 from awi_tui.documents.content import content_hint, redacted
-from awi_tui.documents.differences import difference_lines, value_rows
-from awi_tui.documents.document import Document
 from awi_tui.documents.facts import link, status_of
-from awi_tui.documents.values import STEP, value_lines
-from awi_tui.feed.study import Study
-from awi_tui.state.lens import Lens
-from awi_tui.state.text import Line, Span, block, line, muted
+from awi_tui.documents.lens import Lens
+from awi_tui.feed.loaded import LoadedTrace
+from awi_tui.text.differences import difference_lines, value_rows
+from awi_tui.text.document import Document
+from awi_tui.text.lines import STEP, Line, Span, block, line, muted
+from awi_tui.text.values import value_lines
 
 _LIKENESS = {
     "same": Span("same", "ok"),
@@ -25,20 +25,20 @@ _LIKENESS = {
 _MODEL_LABELS = {"arguments": "Messages", "result": "Reply"}
 
 
-def changes_document(study: Study, index: int, lens: Lens) -> Sequence[Line]:
-    operations, previous = study.shape.operations, study.outline.previous[index]
+def call_change_document(loaded: LoadedTrace, index: int, lens: Lens) -> Sequence[Line]:
+    operations, previous = loaded.shape.operations, loaded.outline.previous[index]
     operation = operations[index]
     if previous < 0:
         if operation.type == "tool":
             return [line(muted("This is the first call of its tool."))]
-        if index in study.shape.model_calls:
+        if index in loaded.shape.model_calls:
             return [line(muted("This is its agent's first model call."))]
         return [line(muted("Only a tool call or a model call has a previous call to compare with."))]
-    return Document(_since(study, previous, index, lens))
+    return Document(_since(loaded, previous, index, lens))
 
 
-def _since(study: Study, previous: int, index: int, lens: Lens) -> Iterator[Line]:
-    before, after = study.shape.operations[previous], study.shape.operations[index]
+def _since(loaded: LoadedTrace, previous: int, index: int, lens: Lens) -> Iterator[Line]:
+    before, after = loaded.shape.operations[previous], loaded.shape.operations[index]
     gap = None if before.end is None or after.start is None else after.start - before.end
     later = muted(f", {duration(gap)} after it" if gap is not None and gap > 0 else "")
     yield line("From ", link(previous), " to ", link(index), later)

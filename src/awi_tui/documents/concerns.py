@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from awi_engine.results.warnings import damage_warnings
 from awi_engine.rules.findings import Entry, describe_impact
-from awi_tui.feed.study import Appraisal, Ruling, Study
-from awi_tui.state.lens import Lens
+from awi_tui.documents.lens import Lens
+from awi_tui.feed.loaded import LoadedTrace, PolicyVerdict, TraceSummary
 
 _VERDICTS = {"violated": "high", "unverifiable": "warning", "satisfied": "ok"}
 
@@ -19,7 +19,7 @@ class Concern(Struct):
     title: str
     operations: list[int] = []
     entry: Entry | None = None
-    ruling: Ruling | None = None
+    verdict: PolicyVerdict | None = None
 
     @property
     def waste(self) -> list[str]:
@@ -36,29 +36,29 @@ class Concern(Struct):
         return self.is_fault or self.kind == "unverifiable"
 
 
-def concerns_of(appraisal: Appraisal, lens: Lens) -> list[Concern]:
+def concerns_of(summary: TraceSummary, lens: Lens) -> list[Concern]:
     """Broken policy rules come first: their owner asked for them."""
-    verdicts = verdicts_of(appraisal, lens)
+    verdicts = verdicts_of(summary, lens)
     return [
         *(each for each in verdicts if each.is_fault),
-        *map(_of_entry, appraisal.entries),
+        *map(_of_entry, summary.entries),
         *(each for each in verdicts if not each.is_fault),
-        *(Concern("warning", "warning", "WARNING", sentence) for sentence in warnings_of(appraisal, lens)),
+        *(Concern("warning", "warning", "WARNING", sentence) for sentence in warnings_of(summary, lens)),
     ]
 
 
-def verdicts_of(appraisal: Appraisal, lens: Lens) -> list[Concern]:
+def verdicts_of(summary: TraceSummary, lens: Lens) -> list[Concern]:
     """Worst first."""
     return [
-        _of_ruling(ruling, number, lens)
-        for verdict in _VERDICTS
-        for number, ruling in enumerate(appraisal.rulings, 1)
-        if ruling.verdict == verdict
+        _of_verdict(verdict, number, lens)
+        for outcome in _VERDICTS
+        for number, verdict in enumerate(summary.verdicts, 1)
+        if verdict.verdict == outcome
     ]
 
 
-def warnings_of(appraisal: Appraisal, lens: Lens) -> list[str]:
-    diagnosis = appraisal.diagnosis
+def warnings_of(summary: TraceSummary, lens: Lens) -> list[str]:
+    diagnosis = summary.diagnosis
     return [*damage_warnings([diagnosis.damage], lambda file: lens.file([file]) or "input"), *diagnosis.warnings]
 
 
@@ -68,20 +68,20 @@ def _of_entry(entry: Entry) -> Concern:
     return Concern("finding", lead.severity, label, lead.title, lead.operations, entry)
 
 
-def _of_ruling(ruling: Ruling, number: int, lens: Lens) -> Concern:
+def _of_verdict(verdict: PolicyVerdict, number: int, lens: Lens) -> Concern:
     """A policy's ids and messages name paths and commands, so they are private too."""
-    name, message = (f"rule {number}", "") if lens.private else (lens.title(ruling.rule_id), ruling.message)
-    label, title = f"{ruling.verdict.upper()} {name}", message or ruling.reason
-    return Concern(ruling.verdict, _VERDICTS[ruling.verdict], label, title, ruling.operations, ruling=ruling)
+    name, message = (f"rule {number}", "") if lens.private else (lens.title(verdict.rule_id), verdict.message)
+    label, title = f"{verdict.verdict.upper()} {name}", message or verdict.reason
+    return Concern(verdict.verdict, _VERDICTS[verdict.verdict], label, title, verdict.operations, verdict=verdict)
 
 
 class Concerns:
     """Those of one version of a trace."""
 
-    def __init__(self, study: Study, lens: Lens) -> None:
-        self.study = study
-        self.items = concerns_of(study.appraisal, lens)
-        places = study.outline.places
+    def __init__(self, loaded: LoadedTrace, lens: Lens) -> None:
+        self.loaded = loaded
+        self.items = concerns_of(loaded.summary, lens)
+        places = loaded.outline.places
         self.worst: dict[int, int] = {}  # by place: the first fault that names it
         for number, concern in enumerate(self.items):
             for index in concern.operations if concern.is_fault else ():
@@ -92,9 +92,9 @@ class Concerns:
         """Stays the same while the trace grows."""
         concern = self.items[number]
         if concern.entry is None:
-            return concern.kind, concern.ruling.rule_id if concern.ruling else concern.title
+            return concern.kind, concern.verdict.rule_id if concern.verdict else concern.title
         first = concern.operations[:1]
-        return ("calls", self.study.shape.operations[first[0]].id) if first else ("run", concern.label)
+        return ("calls", self.loaded.shape.operations[first[0]].id) if first else ("run", concern.label)
 
     def find(self, identity: tuple[str, str]) -> int | None:
         return next((number for number in range(len(self.items)) if self.identity(number) == identity), None)

@@ -8,6 +8,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 
 from awi_engine.privacy.sanitize import sanitize
 
+STEP = 2  # of indentation
 LONGEST_LINE = 4000  # longer ones are held in pieces, so that wrapping one never takes long
 _LEAD = re.compile(r" *(?:[-+$] +)?")  # further rows hang under what follows it
 _PATH = re.compile(r"(?!\w+://)[^\s/]*/\S*")

@@ -1,37 +1,35 @@
-"""Where the reader is in a comparison. Plain Python."""
+"""Where the reader is in a comparison."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Callable, Sequence
 
 from awi_engine.analysis.diff.rows import Row
-from awi_engine.results.diff.build import counts_of
 from awi_engine.results.diff.comparison import Comparison
 from awi_engine.rules.findings import Finding, entries
-from awi_tui.state.lens import Lens
+from awi_tui.documents.diff import Flagged
+from awi_tui.documents.lens import Lens
+from awi_tui.state.jobs import JobPool
 from awi_tui.state.scrolling import Window
-from awi_tui.state.tree import next_of
+from awi_tui.state.search import Search, matcher, scan
+from awi_tui.state.tree import holds, next_of
 
-Page = Literal["calls", "summary", "help"]
 
-
-class Board:
+class DiffView:
     """A row's *place* is its number among all the rows, whether or not they are shown."""
 
-    def __init__(self, comparison: Comparison, lens: Lens) -> None:
-        self.comparison, self.lens = comparison, lens
+    def __init__(self, comparison: Comparison, pool: JobPool, say: Callable[[str], None]) -> None:
+        self.comparison, self.say = comparison, say
         rows = comparison.rows
-        self.counts = counts_of(rows)
         self.differences = [place for place, row in enumerate(rows) if row.is_difference]
-        self.gone, self.new = _by_operation(comparison.gone), _by_operation(comparison.new)
+        self.flagged = Flagged(_by_operation(comparison.gone), _by_operation(comparison.new))
         self.findings = self._places_of_findings()
         self.shown: Sequence[int] = range(len(rows))
         self.window = Window(len(rows))
-        self.page: Page = "calls"
+        self.search = Search(pool)
+        self.summarising = False  # the summary has the screen
         self.reading = self.zoomed = False  # `reading`: the keys act on the detail pane
-        self.notice = ""
         if self.differences:
-            self._go_to(self.differences[0])
+            self.go_to(self.differences[0])
 
     @property
     def place(self) -> int | None:
@@ -58,29 +56,46 @@ class Board:
         self.shown = range(len(self.comparison.rows)) if self.filtered else self.differences
         self.window.refill(len(self.shown), bisect_left(self.shown, place))
 
-    def turn_to(self, page: Page) -> None:
-        self.page = "calls" if page == self.page else page
+    def step_match(self, step: int) -> None:
+        self._step_among([place for place in self.search.matches if holds(self.shown, place)], step, "No match.")
 
-    def back(self) -> None:
-        if self.page != "calls":
-            self.page = "calls"
+    def find(self, text: str, lens: Lens, origin: int | None = None) -> None:
+        """In either run's calls. With an `origin`, goes to the first match from there on."""
+        comparison, start = self.comparison, self.place or 0 if origin is None else origin
+        in_a, in_b = (matcher(text, side.shape.operations, lens) for side in (comparison.a, comparison.b))
+
+        def matches(place: int) -> bool:
+            row = comparison.rows[place]
+            return bool((row.a and in_a(row.a.index)) or (row.b and in_b(row.b.index)))
+
+        self.search.start(text, scan(matches, self.shown, start, lens), start, None if origin is None else self.go_to)
+
+    def back(self, lens: Lens) -> bool:
+        """Undoes the most passing thing. False if there was none."""
+        if self.summarising:
+            self.summarising = False
         elif self.reading or self.zoomed:
             self.reading = self.zoomed = False
+        elif self.search.text:
+            self.find("", lens)
         elif self.filtered:
             self.toggle_filter()
+        else:
+            return False
+        return True
 
-    def _step_among(self, places: list[int], step: int, none: str) -> None:
+    def _step_among(self, places: Sequence[int], step: int, none: str) -> None:
         if not places:
-            self.notice = none
+            self.say(none)
             return
         here = self.place or 0
         place = places[next_of(places, here, step)]
         if (place - here) * step <= 0:
-            self.notice = f"Went round to the {'first' if step > 0 else 'last'}."
-        self._go_to(place)
+            self.say(f"Went round to the {'first' if step > 0 else 'last'}.")
+        self.go_to(place)
 
-    def _go_to(self, place: int) -> None:
-        self.page = "calls"
+    def go_to(self, place: int) -> None:
+        self.summarising = False
         self.window.jump_to(bisect_left(self.shown, place))
 
     def _places_of_findings(self) -> list[int]:

@@ -7,7 +7,7 @@ from typing import overload
 from msgspec import msgpack
 
 from awi_engine.core.gc_control import gc_paused
-from awi_tui.state.text import Line
+from awi_tui.text.lines import Line
 
 _PAGE = 500
 _decode = msgpack.Decoder(list[Line]).decode

@@ -11,9 +11,9 @@ from awi_engine.analysis.shape import TOP
 from awi_engine.core.errors import AwiError
 from awi_engine.core.model import Operation, OperationType
 from awi_engine.core.times import MILLISECOND, MINUTE, SECOND
+from awi_tui.documents.lens import Lens
+from awi_tui.feed.loaded import LoadedTrace
 from awi_tui.feed.outline import count_between
-from awi_tui.feed.study import Study
-from awi_tui.state.lens import Lens
 from awi_tui.state.search import matcher
 from awi_tui.state.tree import Subset
 
@@ -25,7 +25,7 @@ _STATUSES = ("ok", "error", "declined", "unknown")
 _STRIDE = 200
 
 
-class Sieve(Struct, frozen=True):
+class Filter(Struct, frozen=True):
     """An operation passes if every term holds."""
 
     text: str = ""  # as typed
@@ -37,7 +37,7 @@ class Sieve(Struct, frozen=True):
     lean: bool = False  # plumbing and wrappers are hidden
 
 
-def parse_sieve(text: str, *, lean: bool = False) -> Sieve:
+def parse_filter(text: str, *, lean: bool = False) -> Filter:
     words, slow, flagged = [], None, False
     types: set[str] = set()
     statuses: set[str] = set()
@@ -55,7 +55,7 @@ def parse_sieve(text: str, *, lean: bool = False) -> Sieve:
                 flagged = True
             case _:
                 words.append(term)
-    return Sieve(text.strip(), tuple(words), frozenset(types), frozenset(statuses), slow, flagged, lean)
+    return Filter(text.strip(), tuple(words), frozenset(types), frozenset(statuses), slow, flagged, lean)
 
 
 def _choices(name: str, value: str, known: tuple[str, ...]) -> list[str]:
@@ -64,24 +64,24 @@ def _choices(name: str, value: str, known: tuple[str, ...]) -> list[str]:
     return chosen
 
 
-def sift(sieve: Sieve, study: Study, lens: Lens, flagged: Container[int]) -> Iterator[Subset | None]:
+def apply_filter(wanted: Filter, loaded: LoadedTrace, lens: Lens, flagged: Container[int]) -> Iterator[Subset | None]:
     """Yields None while it works, and then what passes, with its ancestors. `flagged` holds places."""
-    outline, parents = study.outline, study.shape.parents
-    passes, indices = _test(sieve, study, lens, flagged), outline.indices
-    wanted = bytearray(len(indices))  # by index
+    outline, parents = loaded.outline, loaded.shape.parents
+    passes, indices = _test(wanted, loaded, lens, flagged), outline.indices
+    kept = bytearray(len(indices))  # by index
     for place in reversed(range(len(indices))):
         index = indices[place]
-        if wanted[index] or passes(index):
-            wanted[index] = True
+        if kept[index] or passes(index):
+            kept[index] = True
             if parents[index] != TOP:
-                wanted[parents[index]] = True
+                kept[parents[index]] = True
         if not place % _STRIDE:
             yield None
 
     places, levels = array("i"), array("i", bytes(4 * len(indices)))
     open_ends: list[int] = []
     for place, index in enumerate(indices):
-        if wanted[index] and not (sieve.lean and place not in flagged and _is_plumbing(study, place)):
+        if kept[index] and not (wanted.lean and place not in flagged and _is_plumbing(loaded, place)):
             while open_ends and open_ends[-1] <= place:
                 open_ends.pop()
             places.append(place)
@@ -90,18 +90,18 @@ def sift(sieve: Sieve, study: Study, lens: Lens, flagged: Container[int]) -> Ite
     yield Subset(places, levels)
 
 
-def _test(sieve: Sieve, study: Study, lens: Lens, flagged: Container[int]) -> Callable[[int], bool]:
-    operations, places, slow = study.shape.operations, study.outline.places, sieve.slow
+def _test(wanted: Filter, loaded: LoadedTrace, lens: Lens, flagged: Container[int]) -> Callable[[int], bool]:
+    operations, places, slow = loaded.shape.operations, loaded.outline.places, wanted.slow
     tests: list[Callable[[int], bool]] = []
-    if sieve.types:
-        tests.append(lambda index: operations[index].type in sieve.types)
-    if sieve.statuses:
-        tests.append(lambda index: _status(operations[index]) in sieve.statuses)
+    if wanted.types:
+        tests.append(lambda index: operations[index].type in wanted.types)
+    if wanted.statuses:
+        tests.append(lambda index: _status(operations[index]) in wanted.statuses)
     if slow is not None:
         tests.append(lambda index: (took := operations[index].duration) is not None and took >= slow)
-    if sieve.flagged:
+    if wanted.flagged:
         tests.append(lambda index: places[index] in flagged)
-    tests += [matcher(word, study, lens) for word in sieve.words]
+    tests += [matcher(word, operations, lens) for word in wanted.words]
     return tests[0] if len(tests) == 1 else lambda index: all(test(index) for test in tests)
 
 
@@ -109,9 +109,9 @@ def _status(operation: Operation) -> str:
     return "declined" if operation.declined else operation.status
 
 
-def _is_plumbing(study: Study, place: int) -> bool:
+def _is_plumbing(loaded: LoadedTrace, place: int) -> bool:
     """A framework's own step, or a wrapper around one child of its own kind, unless a failure starts in it."""
-    shape, outline = study.shape, study.outline
+    shape, outline = loaded.shape, loaded.outline
     index = outline.indices[place]
     operation, children = shape.operations[index], shape.children.get(index, ())
     if operation.mark or (operation.failed and count_between(outline.failed, place, outline.ends[place]) == 1):
