@@ -1,102 +1,74 @@
-"""Estimated prices in US dollars, from the table that ships with genai-prices. Nothing is fetched."""
+"""What an operation's usage costs, in US dollars, by kind of token."""
 
-from bisect import bisect_left
-from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from typing import Any, NamedTuple
 
+from msgspec import Struct
+
+from awi_engine.analysis.price_list import Schedule, Tariff, schedule_of
+from awi_engine.core.config import Prices, Rates, is_listed
 from awi_engine.core.model import Operation
-from awi_engine.core.times import MINUTE
-
-_SLOT = 30 * MINUTE  # prices change with the date, and a few with the time of day
-_LATEST = 3_000_000  # a slot far ahead: an untimed call gets the newest price whatever the clock says
-_MILLION = 10**6
 
 
-class _Rates(NamedTuple):
-    request: float
-    input: float
-    cache_read: float
-    cache_write: float
-    cache_write_1h: float
-    output: float
+class Price(Struct, frozen=True, gc=False):
+    input: float = 0.0  # of the tokens that were neither read from the cache nor written to it
+    cache_read: float = 0.0
+    cache_write: float = 0.0
+    output: float = 0.0
+    fees: float = 0.0  # for requests and searches; also a recorded cost that cannot be split
+    at_least: bool = False  # a dearer tier, or a search, has no known price
 
+    @property
+    def total(self) -> float:
+        return self.input + self.cache_read + self.cache_write + self.output + self.fees
 
-class _Tariff:
-    """One model's prices. The library takes 0.2 ms a call, so it is asked once for each tier's rates."""
-
-    def __init__(self, price: Any) -> None:
-        self._price = price
-        self._edges = sorted({tier.start for each in vars(price).values() for tier in getattr(each, "tiers", ())})
-        self._rates: dict[int, _Rates] = {}
-
-    def rates(self, prompt: int) -> _Rates:
-        tier = bisect_left(self._edges, prompt)
-        if tier not in self._rates:
-            self._rates[tier] = self._measure(self._edges[tier - 1] + 1 if tier else 1)
-        return self._rates[tier]
-
-    def _measure(self, size: int) -> _Rates:
-        from genai_prices import Usage
-
-        def total(**counts: int) -> Any:
-            return self._price.calc_price(Usage(**counts))["total_price"]
-
-        request = total(input_tokens=0)
-        shares: list[dict[str, int]] = [
-            {},
-            {"cache_read_tokens": size},
-            {"cache_write_tokens": size},
-            {"cache_write_tokens": size, "cache_write_1h_tokens": size},
-        ]
-        inputs = [(total(input_tokens=size, **share) - request) / size for share in shares]
-        output = (total(input_tokens=size, output_tokens=_MILLION) - total(input_tokens=size)) / _MILLION
-        return _Rates(*map(float, (request, *inputs, output)))
-
-
-_tariffs: dict[int, _Tariff] = {}  # by the identity of the library's price, which lives as long as we do
+    def scaled_to(self, total: float) -> "Price":
+        """A cost that is known otherwise, split in the same proportions."""
+        if not self.total:
+            return Price(fees=total)
+        parts = (self.input, self.cache_read, self.cache_write, self.output, self.fees)
+        plain, read, written, output, fees = (part * total / self.total for part in parts)
+        return Price(plain, read, written, output, fees)
 
 
 @lru_cache(maxsize=1024)
-def _listing(model: str, provider: str | None) -> Any:
-    from genai_prices.data_snapshot import get_snapshot
-
-    prefix, _, bare = model.rpartition("/")
-    for name, seller in ((model, provider), (bare, prefix or provider), (model, None), (bare, None)):
-        try:
-            return get_snapshot().find_provider_model(name, None, seller, None)[1]
-        except LookupError:
-            continue
-    return None
+def _schedule(model: str, provider: str | None, tier: str | None, prices: Prices) -> Schedule | None:
+    names = {model.lower(), model.lower().rpartition("/")[2]}
+    for pattern, rates in prices:
+        if any(is_listed(name, (pattern.lower(),)) for name in names):
+            return Schedule((), ((Tariff((), (rates,)),),))
+    return schedule_of(model, provider, tier)
 
 
-@lru_cache(maxsize=4096)
-def _tariff(model: str, provider: str | None, slot: int) -> _Tariff | None:
-    if (listing := _listing(model[:200], provider)) is None:
-        return None
-    price = listing.get_prices(datetime.fromtimestamp(0, UTC) + timedelta(minutes=30 * min(max(slot, 0), _LATEST)))
-    if id(price) not in _tariffs:
-        _tariffs[id(price)] = _Tariff(price)
-    return _tariffs[id(price)]
-
-
-def list_price(operation: Operation) -> float | None:
-    """What an operation's own usage costs at its own model's prices. None if either is unknown."""
+def _tariff(operation: Operation, prices: Prices) -> tuple[Rates, bool] | None:
     usage = operation.usage
     if usage is None or operation.model is None or (usage.input is None and usage.output is None):
         return None
-    slot = _LATEST if operation.start is None else operation.start // _SLOT
-    if (tariff := _tariff(operation.model, operation.provider, slot)) is None:
+    if (schedule := _schedule(operation.model, operation.provider, usage.tier, prices)) is None:
         return None
+    tariff = schedule.at(operation.start)
     # A whole run's total says nothing of how long any one prompt was, so it takes the lowest tier.
-    rates = tariff.rates((usage.input or 0) if operation.type == "model" else 0)
+    prompt = (usage.input or 0) // max(usage.calls, 1) if operation.type == "model" else 0
+    return tariff.for_prompt(prompt), tariff.at_least
+
+
+def rates_of(operation: Operation, prices: Prices = ()) -> Rates | None:
+    """What each kind of token cost in this call. The first of the user's `prices` that matches wins over the list."""
+    found = _tariff(operation, prices)
+    return found[0] if found else None
+
+
+def price_of(operation: Operation, prices: Prices = ()) -> Price | None:
+    """What an operation's own usage costs at its own model's rates. None if either is unknown."""
+    if (usage := operation.usage) is None or (found := _tariff(operation, prices)) is None:
+        return None
+    rates, at_least = found
     read, written = usage.cache_read or 0, usage.cache_write or 0
     kept = min(usage.cache_write_1h or 0, written)
-    return (
-        rates.request
-        + rates.input * max((usage.input or 0) - read - written, 0)
-        + rates.cache_read * read
-        + rates.cache_write * (written - kept)
-        + rates.cache_write_1h * kept
-        + rates.output * (usage.output or 0)
+    return Price(
+        rates.input * max((usage.input or 0) - read - written, 0),
+        rates.cache_read * read,
+        rates.cache_write * (written - kept) + rates.cache_write_1h * kept,
+        rates.output * (usage.output or 0),
+        rates.request * usage.calls + rates.web_search * usage.web_searches,
+        at_least or bool(usage.web_searches and not rates.web_search),
     )

@@ -1,0 +1,45 @@
+"""Where we keep files of our own, and how they are written."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+_NAME = "awi-tui"
+
+
+def cache_folder() -> Path:
+    """For what can be worked out again."""
+    from platformdirs import user_cache_path
+
+    return user_cache_path(_NAME, appauthor=False)
+
+
+def data_folder() -> Path:
+    """For what the user wrote."""
+    from platformdirs import user_data_path
+
+    return user_data_path(_NAME, appauthor=False)
+
+
+def write_private(path: Path, data: bytes, *, durable: bool = False) -> None:
+    """Only the user can read it, and nobody sees it half written. A `durable` file also outlasts a power cut."""
+    import tempfile
+
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(descriptor)
+        os.replace(draft, path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def digest(value: Any) -> str:
+    """A name for plain values that does not give them away: 32 hexadecimal digits."""
+    import hashlib  # loading OpenSSL takes 4 ms
+
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]
