@@ -30,12 +30,21 @@ class Price(Struct, frozen=True, gc=False):
         return Price(plain, read, written, output, fees)
 
 
+def _own_rates(prices: Prices, model: str) -> Rates | None:
+    """A model's own name wins over a pattern, and a longer pattern over a shorter one."""
+    names = (model.lower(), model.lower().rpartition("/")[2])
+    fitting = [entry for entry in prices if any(is_listed(name, (entry[0].lower(),)) for name in names)]
+    return max(fitting, key=lambda entry: (entry[0].lower() in names, len(entry[0])))[1] if fitting else None
+
+
+def is_priced_by(prices: Prices, model: str | None) -> bool:
+    return bool(prices and model and _own_rates(prices, model))
+
+
 @lru_cache(maxsize=1024)
 def _schedule(model: str, provider: str | None, tier: str | None, prices: Prices) -> Schedule | None:
-    names = {model.lower(), model.lower().rpartition("/")[2]}
-    for pattern, rates in prices:
-        if any(is_listed(name, (pattern.lower(),)) for name in names):
-            return Schedule((), ((Tariff((), (rates,)),),))
+    if rates := _own_rates(prices, model):
+        return Schedule((), ((Tariff((), (rates,)),),))
     return schedule_of(model, provider, tier)
 
 
@@ -52,7 +61,7 @@ def _tariff(operation: Operation, prices: Prices) -> tuple[Rates, bool] | None:
 
 
 def rates_of(operation: Operation, prices: Prices = ()) -> Rates | None:
-    """What each kind of token cost in this call. The first of the user's `prices` that matches wins over the list."""
+    """What each kind of token cost in this call. The user's `prices` win over the list."""
     found = _tariff(operation, prices)
     return found[0] if found else None
 

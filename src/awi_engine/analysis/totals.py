@@ -7,11 +7,16 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from awi_engine.analysis.pricing import list_price
+from awi_engine.analysis.pricing import Price, is_priced_by, price_of
 from awi_engine.analysis.shape import Shape
+from awi_engine.core.config import Prices
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Usage
 
 N = TypeVar("N", int, float)
+_ROUNDING = 0.005  # a share of a stated cost, and
+_SMALLEST = 0.00005  # an amount in dollars, by which it may differ from ours and still agree
+_UNCOUNTED = (DamageKind.MISSING_SUBAGENT, DamageKind.UNKNOWN_USAGE, DamageKind.FEWER_CALLS)
 
 
 def known_sum(values: Iterable[N | None]) -> N | None:
@@ -32,7 +37,7 @@ class Totals(Struct):
     cost: float | None = None  # US dollars: as recorded, else estimated
     duration: int | None = None  # the operations' own durations added up
     unmetered: int = 0  # model calls whose usage is unrecorded, partial or a placeholder: tokens are a lower bound
-    unpriced: int = 0  # operations with usage and no price
+    unpriced: int = 0  # operations with usage and no price, or only part of one
 
     @property
     def tokens(self) -> int | None:
@@ -61,24 +66,61 @@ def _is_partial(usage: Usage) -> bool:
 
 
 class Meter:
-    """Adds up operations of one trace. Prices take a third of a second to import, so they are there if `priced`."""
+    """Adds up operations of one trace. Prices can be slow to load, so they are there only if `priced`."""
 
-    def __init__(self, shape: Shape, *, priced: bool) -> None:
-        self.shape, self.priced = shape, priced
+    def __init__(self, shape: Shape, *, priced: bool, prices: Prices = ()) -> None:
+        self.shape, self.priced, self.prices = shape, priced, prices
         self._beneath: dict[int, Totals] = {}
 
     @cached_property
     def costs(self) -> dict[int, float | None]:
         """Dollars on each operation where they count: as recorded, else estimated, else None."""
-        shape, operations = self.shape, self.shape.operations
-        costs: dict[int, float | None] = {}
-        for index in shape.billed:
-            if (cost := operations[index].cost) is not None and cost.currency == "USD":
-                costs[index] = cost.amount
-        covered = set(costs).union(*(shape.beneath(index) for index in costs if operations[index].type != "model"))
-        for index in shape.metered - covered:
-            costs[index] = list_price(operations[index])
-        return costs
+        return self._recorded | {index: price and price.total for index, price in self._estimates.items()}
+
+    def price(self, index: int) -> Price | None:
+        """An operation's entry in `costs`, split by kind of token. A recorded cost is split as the list would."""
+        if (recorded := self._recorded.get(index)) is None:
+            return self._estimates.get(index)
+        return (price_of(self.shape.operations[index], self.prices) or Price()).scaled_to(recorded)
+
+    @cached_property
+    def _recorded(self) -> dict[int, float]:
+        bills = ((index, self.shape.operations[index].cost) for index in self.shape.billed)
+        return {index: cost.amount for index, cost in bills if cost is not None and cost.currency == "USD"}
+
+    @cached_property
+    def _listed(self) -> dict[int, Price | None]:
+        shape, operations, recorded = self.shape, self.shape.operations, self._recorded
+        covered = set(recorded).union(*(shape.beneath(each) for each in recorded if operations[each].type != "model"))
+        return {index: price_of(operations[index], self.prices) for index in sorted(shape.metered - covered)}
+
+    @cached_property
+    def shortfall(self) -> float:
+        """By how much the run's own cost is above ours, or below if negative. The user's own prices are not doubted."""
+        stated = self.shape.trace.stated_cost
+        if not stated or not self._listed:
+            return 0.0
+        if any(is_priced_by(self.prices, self.shape.operations[index].model) for index in self._listed):
+            return 0.0
+        gap = stated - sum(self._recorded.values()) - sum(price.total for price in self._listed.values() if price)
+        return gap if abs(gap) > max(stated * _ROUNDING, _SMALLEST) else 0.0
+
+    @cached_property
+    def _estimates(self) -> dict[int, Price | None]:
+        """A higher cost that the run states is shared out: by tokens among the unpriced, else by price among all."""
+        listed, gap = self._listed, self.shortfall
+        if gap <= 0:
+            return listed
+        total = sum(price.total for price in listed.values() if price)
+        unpriced = [index for index, price in listed.items() if price is None or not total]
+        if not unpriced:
+            return {
+                index: price and price.scaled_to(price.total * (1 + gap / total)) for index, price in listed.items()
+            }
+        usages = {index: self.shape.operations[index].usage or Usage() for index in unpriced}
+        weights = {index: max((usage.input or 0) + (usage.output or 0), 1) for index, usage in usages.items()}
+        share = gap / sum(weights.values())
+        return listed | {index: Price(fees=share * weight) for index, weight in weights.items()}
 
     def totals(self, indices: Iterable[int] | None = None) -> Totals:
         """Of the given operations alone, without their descendants; by default of the whole trace."""
@@ -89,21 +131,31 @@ class Meter:
         models = [index for index in chosen if index in shape.model_calls]
         usages = [usage for index in chosen if index in shape.metered and (usage := shape.operations[index].usage)]
         costs = [self.costs[index] for index in chosen if index in self.costs] if self.priced else []
+        estimates = [self._estimates.get(index) for index in chosen] if costs else []
+        unmetered = sum(map(_is_partial, usages)) + sum(map(self._lacks_usage, models))
+        if len(chosen) == len(shape.operations):
+            unmetered = 0 if shape.trace.totalled else unmetered + self.may_be_short
         return Totals(
             operations=len(operations),
             tool_calls=len(tools),
             failed_tool_calls=sum(tool.failed for tool in tools),
             declined_tool_calls=sum(tool.declined for tool in tools),
-            model_calls=len(models),
+            model_calls=sum(usage.calls if (usage := shape.operations[index].usage) else 1 for index in models),
             input_tokens=known_sum([usage.input for usage in usages]),
             output_tokens=known_sum([usage.output for usage in usages]),
             cache_read_tokens=known_sum([usage.cache_read for usage in usages]),
             cache_write_tokens=known_sum([usage.cache_write for usage in usages]),
             cost=known_sum(costs),
             duration=known_sum([operation.duration for operation in operations]),
-            unmetered=sum(map(_is_partial, usages)) + sum(map(self._lacks_usage, models)),
-            unpriced=costs.count(None),
+            unmetered=unmetered,
+            unpriced=costs.count(None) + sum(price.at_least for price in estimates if price),
         )
+
+    @cached_property
+    def may_be_short(self) -> bool:
+        """Whether the run has records, and so perhaps tokens, that were not read."""
+        trace = self.shape.trace
+        return not trace.totalled and any(damage.lost or damage.kind in _UNCOUNTED for damage in trace.damage)
 
     def impact(self, wasted: Iterable[int]) -> Totals:
         """Of some calls and all that ran inside them, with nothing counted twice."""

@@ -7,12 +7,28 @@ from functools import lru_cache
 from msgspec import Struct
 
 
+class Rates(Struct, frozen=True, array_like=True):
+    """US dollars for one of each."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+    cache_write_1h: float
+    request: float = 0.0
+    web_search: float = 0.0
+
+
+Prices = tuple[tuple[str, Rates], ...]  # by a model's name, or a shell pattern for it
+
+
 class Config(Struct, frozen=True):
     rules: dict[str, dict[str, int]] = {}  # by rule id, only what the user set
     ignore_paths: tuple[str, ...] = ()
     exempt_tools: tuple[str, ...] = ()
     polling_tools: tuple[str, ...] = ()
     state_changing_tools: tuple[str, ...] = ()
+    prices: Prices = ()
 
 
 DEFAULTS = Config()

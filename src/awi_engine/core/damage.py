@@ -41,6 +41,12 @@ class DamageKind(Enum):
     NOT_A_TRAJECTORY = Loss.CERTAIN, "a record that is no trajectory was skipped"
     EMPTY_RUN = Loss.NONE, "a run that holds nothing was skipped"
 
+    # Against the producer's own figures
+    UNKNOWN_USAGE = Loss.NONE, "a record of an unknown type holds token counts, which may be missing from the totals"
+    BELOW_STATED = Loss.NONE, "the run's own totals are above those of its calls, and are used"
+    ABOVE_STATED = Loss.NONE, "the run's own totals are below those of its calls, and are not used"
+    FEWER_CALLS = Loss.POSSIBLE, "fewer calls were found than the run says that it made"
+
     # Spans
     NOT_A_SPAN = Loss.CERTAIN, "an entry that is not a span was skipped"
     BROKEN_PROTOBUF = Loss.CERTAIN, "a protobuf message that is damaged or cut short was skipped"

@@ -56,6 +56,9 @@ class Usage(Struct, gc=False):
     cache_write: int | None = None
     cache_write_1h: int | None = None  # the share of `cache_write` that is kept, and priced, for an hour
     at_least: bool = False  # a count is known to be a placeholder, so sums and prices are lower bounds
+    calls: int = 1  # how many model calls it adds up
+    tier: str | None = None  # of service, unless the standard one: fast, priority, flex, batch
+    web_searches: int = 0  # that the provider ran, and charges a fee for
 
 
 class Cost(Struct, frozen=True, gc=False):
@@ -170,6 +173,8 @@ class Trace(Struct):
     capture_hint: str | None = None  # our sentence on what to switch on so that arguments are recorded
     metadata: dict[str, Any] | None = None
     damage: list[Damage] = []
+    totalled: bool = False  # its producer's own totals cover it, so its sum is whole even where a call's is not
+    stated_cost: float | None = None  # US dollars, as its producer has it for the whole run
     agent: str | None = None  # the coding agent that wrote it, as a key of `formats.AGENTS`
 
     files: dict[str, str] = {}  # file -> its format

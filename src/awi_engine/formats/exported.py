@@ -44,7 +44,7 @@ OPERATION_FIELDS = (
     *("model", "provider", "messages", "call_id", "issued_by", "continues", "mark", "cwd", "exit_code", "decision"),
     *("declined", "poll", "delegates", "garbled", "unnamed"),
 )
-TRACE_FIELDS = ("name", "ordered", "conversational", "cwd", "harness", "harness_known")
+TRACE_FIELDS = ("name", "ordered", "conversational", "cwd", "harness", "harness_known", "totalled", "stated_cost")
 
 Count = Annotated[int, Meta(ge=0, le=MAX_SAFE_INTEGER)]
 _Facts = TypeVar("_Facts")
@@ -71,6 +71,9 @@ class UsageFacts(Facts):
     cache_write_tokens: Count | None = None
     hour_cache_write_tokens: Count | None = None
     lower_bound: bool = False
+    calls: Count = 1
+    tier: str | None = None
+    web_searches: Count = 0
 
 
 class RequestFacts(Facts):
@@ -148,6 +151,8 @@ class TraceFacts(Facts):
     cwd: str | None = None
     harness: str | None = None
     harness_known: bool = True
+    totalled: bool = False
+    stated_cost: Annotated[float, Meta(ge=0)] | None = None
     ending: EndingFacts | None = None
     incomplete: bool = False  # operations may have been lost when the original was read
     lost: bool = False  # and a record certainly was

@@ -49,7 +49,8 @@ def reconciled(trace: Trace, statements: Sequence[Stated]) -> Trace:
         calls = [each for each in spenders if _covers(stated, each, models)]
         rest, differences = _compare(stated, calls, trace.operations)
         damage += differences
-        if stated.usage is not None and not any(each.kind is DamageKind.ABOVE_STATED for each in differences):
+        short = any(each.kind is DamageKind.ABOVE_STATED for each in differences)
+        if stated.usage and stated.usage.input and stated.usage.output is not None and not short:
             covered.update(each.id for each in calls)
         if rest is not None:
             rest.id = f"~~{len(rests):04d}"  # after all others, whose `op-N` it must not change
