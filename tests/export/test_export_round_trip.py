@@ -168,6 +168,7 @@ def test_every_field_of_the_model_travels(target):
         "messages": [{"role": "user", "content": "hi"}],
         "requests": (Request("t", None, "c"),),
         "exit_code": 0,
+        "worked": 5,
         "issued_by": first,
         "continues": first,
         "decision": "deny",

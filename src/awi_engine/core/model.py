@@ -138,6 +138,7 @@ class Operation(Struct, gc=False):
     instructions: Any = None  # payload: the system prompt of a model call, as text
     tool_definitions: Any = None  # payload: the tools on offer to it, each {"name", "description", "parameters"}
     finish_reason: FinishReason | None = None  # why its reply ended
+    worked: int | None = None  # a tool's own running time, where that is told apart from any wait for approval
 
     @property
     def identity(self) -> str:

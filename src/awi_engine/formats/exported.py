@@ -42,7 +42,7 @@ OPERATION_KEY = "awi.operation"  # in a native operation's metadata; a span attr
 # These have the same name and value on the model and in the facts.
 OPERATION_FIELDS = (
     *("model", "provider", "messages", "call_id", "issued_by", "continues", "mark", "cwd", "exit_code", "decision"),
-    *("declined", "poll", "delegates", "garbled", "unnamed"),
+    *("declined", "poll", "delegates", "garbled", "unnamed", "worked"),
 )
 TRACE_FIELDS = ("name", "ordered", "conversational", "cwd", "harness", "harness_known", "totalled", "stated_cost")
 
@@ -107,6 +107,7 @@ class OperationFacts(Facts):
     delegates: bool = False
     garbled: bool = False
     unnamed: bool = False
+    worked: Count | None = None
     usage: UsageFacts | None = None
     error_kind: str | None = None
     tests: TestFacts | None = None
