@@ -15,6 +15,8 @@ SCHEMAS = {
     "policy": "policy.file:PolicyFile",
     "report": "results.report.shapes:ReportValue",
     "stats": "results.stats.shapes:StatsValue",
+    "cost": "results.cost.shapes:CostValue",
+    "changes": "results.changes.shapes:ChangesValue",
     "check": "results.check.shapes:CheckValue",
     "recheck": "results.check.shapes:RecheckValue",
     "diff": "results.diff.shapes:DiffResult",

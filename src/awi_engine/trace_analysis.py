@@ -20,6 +20,9 @@ from awi_engine.rules.ruleset import RuleSet, builtin_rules
 from awi_engine.rules.running import findings_of, run_rules
 
 if TYPE_CHECKING:
+    from awi_engine.analysis.changes import ChangedFile
+    from awi_engine.analysis.conversation import Conversation
+    from awi_engine.analysis.cost.model import Costs
     from awi_engine.analysis.timeline import Timeline
 
 
@@ -62,6 +65,24 @@ class TraceAnalysis:
         from awi_engine.analysis.timeline import timeline_of
 
         return timeline_of(self.shape)
+
+    @cached_property
+    def costs(self) -> "Costs":
+        from awi_engine.analysis.cost.sources import costs_of
+
+        return costs_of(self.meter)
+
+    @cached_property
+    def conversation(self) -> "Conversation":
+        from awi_engine.analysis.conversation import Conversation
+
+        return Conversation(self.shape)
+
+    @cached_property
+    def changes(self) -> "list[ChangedFile]":
+        from awi_engine.analysis.changes import changed_files
+
+        return changed_files(self.shape)
 
     @cached_property
     def test_runs(self) -> list[tuple[int, TestRun]]:

@@ -187,6 +187,11 @@ class Trace(Struct):
         """False if a record of it is known to be lost."""
         return nothing_lost(self.damage)
 
+    @property
+    def main_file(self) -> str:
+        """As against those of its subagents."""
+        return self.operations[0].origin.file if self.operations else next(iter(self.files))
+
     def source_of(self, operation: Operation) -> tuple[str, int]:
         """Its format, and its place in its file, counted from 0."""
         origin = operation.origin

@@ -79,7 +79,7 @@ def commands_of(operation: Operation, hint: re.Pattern[str]) -> Iterator[Command
             yield from commands(script)
 
 
-def _patches(call: Call) -> list[str]:
+def patches_of(call: Call) -> list[str]:
     if call.kind == "patch":
         return [call.patch] if call.patch else []
     script = _script(call) if call.kind == "shell" else None
@@ -91,13 +91,13 @@ def _patches(call: Call) -> list[str]:
 
 def patch_text(operation: Operation) -> str | None:
     """The patch that a call applies, also through a shell or a script."""
-    return "\n".join(patch for call in calls_of(operation) for patch in _patches(call)) or None
+    return "\n".join(patch for call in calls_of(operation) for patch in patches_of(call)) or None
 
 
 def files_edited_by(call: Call) -> list[str]:
     if call.edits and call.kind != "patch":
         return call.paths
-    return [file for patch in _patches(call) for file in patched_files(patch)]
+    return [file for patch in patches_of(call) for file in patched_files(patch)]
 
 
 def edited_files(operation: Operation) -> list[str]:
@@ -106,7 +106,7 @@ def edited_files(operation: Operation) -> list[str]:
 
 
 def is_edit(operation: Operation) -> bool:
-    return any(call.edits or _patches(call) for call in calls_of(operation))
+    return any(call.edits or patches_of(call) for call in calls_of(operation))
 
 
 def changes_state(operation: Operation) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from awi_engine.core.jsontext import embedded
+from awi_engine.core.messages import NewInput
 from awi_engine.core.model import UNSET, Deferred, Operation, resolve
 
 
@@ -53,13 +54,16 @@ class Said(Deferred, gc=False):
         return [{"role": self.role, "content": resolve(self.content)}]
 
 
-class Heard(Deferred, gc=False):
+class Heard(NewInput, gc=False):
     """What is new to a model call: messages, and the results of calls."""
 
     sources: list[Said | Operation]
 
     def load(self) -> Any:
         return [source.load()[0] if isinstance(source, Said) else _result_of(source) for source in self.sources]
+
+    def spoken(self) -> list[Any]:
+        return [source.load()[0] for source in self.sources if isinstance(source, Said)]
 
 
 def _result_of(call: Operation) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from awi_engine.analysis.paths import RunFolder
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import UNSET, Operation, resolve
 from awi_engine.effects import gist
@@ -18,13 +19,14 @@ def clipped(text: str) -> str:
     return shown if len(data) <= _MOST_BYTES else data[:_MOST_BYTES].decode(errors="ignore") + "…"
 
 
-def call_gist(operation: Operation, redactor: Redactor) -> str:
+def call_gist(operation: Operation, redactor: Redactor, folder: RunFolder | None = None) -> str:
     """Its command, path or URL, or else its arguments; for a model call, the model. Empty if none is recorded."""
     if operation.type == "model":
         return clipped(redactor.text(operation.model or ""))
     if (arguments := redactor.value(resolve(operation.arguments))) is UNSET:
         return ""
-    return clipped(gist(replace(operation, arguments=arguments)) or dump(arguments))
+    words = gist(replace(operation, arguments=arguments)) or dump(arguments)
+    return clipped(folder.shortened(words) if folder else words)
 
 
 def call_line(operation: Operation, redactor: Redactor) -> str:

@@ -9,6 +9,7 @@ from awi_engine.core.model import trace_alias
 from awi_engine.core.wording import counted
 from awi_engine.loading.survey import Survey
 from awi_engine.rules.findings import Diagnosis
+from awi_engine.sources.inputs import shown
 
 _LISTED = 5
 
@@ -45,6 +46,18 @@ def folder_warnings(found: Survey[Any], name: Callable[[str], str]) -> list[str]
         names = some([name(file) for file in found.skipped])
         sentences.append(f"Skipped {counted(len(found.skipped), 'file')} that held no trace: {names}.")
     return sentences
+
+
+def reading_warnings(found: Survey[Any], damages: Iterable[list[Damage]]) -> list[str]:
+    """Both of the above, for a result that names its files."""
+    from awi_engine.privacy.names import safe_name
+
+    alias = file_aliases(found.files)
+
+    def name(file: str) -> str:
+        return f"{alias(file)} ({safe_name(shown(file))})"
+
+    return folder_warnings(found, name) + damage_warnings(damages, name)
 
 
 def blind_warnings(diagnoses: Sequence[Diagnosis], *, name_traces: bool = True) -> list[str]:

@@ -39,6 +39,8 @@ class Command(NamedTuple):
 
 _COMMANDS = (
     Command("stats", Job.ONE_RUN, "Totals, cost, tools, models, git and test facts"),
+    Command("cost", Job.ONE_RUN, "What each token and cent was spent on"),
+    Command("changes", Job.ONE_RUN, "The files that a run changed, with their diffs"),
     Command("events", Job.ONE_RUN, "One line for each event of a run"),
     Command("diff", Job.ONE_RUN, "Where two runs part"),
     Command("check", Job.GATE, "A verdict for each rule of a policy"),

@@ -1,0 +1,1 @@
+"""What each token and cent was spent on."""
