@@ -134,6 +134,22 @@ def test_what_cannot_be_followed(cli, tmp_path):
     assert "no such file" in cli("events", tmp_path / "absent", "--follow").err
 
 
+def test_following_a_rewritten_file_tells_the_calls_that_differ_and_no_others(log):
+    path, heard = log(call(1, "keep") + call(3, arguments={"url": "a"})), SimpleQueue()
+    command = [*COMMAND, path, "--follow", "--json", "--show-content"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            Thread(target=lambda: list(map(heard.put, process.stdout)), daemon=True).start()
+            before = [json.loads(heard.get(timeout=60)) for _ in range(5)]
+            path.with_name("new").write_text(call(1, "keep") + call(3, arguments={"url": "b"}))
+            path.with_name("new").replace(path)
+            event = json.loads(heard.get(timeout=60))
+        finally:
+            process.kill()
+    assert (event["type"], event["payload"]["arguments"]) == ("tool.started", {"url": "b"})
+    assert event["operationId"] not in {each["operationId"] for each in before}
+
+
 def test_following_gives_what_reading_the_finished_file_gives(cli, log):
     whole = call(1) + call(3, "save", error="full") + line(5, "run.finished", {"status": "COMPLETED"})
     cut = len(call(1)) + 20  # in mid-line

@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 from functools import partial
 
 import pytest
@@ -86,3 +88,24 @@ def test_a_cluster_gives_the_same_result_even_if_a_worker_is_killed(cli, folder,
     found = survey([folder], job, Options(), mapper=workers.mapper_for(scheduler=scheduler))
     assert (tmp_path / "died").exists()
     assert found == survey([folder], job, Options())
+
+
+def test_workers_end_with_their_parent(tmp_path):
+    program = """
+import os, time
+from awi_engine.loading import workers
+from awi_engine.sources.inputs import Input
+
+def stall(group):
+    print("working", flush=True)
+    time.sleep(600)
+
+if __name__ == "__main__":
+    workers._WORTH_A_PROCESS = workers._BATCH = 1
+    list(workers.mapper_for(2)(stall, [(Input(name, data=b"{}"),) for name in "ab"]))
+"""
+    (tmp_path / "parent.py").write_text(program)
+    with subprocess.Popen([sys.executable, tmp_path / "parent.py"], stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline().startswith(b"working")
+        parent.kill()
+        parent.communicate(timeout=60)  # returns once no worker holds the pipe

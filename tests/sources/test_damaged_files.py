@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import json
+import lzma
 
 import pytest
 import zstandard
@@ -22,6 +24,12 @@ def in_halves(compress):
     return lambda data: compress(data[:999]) + compress(data[999:])
 
 
+def with_long_window(data):
+    parameters = zstandard.ZstdCompressionParameters(window_log=28)
+    stream = zstandard.ZstdCompressor(compression_params=parameters).compressobj()
+    return stream.compress(data) + stream.flush()
+
+
 HARMLESS = {
     "bom": lambda data: b"\xef\xbb\xbf" + data,
     "utf-16": lambda data: data.decode().encode("utf-16"),
@@ -35,6 +43,10 @@ HARMLESS = {
     "gzip-of-utf-16": lambda data: gzip.compress(data.decode().encode("utf-16")),
     "zstd": zstandard.compress,
     "zstd-frames": in_halves(zstandard.compress),
+    "zstd-skippable": lambda data: b"\x50\x2a\x4d\x18\4\0\0\0size" + zstandard.compress(data),
+    "zstd-long": with_long_window,
+    "xz": lzma.compress,
+    "bzip2": bz2.compress,
     "nan": lambda data: data.replace(b'"name"', b'"score": NaN, "name"'),
     "lone-surrogate": lambda data: data.replace(b"parcel", rb"parcel \ud83d"),
 }
@@ -100,7 +112,7 @@ def test_what_is_no_trace_is_told_what_it_looks_like(read, data, said):
         read(data)
 
 
-@pytest.mark.parametrize("compress", [gzip.compress, zstandard.compress], ids=["gzip", "zstd"])
+@pytest.mark.parametrize("compress", [gzip.compress, zstandard.compress, lzma.compress, bz2.compress], ids=range(4))
 def test_compressed_data_cut_short_is_never_taken_for_the_whole(read, compress):
     with pytest.raises(AwiError, match="compressed data is damaged or cut short"):
         read(compress(LINES)[:-20])

@@ -96,7 +96,14 @@ class NativeReader(Reader):
     def recognises(value: Any) -> bool:
         if type(value) is not dict:
             return type(value) is NativeTrace
-        return "totals" not in value and ("operations" in value or "traces" in value)  # `stats` has `traces` too
+        members = value.get("operations", value.get("traces", UNSET))
+        if members is UNSET or "totals" in value:  # `stats` has `traces` too
+            return False
+        # Other JSON has these keys as well. One more sign is enough, so that a faulty trace is told its fault.
+        first = members[0] if type(members) is list and members and type(members[0]) is dict else {}
+        return (
+            "traceId" in value or value.get("version") == 1 or "operations" in first or {"id", "type"} <= first.keys()
+        )
 
     @staticmethod
     def typed(text: bytes) -> NativeTrace | None:

@@ -41,6 +41,10 @@ class Live(Generic[T]):
                 self._open(group)
         return gather([outcome for _, outcome in self._runs.values()], Options())
 
+    def readings(self) -> dict[str, object]:
+        """By trace id, a token that stays the same for as long as the trace's files only grow."""
+        return {trace_id: run.reading for run, outcome in self._runs.values() for trace_id in outcome.results}
+
     def watch(self, stop: Event) -> Iterator[Survey[T]]:
         """Yields at once, and then after each change, until `stop` is set."""
         import watchfiles

@@ -1,26 +1,24 @@
 """The files of one run, and the readers that they feed."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any
 
 from msgspec import Struct
 
 from awi_engine.core.damage import Damage, DamageKind
-from awi_engine.core.errors import AwiError, NotATraceError
+from awi_engine.core.errors import AwiError
 from awi_engine.core.model import Origin, Trace
 from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.formats import FORMATS, agent_of, reader_class, recognise
 from awi_engine.formats.assemble import assemble
 from awi_engine.formats.reader import Reader
+from awi_engine.loading.strangers import other_format
 from awi_engine.sources.cursor import Cursor
 from awi_engine.sources.inputs import Input, shown
 from awi_engine.sources.records import Record
 
 _SEARCHED_RECORDS = 10_000
-_JSON_NAME = re.compile(r"\.(?:json|jsonl|ndjson)(?:\.gz|\.zst)?$", re.IGNORECASE)
 _SYNONYMS = {"otlp": "otel"}
 
 
@@ -46,6 +44,7 @@ class Run:
     def _start(self) -> None:
         typed = reader_class(self.options.formats()[0]).typed  # asking the others would import them all
         self.cursors = {source.path: Cursor(source, typed) for source in self.inputs}
+        self.reading = object()  # a new one whenever the files are read from their start
         self._formats: dict[str, str] = {}
         self._readers: dict[str, Reader] = {}
 
@@ -64,7 +63,7 @@ class Run:
             self.read()
             return True
         for path in grown:
-            self._feed(self._readers[self._formats[path]], self.cursors[path].records(growing=self.growing))
+            self._feed(self._formats[path], self.cursors[path].records(growing=self.growing))
         return self._read_companions() or bool(grown)
 
     def traces(self) -> list[Trace]:
@@ -108,42 +107,27 @@ class Run:
                 seen.append(record)
                 if name := recognise(record.value, formats):
                     break
+        if cursor.damage or cursor.failure:
+            from awi_engine.loading.refusals import refuse_tar
+
+            refuse_tar(cursor.source)
         if name is None and cursor.head().startswith((b"\n", b"\0")):  # protobuf, bare or after its length
             binary = cursor.binary()
             if name := recognise(binary.value, formats):
                 seen, records = [binary], iter(())
         if name is None:
-            error = cursor.failure or self._no_trace(cursor, seen[0].value if seen else ...)
-            # In a folder, JSON that was cut short or never written is a lost trace, and not clutter to skip.
-            lost = (cursor.failure or not seen) and _JSON_NAME.search(cursor.source.path)
-            raise AwiError(str(error)) if lost and not cursor.source.named else error
+            from awi_engine.loading.refusals import refusal
+
+            raise refusal(cursor, [record.value for record in seen], formats)
         self._formats[cursor.source.path] = name
         if name not in self._readers:
             self._readers[name] = reader_class(name)(self.options.profile)
-        self._feed(self._readers[name], chain(seen, records))
+        self._feed(name, chain(seen, records))
 
-    @staticmethod
-    def _feed(reader: Reader, records: Iterable[Record | None]) -> None:
+    def _feed(self, name: str, records: Iterable[Record | None]) -> None:
+        reader = self._readers[name]
         for record in filter(None, records):
-            reader.add(record)
-
-    def _no_trace(self, cursor: Cursor, value: Any) -> NotATraceError:
-        formats = self.options.formats()
-        expected = "an agent trace" if len(formats) == len(FORMATS) else f"a trace of format {' or '.join(formats)}"
-        return NotATraceError(
-            f"{shown(cursor.source.path)}: expected {expected}, but it {_looks(cursor.head(), value)}."
-        )
-
-
-def _looks(head: bytes, value: Any) -> str:
-    if not head.strip():
-        return "is empty"
-    if other := recognise(value, FORMATS):
-        return f"looks like format {other}"
-    if b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "looks like a picture" if head.startswith((b"\x89PNG", b"\xff\xd8", b"GIF8")) else "is binary data"
-    if value is ...:
-        return "is text that holds no JSON"
-    kinds = {dict: "object", list: "array", str: "string", type(None): "null", bool: "boolean"}
-    kind = kinds.get(type(value), "number")
-    return f"holds a JSON {kind}" + (" in no format that we know" if kind in ("object", "array") else "")
+            if other := other_format(record.value, name):
+                reader.warn(DamageKind.OTHER_FORMAT, record.origin, f"it looks like {other}, so give it its own file")
+            else:
+                reader.add(record)

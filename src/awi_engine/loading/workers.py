@@ -33,7 +33,7 @@ def _weight(group: Group) -> int:
     weight = 0
     for source in group:
         with suppress(OSError):
-            weight += _FILE_WEIGHT + (os.path.getsize(source.path) if source.data is None else len(source.data))
+            weight += _FILE_WEIGHT + source.size()
     return weight
 
 
@@ -55,6 +55,19 @@ def _each(work: Work, batch: list[Group]) -> list[Any]:
     return [work(group) for group in batch]
 
 
+def end_with_parent() -> None:
+    """For a child of `multiprocessing`. Left behind by a killed parent, it would hold the command's output open."""
+    from multiprocessing import parent_process
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # on Ctrl+C it ends at once, with no traceback
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def _on_cores(jobs: int, work: Work, groups: Sequence[Group]) -> Iterator[Any]:
     batches, weight = _batches(groups)
     processes = min(jobs, len(batches), weight // _WORTH_A_PROCESS)
@@ -68,8 +81,7 @@ def _on_cores(jobs: int, work: Work, groups: Sequence[Group]) -> Iterator[Any]:
     pool = ProcessPoolExecutor(
         processes,
         multiprocessing.get_context("fork" if forkable else "spawn"),
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_DFL),  # on Ctrl+C a worker ends at once, with no traceback
+        initializer=end_with_parent,
     )
     try:
         for done in as_completed([pool.submit(_each, work, batch) for batch in batches]):

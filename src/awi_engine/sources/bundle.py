@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from awi_engine.core.errors import AwiError, LimitError, NotATraceError
 from awi_engine.core.limits import MAX_DOCUMENT_BYTES
-from awi_engine.sources.inputs import shown
+from awi_engine.sources.inputs import TRACE_NAME, shown
 
 FORMAT, VERSION = "awi-bundle", 1
 MANIFEST, TRACE = "manifest.json", "trace.json"
@@ -50,7 +50,8 @@ class Bundle:
     def __init__(self, archive: zipfile.ZipFile, path: str) -> None:
         self.archive, self.name = archive, shown(path)
         if MANIFEST not in archive.namelist():
-            raise NotATraceError(f"{self.name}: is a zip archive with no {MANIFEST}, so no bundle. Unzip it first.")
+            error = AwiError if any(map(TRACE_NAME.search, archive.namelist())) else NotATraceError
+            raise error(f"{self.name}: is a zip archive with no {MANIFEST}, so no bundle. Unzip it first.")
         text = self._bytes(MANIFEST) if archive.getinfo(MANIFEST).file_size <= _LARGEST_MANIFEST else None
         try:
             heading = msgspec.json.decode(text or b"", type=Heading)
@@ -60,7 +61,8 @@ class Bundle:
         except (msgspec.DecodeError, ValueError, RecursionError):
             heading = None
         if heading is None or heading.format != FORMAT or TRACE not in (file.path for file in self.manifest.files):
-            raise NotATraceError(f"{self.name}: its {MANIFEST} is damaged, or is not that of a bundle.")
+            error = AwiError if TRACE in archive.namelist() else NotATraceError
+            raise error(f"{self.name}: its {MANIFEST} is damaged, or is not that of a bundle.")
         self.digest = listed(MANIFEST, text or b"").sha256
 
     def read(self, file: Listed) -> bytes | None:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, BinaryIO, Literal
@@ -10,7 +11,7 @@ from typing import Any, BinaryIO, Literal
 from awi_engine.core.damage import Damage, DamageKind, Loss
 from awi_engine.core.errors import AwiError, LimitError, NotATraceError
 from awi_engine.core.jsontext import TOO_DEEP, nests_too_deep, parse, parse_unmeasured
-from awi_engine.core.limits import MAX_DOCUMENT_BYTES
+from awi_engine.core.limits import INFLATED_LINES, MAX_DOCUMENT_BYTES
 from awi_engine.core.model import Origin
 from awi_engine.sources.inputs import Input, shown
 from awi_engine.sources.records import LARGE_LINE, Line, Record, checksum
@@ -100,6 +101,7 @@ class Cursor:
             self._stamp, self._last_bytes = self._stat(), None
             self.offset = stream.seek(self.offset) if self.offset else stream.tell() if on_disk else 0
             path, offset, number = self.source.path, self.offset, self.line
+            most_lines = sys.maxsize if on_disk else INFLATED_LINES.for_size(self.source.size())
             batch: list[Record | None] = []
             text = stream.readline(MAX_DOCUMENT_BYTES + 1)
             while size := len(text):
@@ -125,6 +127,8 @@ class Cursor:
                     first = first and not batch
                 offset += size
                 number += lines
+                if (most_lines := most_lines - 1) < 0:
+                    raise self._too_many_lines()
                 text = ahead or stream.readline(MAX_DOCUMENT_BYTES + 1)  # first, so that the old one is freed
                 if offset > self.offset + _BATCH_BYTES:
                     yield from self._handed_over(batch, offset, number)
@@ -140,6 +144,11 @@ class Cursor:
             raise self._too_deep(next(record.origin for record in records if nests_too_deep([record.value])))
         self.offset, self.line = offset, line
         return batch
+
+    def _too_many_lines(self) -> LimitError:
+        from awi_engine.sources.compression import swollen
+
+        return swollen(self.source.path, f"{INFLATED_LINES.for_size(self.source.size()):,} lines")
 
     def _too_deep(self, origin: Origin) -> LimitError:
         return self._past(f"line {origin.line}: {TOO_DEEP}")

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterable, Iterator
@@ -13,12 +14,19 @@ from awi_engine.core.errors import AwiError, LimitError
 from awi_engine.core.limits import MAX_DOCUMENT_BYTES
 
 STDIN = "-"
+TRACE_NAME = re.compile(
+    r"\.(?:jsonl?|ndjson|traj|binpb)(?:\.(?:gz|zstd?|xz|bz2|br|lz[4o]?|lzma|sz|zip|z))*$", re.IGNORECASE
+)
 
 
 class Input(Struct, frozen=True):
     path: str  # absolute with links followed, or a label where `data` is set
     named: bool = True  # false for a file found in a folder
     data: bytes | None = None  # what a pipe held: it cannot be read twice
+
+    def size(self) -> int:
+        """In bytes, as stored."""
+        return os.path.getsize(self.path) if self.data is None else len(self.data)
 
 
 def shown(path: str) -> str:

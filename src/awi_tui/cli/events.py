@@ -55,7 +55,7 @@ def command(
         return json_line if as_json else partial(text_line, page=page, name_trace=several)
 
     if follow:
-        for traces, several in _followed(paths, reading):
+        for traces, several in _followed(paths, reading, stream):
             if not _print(map(writer(several), (event for trace in traces for event in stream.events(trace)))):
                 break
         return 0
@@ -79,14 +79,21 @@ def _print(lines: Iterator[str]) -> bool:
     return True
 
 
-def _followed(paths: list[str], reading: Options) -> Iterator[tuple[list[Trace], bool]]:
+def _followed(paths: list[str], reading: Options, stream: EventStream) -> Iterator[tuple[list[Trace], bool]]:
     """The traces that have changed, and whether there are several in all."""
     reading.formats()
     known: dict[str, Trace] = {}
     warned: set[str] = set()
-    for found in Live(paths, _itself, reading).watch(Stop()):
+    readings: dict[str, object] = {}
+    live = Live(paths, _itself, reading)
+    for found in live.watch(Stop()):
         changed = [trace for trace in found.results if known.get(trace.id) is not trace]
         known |= {trace.id: trace for trace in changed}
+        now = live.readings()
+        for trace in changed:
+            if readings.get(trace.id) is not now[trace.id]:
+                stream.start_over(trace)
+        readings |= now
         yield changed, len(known) > 1
         for warning in _warnings_so_far(found, changed):
             if warning not in warned:

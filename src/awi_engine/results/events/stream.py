@@ -5,7 +5,9 @@ from typing import Any, cast
 
 from awi_engine.analysis.chronology import Moment, chronology
 from awi_engine.analysis.shape import TOP, Shape
-from awi_engine.core.model import Operation, Trace, operation_alias, trace_alias
+from awi_engine.core.errors import AwiError
+from awi_engine.core.jsontext import dump
+from awi_engine.core.model import UNSET, Operation, Trace, operation_alias, resolve, trace_alias
 from awi_engine.core.times import format_time
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Level, Redactor
@@ -25,6 +27,18 @@ class _Told:
         self.numbers: dict[str, int] = {}
         self.started: set[str] = set()
         self.finished: set[str] = set()
+        self.gists: dict[str, int] = {}  # while the files are followed
+        self.count = 0
+
+    def number(self, operation: Operation) -> None:
+        if operation.id not in self.numbers:
+            self.numbers[operation.id] = self.count
+            self.count += 1
+
+    def forget(self, id_: str) -> None:
+        del self.numbers[id_], self.gists[id_]
+        self.started.discard(id_)
+        self.finished.discard(id_)
 
     def alias_of(self, operation: Operation) -> str:
         return operation_alias(self.numbers[operation.id])
@@ -40,14 +54,24 @@ class EventStream:
     def events(self, trace: Trace) -> Iterator[Event]:
         told = self._told.setdefault(trace.id, _Told(trace_alias(len(self._told))))
         for operation in trace.operations:
-            told.numbers.setdefault(operation.id, len(told.numbers))
+            told.number(operation)
         shape = Shape(trace)
         for moment in chronology(shape, growing=self._growing):
             operation = trace.operations[moment.operation]
             seen = told.finished if moment.finishes else told.started
             if operation.id not in seen:
                 seen.add(operation.id)
+                if self._growing:
+                    told.gists[operation.id] = _gist(operation, finished=operation.id in told.finished)
                 yield self._event(shape, moment, told)
+
+    def start_over(self, trace: Trace) -> None:
+        """Its files were rewritten, so an id that was seen before may now be that of another operation."""
+        if told := self._told.get(trace.id):
+            present = {operation.id: operation for operation in trace.operations}
+            for id_, gist in list(told.gists.items()):
+                if id_ not in present or _gist(present[id_], finished=id_ in told.finished) != gist:
+                    told.forget(id_)
 
     def _event(self, shape: Shape, moment: Moment, told: _Told) -> Event:
         operation, parent = shape.operations[moment.operation], shape.parents[moment.operation]
@@ -70,6 +94,15 @@ class EventStream:
         if operation.garbled and moment.starts:
             event["invalidPayload"] = True
         return event
+
+
+def _gist(operation: Operation, *, finished: bool) -> int:
+    try:
+        arguments = resolve(operation.arguments)
+    except AwiError:  # rewritten once more
+        arguments = None
+    given = None if arguments is UNSET else dump(arguments)
+    return hash((operation.name, operation.start, given, operation.status if finished else None))
 
 
 def _type(operation: Operation, moment: Moment) -> str:

@@ -1,0 +1,63 @@
+"""Why a file gave no trace, and whether that is a loss. In a folder, clutter is skipped and a lost trace is not."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from awi_engine.core.errors import AwiError, NotATraceError
+from awi_engine.formats import FORMATS, recognise
+from awi_engine.sources.cursor import Cursor
+from awi_engine.sources.inputs import TRACE_NAME, Input, shown
+from awi_engine.sources.streams import opened
+
+_BEGINS_AS_OBJECT = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"')
+_UNOPENED = {b"7z\xbc\xaf": "7z", b"Rar!": "RAR", b"\x04\x22\x4d\x18": "LZ4", b"\x1f\x9d": "compress"}
+_TAR_MAGIC_AT = 257
+
+
+def refusal(cursor: Cursor, values: Sequence[Any], formats: Sequence[str]) -> AwiError:
+    """For a file in which none of `formats` was recognised. `values` are the records that it did hold."""
+    source, head = cursor.source, cursor.head()
+    if packing := next((name for magic, name in _UNOPENED.items() if head.startswith(magic)), None):
+        return AwiError(f"{shown(source.path)}: is packed with {packing}, which is not opened. Unpack it first.")
+    expected = "an agent trace" if len(formats) == len(FORMATS) else f"a trace of format {' or '.join(formats)}"
+    looks = _looks(head, values[0] if values else ...)
+    error = cursor.failure or NotATraceError(f"{shown(source.path)}: expected {expected}, but it {looks}.")
+    broken = cursor.failure or not values or any(damage.lossy for damage in cursor.damage)
+    meant_as_trace = TRACE_NAME.search(source.path) or _BEGINS_AS_OBJECT.match(head)
+    return AwiError(str(error)) if broken and meant_as_trace and not source.named else error
+
+
+def refuse_tar(source: Input) -> None:
+    """Its members' lines would read as one damaged file."""
+    with opened(source, text=False) as (stream, _):
+        if stream.read(_TAR_MAGIC_AT + 5)[_TAR_MAGIC_AT:] != b"ustar":
+            return
+    error = AwiError if any(map(TRACE_NAME.search, _tar_members(source))) else NotATraceError
+    raise error(f"{shown(source.path)}: is a tar archive. Unpack it first.")
+
+
+def _tar_members(source: Input) -> Iterator[str]:
+    import tarfile
+
+    with (
+        opened(source, text=False) as (stream, _),
+        suppress(tarfile.TarError),
+        tarfile.open(fileobj=stream, mode="r|") as archive,
+    ):
+        yield from (member.name for member in archive)
+
+
+def _looks(head: bytes, value: Any) -> str:
+    if not head.strip():
+        return "is empty"
+    if other := recognise(value, FORMATS):
+        return f"looks like format {other}"
+    if b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return "looks like a picture" if head.startswith((b"\x89PNG", b"\xff\xd8", b"GIF8")) else "is binary data"
+    if value is ...:
+        return "is text that holds no JSON"
+    kinds = {dict: "object", list: "array", str: "string", type(None): "null", bool: "boolean"}
+    kind = kinds.get(type(value), "number")
+    return f"holds a JSON {kind}" + (" in no format that we know" if kind in ("object", "array") else "")
