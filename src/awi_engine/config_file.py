@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 
 from awi_engine.analysis.strategy import strategy_of
-from awi_engine.core.config import Config
+from awi_engine.core.config import Config, Rates
 from awi_engine.core.errors import AwiError
 from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.rules.rule import Rule
@@ -16,6 +16,7 @@ from awi_engine.sources.cursor import Cursor
 from awi_engine.sources.inputs import Input
 
 _STRICT = ConfigDict(extra="forbid", strict=True)
+_MILLION = 10**6
 _PART = "[A-Za-z_][A-Za-z0-9_]*"
 
 
@@ -51,6 +52,26 @@ class Tools(BaseModel):
     stateChanging: list[ToolPattern] = Field([], description="A success of one is progress, and ends a repeat.")
 
 
+Dollars = Annotated[float, Field(ge=0, le=_MILLION, allow_inf_nan=False)]
+
+
+class Price(BaseModel):
+    """US dollars for a million tokens."""
+
+    model_config = _STRICT
+    input: Dollars
+    output: Dollars
+    cacheRead: Dollars | None = Field(None, description="By default as input.")
+    cacheWrite: Dollars | None = Field(None, description="By default as input.")
+    cacheWrite1h: Dollars | None = Field(None, description="Of a write kept for an hour. By default as cacheWrite.")
+
+    def rates(self) -> Rates:
+        read = self.input if self.cacheRead is None else self.cacheRead
+        written = self.input if self.cacheWrite is None else self.cacheWrite
+        kept = written if self.cacheWrite1h is None else self.cacheWrite1h
+        return Rates(*(price / _MILLION for price in (self.input, self.output, read, written, kept)))
+
+
 def _rule_model(rule: Rule) -> type[BaseModel]:
     fields: dict[str, Any] = {
         name: (_number(setting.low, setting.high, setting.meaning), setting.default)
@@ -70,6 +91,7 @@ def config_model(rules: RuleSet, profile: Profile = DEFAULT) -> type[BaseModel]:
         "rules": optional(create_model("Rules", __config__=_STRICT, **by_id)),
         "fingerprint": optional(Fingerprint),
         "tools": optional(Tools),
+        "prices": (dict[str, Price], Field({}, description="By model name or shell pattern. They win over the list.")),
         "schema_url": (str, Field("", alias="$schema")),
     }
     if (keys := strategy_of(profile).config_keys) is not None:
@@ -94,6 +116,7 @@ def parse_config(
         given.get("rules", {}),
         tuple(given.get("fingerprint", {}).get("ignorePaths", ())),
         *(tuple(tools.get(kind, ())) for kind in ("exempt", "polling", "stateChanging")),
+        prices=tuple((model, Price(**price).rates()) for model, price in given.get("prices", {}).items()),
     )
 
 

@@ -50,11 +50,11 @@ class TraceAnalysis:
 
     @cached_property
     def meter(self) -> Meter:
-        return Meter(self.shape, priced=True)
+        return Meter(self.shape, priced=True, prices=self.config.prices)
 
     @cached_property
     def unpriced_meter(self) -> Meter:
-        return Meter(self.shape, priced=False)
+        return Meter(self.shape, priced=False, prices=self.config.prices)
 
     @cached_property
     def totals(self) -> Totals:
