@@ -76,7 +76,7 @@ def commands_of(operation: Operation, hint: re.Pattern[str]) -> Iterator[Command
     """The commands of a call. Text in which `hint` is not found is not parsed."""
     for call in calls_of(operation):
         if call.kind == "shell" and (script := _script(call)) and hint.search(script):
-            yield from commands(script)
+            yield from (command for command in commands(script) if not command.alternative)
 
 
 def patches_of(call: Call) -> list[str]:

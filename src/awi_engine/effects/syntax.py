@@ -1,18 +1,22 @@
 """The one shell parser: command text to simple commands, in the order in which they would run. Nothing is run."""
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from itertools import islice, pairwise, product
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from awi_engine.effects.expanding import ansi_text, expand_braces, substituted, unquoted_text
 from awi_engine.effects.grammar import source_of, tree_of
-from awi_engine.effects.words import HOLE, LOOSE, Options, is_literal, join_path
+from awi_engine.effects.variables import Variables
+from awi_engine.effects.words import HOLE, LOOSE, Options, as_glob, is_literal, join_path
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
+_T = TypeVar("_T")
 
 
 class Command(Struct, frozen=True):
@@ -26,6 +30,7 @@ class Command(Struct, frozen=True):
     fed: bool = False  # standard input is a pipe, a file or a here-document
     wraps: bool = False  # it only starts the commands that are listed after it
     remote: bool = False  # it runs on another machine or in a container
+    alternative: bool = False  # it is the command before it, with another value that a variable may have
 
     @property
     def program(self) -> str:
@@ -40,6 +45,10 @@ _REDIRECTS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
 _CHAINS = {"list", "pipeline", "negated_command"}
 _PLAIN = {"word", "number", "variable_name", "extglob_pattern", "regex"}
 _DEEPEST = 8
+_MOST_ALTERNATIVES = 16
+_LONGEST_VALUE = 4096
+_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
+_BREAK = "\udc00"  # where the shell splits a variable's value into words; no decoded text holds it
 _LINE_END = re.compile(rb"[ \t]*\n|[ \t]+#")
 _KNOWN_FOLDERS = {"$HOME": "~", "${HOME}": "~", "$PWD": ".", "${PWD}": ".", "$(pwd)": "."}
 
@@ -61,6 +70,10 @@ def _may_run(node: "Node") -> bool:
     return node.named_child_count > 0 or node.type in ("heredoc_body", "regex")
 
 
+def _fields(word: str) -> list[str]:
+    return list(filter(None, word.split(_BREAK))) if _BREAK in word else [word]
+
+
 class _Step(Struct):
     node: "Node"
     folder: list[str]  # the working directory, shared by everything in one shell
@@ -74,6 +87,9 @@ class _Walk:
         self.source, self.depth = source, depth
         self.commands: list[Command] = []
         self.run_on: set[int] = set()  # where a line ends and the grammar, as after a long pipeline, goes on
+        self.variables = Variables(source)
+        self._chosen: dict[str, str | None] = {}  # the value that each variable has while words are being read
+        self._used: dict[str, int] = {}  # the script's variables that those words expand, and where
 
     def run(self, root: "Node", cwd: str) -> None:
         pending = [_Step(root, [cwd])]
@@ -82,6 +98,7 @@ class _Walk:
             if step.ready:
                 self._emit(step)
             else:
+                self._note_assignment(step.node)
                 pending += reversed(list(self._parts(step)))
 
     def _parts(self, step: _Step) -> Iterator[_Step]:
@@ -127,7 +144,43 @@ class _Walk:
         body = self._text(parts["heredoc_body"]) if "heredoc_body" in parts else ""
         return body, "heredoc_start" in parts and not re.search(r"""['"\\]""", self._text(parts["heredoc_start"]))
 
+    def _note_assignment(self, node: "Node") -> None:
+        if node.type == "for_statement" and (name := node.child_by_field_name("variable")):
+            parts = node.children_by_field_name("value")
+            words = [word for each in self._for_each_value(lambda: self._words(parts)) for word in each] or [HOLE]
+        elif node.type == "variable_assignment" and (name := node.child_by_field_name("name")):
+            if node.parent and node.parent.type == "command":  # it is set for that command alone
+                return
+            parts = node.children_by_field_name("value")
+            words = self._for_each_value(lambda: " ".join(self._words(parts)))
+            if node.children[1].type != "=":
+                words = [HOLE]
+        else:
+            return
+        values = [None if HOLE in word or len(word) > _LONGEST_VALUE else word for word in words]
+        self.variables.assign(self._text(name).partition("[")[0], values if name.type != "subscript" else [None], node)
+
+    def _for_each_value(self, read: Callable[[], _T]) -> list[_T]:
+        """What `read` gives for each set of values that the variables which it expands may have."""
+        self._chosen, self._used = {}, {}
+        unresolved = read()
+        if not self._used:
+            return [unresolved]
+        possible = {name: self.variables.values(name, at) for name, at in self._used.items()}
+        choices = list(islice(product(*possible.values()), _MOST_ALTERNATIVES + 1))
+        results = []
+        for choice in choices[:_MOST_ALTERNATIVES]:
+            self._chosen = dict(zip(possible, choice, strict=True))
+            results.append(read())
+        return [*results, unresolved] if len(choices) > _MOST_ALTERNATIVES else results
+
     def _emit(self, step: _Step) -> None:
+        first, *others = self._for_each_value(lambda: self._command(step))
+        self.commands += [first, *(replace(each, alternative=True) for each in others)]
+        if first.words and first.words[0] in ("cd", "pushd", "popd"):
+            self._change_folder(("cd", HOLE) if others else first.words, step.folder)
+
+    def _command(self, step: _Step) -> Command:
         node = step.node
         parts: list[Node] = []
         if node.type == "command":
@@ -158,9 +211,7 @@ class _Walk:
             self.run_on.update(end for end in ends[:-1] if _LINE_END.match(self.source, end))
         words = tuple(self._words(parts))
         fed = step.piped or stdin is not None or bool(inputs)
-        self.commands.append(Command(words, step.folder[0], tuple(inputs), tuple(outputs), stdin, fed))
-        if words and words[0] in ("cd", "pushd", "popd"):
-            self._change_folder(words, step.folder)
+        return Command(words, step.folder[0], tuple(inputs), tuple(outputs), stdin, fed)
 
     @staticmethod
     def _change_folder(words: tuple[str, ...], folder: list[str]) -> None:
@@ -193,7 +244,7 @@ class _Walk:
             else:
                 words.append(word)
             end = node.end_byte
-        return [expanded for word in words for expanded in expand_braces(word)]
+        return [field for word in words for expanded in expand_braces(word) for field in _fields(expanded)]
 
     def _piece(self, node: "Node") -> str:
         kind = node.type
@@ -209,20 +260,33 @@ class _Walk:
             return self._text(node).partition("=")[0] + "=" + HOLE
         if kind in _PLAIN or not node.is_named:
             return unquoted_text(self._text(node))
+        if (value := self._value(node)) is not None:
+            return re.sub(r"\s+", _BREAK, as_glob(value)) or _BREAK
         return self._expansion(node, HOLE if kind in ("brace_expression", "arithmetic_expansion") else LOOSE)
+
+    def _value(self, node: "Node") -> str | None:
+        """That of a variable which the script has set, if it is known."""
+        found = _VARIABLE.fullmatch(self._text(node).strip()) if node.type.endswith("expansion") else None
+        if not found or (name := found[1] or found[2]) not in self.variables:
+            return None
+        self._used[name] = node.start_byte
+        return self._chosen.get(name)
 
     def _expansion(self, node: "Node", unknown: str) -> str:
         """What it stands for. `$HOME` and `$PWD` are known where they start a word."""
         before = self.source[max(node.start_byte - 2, 0) : node.start_byte].removesuffix(b'"')[-1:]
         short = node.end_byte - node.start_byte < 8
-        return _KNOWN_FOLDERS.get(self._text(node), unknown) if short and before in b" \t\n<>" else unknown
+        return _KNOWN_FOLDERS.get(self._text(node), unknown) if short and before in b" \t\n<>=" else unknown
 
     def _quoted(self, node: "Node") -> str:
         runs: list[bytes] = []
         start = node.start_byte + 1
         for child in node.named_children:
             if child.type != "string_content":
-                runs += self.source[start : child.start_byte], self._expansion(child, HOLE).encode()
+                text = self._text(child)  # the grammar takes the blanks before an expansion for a part of it
+                value = self._value(child)
+                shown = self._expansion(child, HOLE) if value is None else value.replace("\\", "\\\\")
+                runs += self.source[start : child.start_byte], (text[: -len(text.lstrip())] + shown).encode()
                 start = child.end_byte
         runs.append(self.source[start : node.end_byte - 1])
         text = b"".join(runs).decode(errors="replace")

@@ -36,7 +36,7 @@ _PREFIXES = {
         ("uv run,uvx,uv tool run", _UV, 0),
         ("poetry run,pipenv run,pdm run,hatch run,rye run,pipx run,bundle exec", "", 0),
         ("conda run,mamba run,micromamba run", "-n -p --name --prefix", 0),
-        ("npx,bunx,npm exec,pnpm exec,pnpm dlx,yarn exec,yarn dlx", "-p --package -w --workspace", 0),
+        ("npx,bunx,npm exec,pnpm exec,pnpm dlx,yarn exec,yarn dlx", "-p --package -w --workspace -c --call", 0),
     ]
     for start in starts.split(",")
 }
@@ -45,6 +45,7 @@ _CONTAINER_VALUED = names(
     "--mount -m --memory --cpus -l --label -f --file"
 )
 _XARGS_VALUED = names("-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --max-lines")
+_PACKAGE_RUNNERS = names("npx bunx npm pnpm yarn")
 _ASSIGNMENT = re.compile(r"\w+=")
 
 
@@ -65,7 +66,9 @@ def commands(script: str) -> tuple[Command, ...]:
         inner = _started_by(command)
         only_starts = bool(inner) and command.program not in ("find", "fd", "ssh", "git") and not inner[0].remote
         found.append(replace(command, wraps=True) if only_starts else command)
-        pending += [(replace(one, remote=True) if command.remote else one, depth + 1) for one in reversed(inner)]
+        for one in reversed(inner):
+            inherited = {"remote": one.remote or command.remote, "alternative": one.alternative or command.alternative}
+            pending.append((replace(one, **inherited), depth + 1))
     return tuple(found)
 
 
@@ -98,10 +101,16 @@ def _after_prefix(command: Command, arguments: Sequence[str], valued: frozenset[
         command = replace(command, cwd=join_path(command.cwd, folder))
     if program == "env" and (split := options.values("-S", "--split-string")):
         return _script(command, split + words)
+    if program in _PACKAGE_RUNNERS and (scripts := options.values("-c", "--call")):
+        return _script(command, scripts + words)
     if program == "flock" and words[:1] == ["-c"]:
         return _script(command, words[1:])
     start = next((at for at, word in enumerate(words) if word not in ("-", "--") and not _ASSIGNMENT.match(word)), None)
-    return [] if start is None else _run(command, words[start:])
+    if start is None:
+        return []
+    # No program has a blank in its name, so a flag that we do not know has made a script of it.
+    is_script = " " in words[start].rpartition("/")[2] or " " in words[start].partition("/")[0]
+    return (_script if is_script else _run)(command, words[start:])
 
 
 def _shell(command: Command) -> list[Command]:
@@ -200,7 +209,7 @@ def _git(command: Command) -> list[Command]:
 
 _OPENERS: dict[str, Callable[[Command], list[Command]]] = {
     **dict.fromkeys(SHELLS, _shell),
-    **dict.fromkeys(("su", "script", "nix-shell"), _flag_script),
+    **dict.fromkeys(("su", "runuser", "sg", "script", "nix-shell"), _flag_script),
     **dict.fromkeys(("xargs", "parallel"), _xargs),
     **dict.fromkeys(("find", "fd"), _find),
     **dict.fromkeys(("mise", "kubectl", "dotenv", "op", "doppler"), _after_dashes),
