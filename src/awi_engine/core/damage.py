@@ -31,6 +31,7 @@ class DamageKind(Enum):
     OTHER_FORMAT = Loss.CERTAIN, "a record in another format than the rest of the file was skipped"
     MORE_PAGES = Loss.CERTAIN, "this is one page of the run, and the next is not here"
     UNREADABLE_COMPANION = Loss.CERTAIN, "a file that belongs to the run could not be read"
+    UNREADABLE_MEMBER = Loss.CERTAIN, "a file in the archive could not be read"
     MISSING_CONTINUATION = Loss.CERTAIN, "the file in which the run goes on was not found"
     MISSING_SUBAGENT = Loss.NONE, "a subagent's record was not found, so its calls and tokens are not counted"
 

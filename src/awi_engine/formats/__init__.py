@@ -5,25 +5,62 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from awi_engine.formats.entry import Agent, Format, Home, keys_of
+from awi_engine.formats import homes
+from awi_engine.formats.entry import Format, keys_of
+from awi_engine.formats.fields import dig, items, mapping
 from awi_engine.formats.reader import Reader
 
-_CODEX = Agent("codex", "Codex", (Home("$CODEX_HOME|~/.codex", "sessions/**/rollout-*.jsonl*"),))
 _MESSAGES = "role content | role tool_calls | messages | traj | input"
+
+
+def _has_parts(first: dict[str, Any]) -> bool:
+    return "systemPayload" in first or "parts" in mapping(first.get("message"))
+
+
+def _names_qwen(first: dict[str, Any]) -> bool:
+    return "qwen_code_version" in first
+
+
+def _has_session_id(first: dict[str, Any]) -> bool:
+    return "id" in mapping(first.get("info"))
+
+
+def _opens_task(first: dict[str, Any]) -> bool:
+    said = [first.get("content"), *(dig(block, "text") for block in items(first.get("content")))]
+    return "ts" in first or any(type(each) is str and "<environment_details>" in each for each in said)
+
 
 # Asked in this order, so a look-alike comes before the format that it passes for.
 FORMATS = {
     "awi": Format("native:NativeReader", "NativeTrace | operations | traces"),
     "otel": Format("spans.otlp:OtlpReader", "bytes | resourceSpans | resource_spans | batches | result | trace"),
+    "qwen-code": Format("agents.gemini.qwen:QwenReader", "uuid sessionId", homes.QWEN, hint=_has_parts),
+    "qwen-stream": Format(
+        "agents.gemini.qwen_stream:QwenStreamReader", "session_id type", homes.QWEN, hint=_names_qwen
+    ),
+    "gemini-cli": Format("agents.gemini.session:GeminiReader", "sessionId projectHash", homes.GEMINI),
     "claude-code": Format(
-        "agents.claude_code.reader:ClaudeCodeReader",
-        "uuid sessionId | session_id type | agentType",
-        Agent("claude-code", "Claude Code", (Home("$CLAUDE_CONFIG_DIR|~/.claude", "projects/*/*.jsonl"),)),
+        "agents.claude_code.reader:ClaudeCodeReader", "uuid sessionId | session_id type | agentType", homes.CLAUDE_CODE
     ),
     "codex": Format(
-        "agents.codex.reader:CodexReader", "type payload | record_type | id timestamp instructions", _CODEX
+        "agents.codex.reader:CodexReader", "type payload | record_type | id timestamp instructions", homes.CODEX
     ),
-    "codex-exec": Format("agents.codex.stream:CodexExecReader", "type thread_id", _CODEX),
+    "codex-exec": Format("agents.codex.stream:CodexExecReader", "type thread_id", homes.CODEX),
+    "gemini-stream": Format("agents.gemini.stream:GeminiStreamReader", "type timestamp session_id model", homes.GEMINI),
+    "opencode-database": Format("agents.opencode.database:DatabaseReader", "Database", homes.OPENCODE, homes.KILO),
+    "opencode": Format("agents.opencode.files:ExportReader", "info messages", homes.OPENCODE, hint=_has_session_id),
+    "opencode-stream": Format("agents.opencode.files:StreamReader", "type sessionID timestamp", homes.OPENCODE),
+    "opencode-tree": Format("agents.opencode.files:TreeReader", "id time version title", homes.OPENCODE),
+    "copilot-cli": Format("agents.copilot:CopilotReader", "type data id timestamp", homes.COPILOT),
+    "pi": Format("agents.pi:PiReader", "type id timestamp cwd | type messages", homes.PI, homes.OPENCLAW),
+    "droid": Format("agents.droid:DroidReader", "type id title | type id cwd | type id owner", homes.DROID),
+    "cline": Format("agents.cline.messages:ClineReader", "agent sessionId messages", homes.CLINE),
+    "cline-task": Format(
+        "agents.cline.task:TaskReader", "ts type | role content", homes.CLINE, homes.ROO, hint=_opens_task
+    ),
+    "cursor": Format("agents.cursor:CursorReader", "role message", homes.CURSOR),
+    "amp": Format("agents.amp:AmpReader", "v id messages", homes.AMP),
+    "inspect-ai": Format("agents.inspect_ai:InspectReader", "eval | id epoch"),
     "jaeger": Format("spans.jaeger:JaegerReader", "spans | data"),
     "trail": Format("spans.trail:TrailReader", "spans"),
     "mlflow": Format("spans.mlflow:MlflowReader", "info data"),
@@ -56,7 +93,8 @@ def reader_class(name: str) -> type[Reader]:
 def recognise(value: Any, among: Iterable[str]) -> str | None:
     """The format of which `value` is a telling record."""
     keys = keys_of(value)
-    return next((name for name in among if FORMATS[name].matches(keys) and reader_class(name).recognises(value)), None)
+    likely = (name for name in among if FORMATS[name].matches(keys) and FORMATS[name].hinted_by(value))
+    return next((name for name in likely if reader_class(name).recognises(value)), None)
 
 
 def agent_of(formats: Iterable[str]) -> str | None:

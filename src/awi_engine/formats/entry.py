@@ -1,5 +1,6 @@
 """What the list of formats knows of each one without importing its reader."""
 
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
@@ -11,7 +12,8 @@ class Home(Struct, frozen=True):
     """Where an agent keeps its sessions."""
 
     folder: str  # choices parted by `|`, of which the first holds whose `$VARIABLE` is set
-    files: str  # a glob beneath it
+    files: str  # a glob beneath it, or nothing where `folder` is the file
+    format: str | None = None  # of those files, unless it is the first that the agent is listed with
 
 
 class Agent(Struct, frozen=True):
@@ -24,16 +26,23 @@ class Format:
     """`reader` is `module:Class`, beneath `formats`.
 
     `signature` holds sets of keys, parted by `|`. A record matches if it has all the keys of one set. Only then is the
-    reader imported and asked, so a signature may be too wide and must not be too narrow.
+    reader imported and asked, so a signature may be too wide and must not be too narrow. A look-alike has the keys of
+    a commoner format: its `hint` is shown the record, or an array's first member, to spare that format the import.
     """
 
-    def __init__(self, reader: str, signature: str, *agents: Agent) -> None:
-        self.reader = reader
+    def __init__(
+        self, reader: str, signature: str, *agents: Agent, hint: Callable[[dict[str, Any]], bool] | None = None
+    ) -> None:
+        self.reader, self._hint = reader, hint
         self.signature = [frozenset(keys.split()) for keys in signature.split("|")]
         self.agents = agents  # the first wrote a trace, unless its reader says otherwise
 
     def matches(self, keys: set[str]) -> bool:
         return any(map(keys.issuperset, self.signature))
+
+    def hinted_by(self, value: Any) -> bool:
+        first = value[0] if type(value) is list and value else value
+        return self._hint is None or (type(first) is dict and self._hint(first))
 
 
 def keys_of(value: Any) -> set[str]:

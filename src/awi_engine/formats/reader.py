@@ -64,6 +64,10 @@ class Reader(ABC):
         """Further files of this run, such as a subagent's. Asked again after they have been fed."""
         return ()
 
+    def sidecars(self) -> Iterable[str]:
+        """Like `companions`, but files that nothing in them marks as this format's, such as a session's settings."""
+        return ()
+
     def warn(self, kind: DamageKind, origin: Origin, detail: str | None = None) -> None:
         self.damage.append(Damage(kind, origin, detail))
 

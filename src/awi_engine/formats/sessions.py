@@ -11,7 +11,6 @@ from msgspec import Struct
 from awi_engine.formats import AGENTS, FORMATS, reader_class
 from awi_engine.formats.entry import Home
 
-# Of an agent's formats, the first is the one in its home folder.
 _FORMAT_OF = {agent.id: name for name in reversed(FORMATS) for agent in FORMATS[name].agents}
 
 
@@ -19,7 +18,8 @@ class Session(Struct, frozen=True):
     agent: str  # a key of `AGENTS`
     path: str
     modified: int  # nanoseconds since the epoch
-    size: int  # bytes
+    size: int  # bytes; 0 for a session in a database
+    format: str | None = None  # a key of `FORMATS`, as its `Home` has it
 
 
 def list_sessions(project: str | os.PathLike[str] | None = None) -> Iterator[Session]:
@@ -37,7 +37,7 @@ def list_sessions(project: str | os.PathLike[str] | None = None) -> Iterator[Ses
 
 def project_of(session: Session) -> str | None:
     """The folder in which it was run, as far as its first records tell."""
-    return reader_class(_FORMAT_OF[session.agent]).project_of(session.path)
+    return reader_class(session.format or _FORMAT_OF[session.agent]).project_of(session.path)
 
 
 def folder_of(home: Home) -> str | None:
@@ -53,12 +53,12 @@ def _sessions_of(agent: str) -> Iterator[Session]:
     for home in AGENTS[agent].homes:
         if (folder := folder_of(home)) is None:
             continue
-        for file in glob.iglob(os.path.join(glob.escape(folder), *home.files.split("/")), recursive=True):
+        for file in glob.iglob(os.path.join(glob.escape(folder), *filter(None, home.files.split("/"))), recursive=True):
             try:
-                found = list(reader_class(_FORMAT_OF[agent]).sessions_in(file))
+                found = list(reader_class(home.format or _FORMAT_OF[agent]).sessions_in(file))
             except OSError:  # it went away
                 continue
-            yield from (Session(agent, *entry) for entry in found)
+            yield from (Session(agent, *entry, home.format) for entry in found)
 
 
 def _comparable(path: str) -> str:

@@ -10,7 +10,7 @@ from awi_engine.core.gc_control import gc_paused
 from awi_engine.core.model import Trace
 from awi_engine.loading.run import Options, Run
 from awi_engine.loading.survey import Group, Outcome, Survey, T, gather, inputs_of, regroup
-from awi_engine.sources.inputs import STDIN, Input
+from awi_engine.sources.inputs import STDIN, Input, file_of
 
 
 class Live(Generic[T]):
@@ -29,7 +29,7 @@ class Live(Generic[T]):
         with gc_paused():
             updates = [self._update(group, run, run.refresh) for group, (run, _) in self._runs.items()]
             known = {file for _, outcome in self._runs.values() for file in outcome.files}
-            present = inputs_of([path for path in self.paths if os.path.exists(path)], self._options)
+            present = inputs_of([path for path in self.paths if os.path.exists(file_of(path))], self._options)
             updates += [
                 self._open((Input(source.path, named=False),)) for source in present if source.path not in known
             ]
@@ -87,6 +87,8 @@ class Live(Generic[T]):
 
 
 def _followable(path: str) -> str:
+    if (file := file_of(path)) != path:
+        return os.path.realpath(file) + path[len(file) :]
     if path != STDIN and not os.path.exists(path):
         raise AwiError(f"{path}: cannot be followed: there is no such file or folder.")
     if path == STDIN or not (os.path.isfile(path) or os.path.isdir(path)):

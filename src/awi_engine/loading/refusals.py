@@ -8,7 +8,7 @@ from typing import Any
 from awi_engine.core.errors import AwiError, NotATraceError
 from awi_engine.formats import FORMATS, recognise
 from awi_engine.sources.cursor import Cursor
-from awi_engine.sources.inputs import TRACE_NAME, Input, shown
+from awi_engine.sources.inputs import SQLITE, TRACE_NAME, Input, shown
 from awi_engine.sources.streams import opened
 
 _BEGINS_AS_OBJECT = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"')
@@ -54,6 +54,8 @@ def _looks(head: bytes, value: Any) -> str:
         return "is empty"
     if other := recognise(value, FORMATS):
         return f"looks like format {other}"
+    if head.startswith(SQLITE):
+        return "is a database of no agent that we know"
     if b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
         return "looks like a picture" if head.startswith((b"\x89PNG", b"\xff\xd8", b"GIF8")) else "is binary data"
     if value is ...:

@@ -1,8 +1,9 @@
 """The files of one run, and the readers that they feed."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
+from typing import Any
 
 from msgspec import Struct
 
@@ -15,7 +16,7 @@ from awi_engine.formats.assemble import assemble
 from awi_engine.formats.reader import Reader
 from awi_engine.loading.strangers import other_format
 from awi_engine.sources.cursor import Cursor
-from awi_engine.sources.inputs import Input, shown
+from awi_engine.sources.inputs import SQLITE, Input, file_of, first_bytes, shown
 from awi_engine.sources.records import Record
 
 _SEARCHED_RECORDS = 10_000
@@ -43,10 +44,21 @@ class Run:
 
     def _start(self) -> None:
         typed = reader_class(self.options.formats()[0]).typed  # asking the others would import them all
-        self.cursors = {source.path: Cursor(source, typed) for source in self.inputs}
+        self.cursors = {source.path: self._cursor(source, typed) for source in self.inputs}
         self.reading = object()  # a new one whenever the files are read from their start
         self._formats: dict[str, str] = {}
         self._readers: dict[str, Reader] = {}
+
+    def _cursor(self, source: Input, typed: Callable[[bytes], Any]) -> Cursor:
+        head = first_bytes(file_of(source.path)) if source.data is None else source.data[: len(SQLITE)]
+        if head.startswith((SQLITE, b"PK")) and not self.options.profile.documents_only:
+            from awi_engine.sources import containers
+
+            if head == SQLITE:
+                return containers.DatabaseCursor(source)
+            if containers.holds_evaluation(source):
+                return containers.EvaluationCursor(source)
+        return Cursor(source, typed)
 
     def read(self) -> None:
         """Reads every file to its end, with the companions that the readers ask for."""
@@ -82,17 +94,29 @@ class Run:
 
     def _read_companions(self) -> bool:
         known = len(self.cursors)
-        while paths := sorted(self._companions() - self.cursors.keys()):
-            for path in paths:
+        while wanted := self._companions():
+            for path, name in sorted(wanted.items()):
                 cursor = self.cursors[path] = Cursor(Input(path))
                 try:
-                    self._read(cursor)
+                    if name is None:
+                        self._read(cursor)
+                    else:
+                        self._read_sidecar(cursor, name)
                 except AwiError:
                     cursor.damage = [Damage(DamageKind.UNREADABLE_COMPANION, Origin(path))]
         return len(self.cursors) > known
 
-    def _companions(self) -> set[str]:
-        return {os.path.realpath(path) for reader in self._readers.values() for path in reader.companions()}
+    def _companions(self) -> dict[str, str | None]:
+        """Those not yet read, each with its format where it cannot tell that itself."""
+        wanted: dict[str, str | None] = {}
+        for name, reader in self._readers.items():
+            wanted |= dict.fromkeys(reader.companions()) | dict.fromkeys(reader.sidecars(), name)
+        real = {os.path.realpath(path): name for path, name in wanted.items() if path not in self.cursors}
+        return {path: name for path, name in real.items() if path not in self.cursors}
+
+    def _read_sidecar(self, cursor: Cursor, name: str) -> None:
+        self._formats[cursor.source.path] = name
+        self._readers[name].add(cursor.document(strict=False))
 
     def _read(self, cursor: Cursor) -> None:
         formats = self.options.formats()

@@ -14,8 +14,9 @@ from awi_engine.core.errors import AwiError, LimitError
 from awi_engine.core.limits import MAX_DOCUMENT_BYTES
 
 STDIN = "-"
+SQLITE = b"SQLite format 3\0"
 TRACE_NAME = re.compile(
-    r"\.(?:jsonl?|ndjson|traj|binpb)(?:\.(?:gz|zstd?|xz|bz2|br|lz[4o]?|lzma|sz|zip|z))*$", re.IGNORECASE
+    r"\.(?:jsonl?|ndjson|traj|binpb|eval)(?:\.(?:gz|zstd?|xz|bz2|br|lz[4o]?|lzma|sz|zip|z))*$", re.IGNORECASE
 )
 
 
@@ -26,13 +27,30 @@ class Input(Struct, frozen=True):
 
     def size(self) -> int:
         """In bytes, as stored."""
-        return os.path.getsize(self.path) if self.data is None else len(self.data)
+        return os.path.getsize(file_of(self.path)) if self.data is None else len(self.data)
 
 
 def shown(path: str) -> str:
     """A path as its user would type it."""
     here = os.getcwd()
     return path.removeprefix(here + os.sep)
+
+
+def file_of(path: str) -> str:
+    """The file that holds what `path` names: `FILE#SESSION` is one session of a database."""
+    file, mark, _ = path.rpartition("#")
+    return file if mark and not os.path.exists(path) and first_bytes(file) == SQLITE else path
+
+
+def first_bytes(path: str) -> bytes:
+    """As many as tell a database. None of what is no regular file: opening a pipe could wait for ever."""
+    try:
+        if not os.path.isfile(path):
+            return b""
+        with open(path, "rb", buffering=0) as file:
+            return file.read(len(SQLITE))
+    except OSError:
+        return b""
 
 
 def unreadable(path: str, error: OSError) -> AwiError:
@@ -55,6 +73,9 @@ def find_inputs(paths: Iterable[str | os.PathLike[str]], *, suffix: str = "") ->
 def _expand(path: str, suffix: str) -> Iterator[Input]:
     if path == STDIN:
         yield _piped("<stdin>", sys.stdin.buffer if sys.stdin else io.BytesIO())
+        return
+    if not suffix and (file := file_of(path)) != path:
+        yield Input(os.path.realpath(file) + path[len(file) :])
         return
     mode = os.stat(path).st_mode
     if stat.S_ISDIR(mode):

@@ -1,0 +1,1 @@
+"""Cline, and its forks Roo Code and Kilo Code."""

@@ -1,0 +1,244 @@
+"""GitHub Copilot CLI's `events.jsonl`, which holds its subagents' events too."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from awi_engine.core.model import UNSET, Operation, Origin, Usage
+from awi_engine.formats.agents.session_reader import SessionReader
+from awi_engine.formats.agents.transcript import Totals, Transcript, Warn, name_model, sum_of, usage_with_cache
+from awi_engine.formats.fields import dig, exit_code, items, mapping, text
+from awi_engine.sources.peek import peek
+from awi_engine.sources.records import Record
+
+_EXITED = re.compile(r"<(?:shellId: \S{1,200} completed|exited) with exit code (-?\d{1,10})>\s*\Z", re.A)
+_SHELLS = ("bash", "powershell", "read_bash", "read_powershell", "write_bash", "write_powershell")
+_DECLINED = ("denied", "rejected", "cancelled")
+# Events that name calls and tokens which are recorded elsewhere.
+_REPEATS = (
+    "hook.",
+    "permission.",
+    "external_tool.",
+    "assistant.",
+    "tool.execution_",
+    "subagent.",
+    "session.",
+    "model.",
+)
+
+
+class _Thread(Transcript):
+    delegating = ("task",)
+
+    def __init__(self, warn: Warn) -> None:
+        super().__init__(warn)
+        self.model: str | None = None
+        self._response: Operation | None = None  # that of the turn, which here means one model call
+        self._api_call: Any = None
+        self._refused: set[str] = set()  # calls, by id
+        self._users_own: set[str] = set()  # likewise: commands that the user typed
+
+    def take(self, record: Record, kind: str, data: dict[str, Any], time: int | None) -> None:
+        origin, call_id = record.origin, text(data.get("toolCallId")) or ""
+        if kind == "user.message":
+            self._user(record, data, time)
+        elif kind == "system.message":
+            self.tell("system", record.keep(dig, "data", "content"))
+        elif kind == "assistant.turn_start":
+            self._response = None
+            self.tick(time)
+        elif kind == "assistant.message":
+            self._message(record, data, time)
+        elif kind == "session.usage_record":
+            self._usage(origin, mapping(data.get("usage")), time)
+        elif kind == "tool.user_requested":
+            self._users_own.add(call_id)
+        elif call_id in self._users_own:
+            return
+        elif kind == "tool.execution_start":
+            self._start(record, data, time)
+        elif kind == "tool.execution_complete":
+            self._complete(record, data, time)
+        elif kind == "permission.completed" and (text(dig(data, "result", "kind")) or "").startswith(_DECLINED):
+            self._refused.add(call_id)
+        elif kind == "session.model_change":
+            self.model = text(data.get("newModel"))
+        elif kind == "abort":
+            self.interrupt(origin, time)
+        elif kind in ("session.error", "model.call_failure"):
+            self.give_up(origin, time, data.get("message") or data.get("errorMessage"), data.get("errorType"))
+        elif kind == "subagent.failed":
+            self.stop(origin, time, "error", None, text(data.get("error")))
+        elif not kind.startswith(_REPEATS):
+            self.pass_over(record.value, origin)
+
+    def _user(self, record: Record, data: dict[str, Any], time: int | None) -> None:
+        self._response = None
+        said = record.keep(dig, "data", "content")
+        if data.get("isAutopilotContinuation") or (not self.agent and data.get("source") not in (None, "user")):
+            self.tell("user", said)
+        else:
+            self.prompt(record.origin, time, said)
+
+    def _responding(self, origin: Origin, data: dict[str, Any], time: int | None) -> Operation:
+        """Its usage and the chunks of its reply come as events of their own."""
+        api_call = data.get("apiCallId")
+        if self._response is None or (api_call and self._api_call and api_call != self._api_call):
+            self.model = text(data.get("model")) or self.model
+            self._response, self._api_call = self.reply(origin, time, self.model, f"{api_call} {time}"), None
+        self._api_call = api_call or self._api_call
+        return self._response
+
+    def _usage(self, origin: Origin, recorded: dict[str, Any], time: int | None) -> None:
+        if (text(recorded.get("interactionType")) or "conversation-agent").endswith("agent"):
+            self._responding(origin, recorded, time).usage = _usage_of(recorded)
+        else:
+            self.spend(origin, time, "background call", recorded.get("model"), _usage_of(recorded))
+
+    def _message(self, record: Record, data: dict[str, Any], time: int | None) -> None:
+        response = self._responding(record.origin, data, time)
+        if response.usage is None or response.usage.input is None:
+            response.usage = usage_with_cache(None, data.get("outputTokens")) or response.usage
+        if text(data.get("reasoningText")):
+            self.say(response, record.keep(dig, "data", "reasoningText"), thought=True)
+        self.say(response, record.keep(dig, "data", "content"))
+        for place, request in enumerate(map(mapping, items(data.get("toolRequests")))):
+            path = ("data", "toolRequests", place, "arguments")
+            self.ask(record, time, response, request.get("toolCallId"), request.get("name"), *path)
+        self.conclude(response)
+
+    def _start(self, record: Record, data: dict[str, Any], time: int | None) -> None:
+        call = self.calls.get(text(data.get("toolCallId")) or "")
+        if call is None or call.status != "unknown":
+            self.ask(record, time, self._response, data.get("toolCallId"), data.get("toolName"), "data", "arguments")
+        elif type(data.get("arguments")) is dict:  # a hook may have changed them
+            call.arguments, call.garbled = record.keep(dig, "data", "arguments"), False
+
+    def _complete(self, record: Record, data: dict[str, Any], time: int | None) -> None:
+        if (call := self.call_for(data.get("toolCallId"), record.origin)) is None:
+            return
+        if (model := text(data.get("model"))) and self._response and self._response.model is None:
+            self.model = model  # older versions name it nowhere else
+            name_model(self._response, model)
+        status = exit_code(dig(data, "shellExecution", "exitCode"))
+        said = text(dig(data, "result", "content")) or ""
+        if status is None and call.name in _SHELLS and (exited := _EXITED.search(said[-300:])):
+            status = int(exited[1])
+        failed, code = data.get("success") is False, dig(data, "error", "code")
+        declined = failed and (code in _DECLINED or call.call_id in self._refused)
+        result = record.keep(_result, call.name in _SHELLS)
+        self.settle(call, time, result, failed=failed, declined=declined, exit_code=status, code=code)
+
+
+class _Session(_Thread):
+    def __init__(self, warn: Warn) -> None:
+        super().__init__(warn)
+        self.subagents: dict[str, _Thread] = {}
+        self._by_call: dict[str, _Thread] = {}  # older events name only the call that started their subagent
+        self._holders: dict[str, _Thread] = {}  # the thread that made each call
+        self._itemised = False  # every model call has a usage record
+        self._replies = 0  # since the latest shutdown
+
+    def add(self, record: Record) -> None:
+        line, origin = record.value, record.origin
+        if "id" in line and self.is_repeat(record):
+            return
+        kind, data = text(line.get("type")) or "", mapping(line.get("data"))
+        time = self.time(line.get("timestamp"), origin)
+        self._itemised = self._itemised or kind == "session.usage_record"
+        self._replies += kind == "assistant.turn_start"
+        if kind in ("session.start", "session.resume"):
+            self.id, self.cwd = self.id or text(data.get("sessionId")), self.cwd or text(dig(data, "context", "cwd"))
+            self.version = text(data.get("copilotVersion")) or self.version
+            self.model = text(data.get("selectedModel")) or self.model
+        elif kind == "session.shutdown":
+            self._shutdown(data, origin, time)
+        elif kind == "subagent.started":
+            self._begin(line, data, origin, time)
+        elif kind == "session.compaction_complete" and data.get("success") is not False:
+            thread, used = self._thread(line, data, origin), mapping(data.get("compactionTokensUsed"))
+            if not self._itemised and (usage := _usage_of(used)):
+                thread.spend(origin, time, "summary", used.get("model") or thread.model, usage)
+            thread.compact(origin, time, record.keep(dig, "data", "summaryContent"))
+        else:
+            thread = self._thread(line, data, origin)
+            thread.take(record, kind, data, time)
+            if kind == "tool.execution_start" and (call_id := text(data.get("toolCallId"))):
+                self._holders[call_id] = thread
+
+    def _thread(self, line: dict[str, Any], data: dict[str, Any], origin: Origin) -> _Thread:
+        call_id = text(data.get("parentToolCallId"))
+        if line.get("type") == "subagent.failed":
+            call_id = text(data.get("toolCallId"))
+        key = text(line.get("agentId")) or call_id
+        if key is None:
+            return self
+        return self.subagents.get(key) or self._by_call.get(call_id or key) or self._subagent(key, call_id, origin)
+
+    def _subagent(self, key: str, call_id: str | None, origin: Origin) -> _Thread:
+        thread = self.subagents[key] = _Thread(self.warn)
+        thread.id, thread.asked_by = f"{self.id} {key}", call_id
+        thread.parent_id = self._holders.get(call_id or "", self).id
+        thread.enclose(origin, None, "subagent", key)
+        self._by_call[call_id or key] = thread
+        return thread
+
+    def _begin(self, line: dict[str, Any], data: dict[str, Any], origin: Origin, time: int | None) -> None:
+        call_id = text(data.get("toolCallId"))
+        if key := text(line.get("agentId")) or call_id:
+            thread = self.subagents.get(key) or self._subagent(key, call_id, origin)
+            thread.operations[0].name = text(data.get("agentName")) or "subagent"
+            thread.model = text(data.get("model"))
+            thread.tick(time)
+
+    def _shutdown(self, data: dict[str, Any], origin: Origin, time: int | None) -> None:
+        """After a resume its totals go on from the last ones in some versions, and start from zero in others."""
+        metrics = mapping(data.get("modelMetrics"))
+        totals = {model: usage for model in metrics if (usage := _usage_of(mapping(dig(metrics, model, "usage"))))}
+        requests = sum_of(*(dig(metrics, model, "requests", "count") for model in metrics)) or 0
+        before = self.totals.by_model if self.totals else {}
+        goes_on = requests > self._replies and all(_at_least(totals.get(name or ""), before[name]) for name in before)
+        self.totals = Totals(origin, {} if goes_on else before, explained=not self._itemised, until=time and time + 1)
+        for model, usage in totals.items():
+            self.totals.add(model, usage)
+        self._replies = 0
+        if data.get("shutdownType") == "error":
+            self.stop(origin, time, "error", None, text(data.get("errorReason")))
+
+
+class CopilotReader(SessionReader[_Session]):
+    agent, transcript = "copilot-cli", _Session
+
+    @staticmethod
+    def recognises_line(line: dict[str, Any]) -> bool:
+        return line.get("type") in ("session.start", "session.resume") and type(line.get("data")) is dict
+
+    @staticmethod
+    def opens_session(line: dict[str, Any]) -> str | None:
+        return text(dig(line, "data", "sessionId")) if line.get("type") == "session.start" else None
+
+    @staticmethod
+    def project_of(path: str) -> str | None:
+        return text(dig(next(peek(path), None), "data", "context", "cwd"))
+
+    def transcripts(self) -> Iterable[Transcript]:
+        sessions = [session for session in super().transcripts() if isinstance(session, _Session)]
+        return [thread for session in sessions for thread in (session, *session.subagents.values())]
+
+
+def _usage_of(recorded: dict[str, Any]) -> Usage | None:
+    return usage_with_cache(*map(recorded.get, ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")))
+
+
+def _at_least(later: Usage | None, earlier: Usage) -> bool:
+    return later is not None and (later.input or 0) >= (earlier.input or 0)
+
+
+def _result(line: Any, of_a_shell: bool) -> Any:
+    """Without the last line of a shell's, whose id differs on every call."""
+    data = line["data"]
+    said = dig(data, "result", "content")
+    if type(said) is not str:
+        return text(dig(data, "error", "message")) or data.get("result", UNSET)
+    exited = _EXITED.search(said, max(0, len(said) - 300)) if of_a_shell else None
+    return said[: exited.start()].removesuffix("\n") if exited else said

@@ -1,0 +1,1 @@
+"""Gemini CLI and its fork Qwen Code, whose logs differ and whose tools are alike."""

@@ -1,0 +1,59 @@
+"""The coding agents, and where each keeps its sessions."""
+
+from awi_engine.formats.entry import Agent, Home
+
+CLAUDE_CODE = Agent("claude-code", "Claude Code", (Home("$CLAUDE_CONFIG_DIR|~/.claude", "projects/*/*.jsonl"),))
+CODEX = Agent("codex", "Codex", (Home("$CODEX_HOME|~/.codex", "sessions/**/rollout-*.jsonl*"),))
+GEMINI = Agent("gemini-cli", "Gemini CLI", (Home("$GEMINI_CLI_HOME|~", ".gemini/tmp/*/chats/session-*.json*"),))
+QWEN = Agent("qwen-code", "Qwen Code", (Home("$QWEN_RUNTIME_DIR|$QWEN_HOME|~/.qwen", "projects/*/chats/*.jsonl"),))
+_DATA = "$XDG_DATA_HOME|~/.local/share"  # on every system, for the agents that use it
+OPENCODE = Agent(
+    "opencode",
+    "OpenCode",
+    (
+        Home(_DATA, "opencode/opencode*.db"),
+        Home("$OPENCODE_DB", ""),
+        Home(_DATA, "opencode/storage/session/*/ses_*.json", "opencode-tree"),
+    ),
+)
+_EDITORS = ("$XDG_CONFIG_HOME|~/.config", "~/Library/Application Support", "$APPDATA")  # VS Code's, and its forks'
+
+
+def _tasks(extension: str) -> tuple[Home, ...]:
+    tasks = f"User/globalStorage/{extension}/tasks/*/ui_messages.json"
+    remote = Home("~", f".*-server*/data/{tasks}", "cline-task")
+    return (*(Home(folder, f"*/{tasks}", "cline-task") for folder in _EDITORS), remote)
+
+
+CLINE = Agent(
+    "cline",
+    "Cline",
+    (
+        Home(
+            "$CLINE_SESSION_DATA_DIR|$CLINE_DATA_DIR/sessions|$CLINE_DIR/data/sessions|~/.cline/data/sessions",
+            "*/*.messages.json",
+        ),
+        Home("$CLINE_DATA_DIR|$CLINE_DIR/data|~/.cline/data", "tasks/*/ui_messages.json", "cline-task"),
+        *_tasks("saoudrizwan.claude-dev"),
+    ),
+)
+ROO = Agent("roo-code", "Roo Code", _tasks("rooveterinaryinc.roo-c*"))
+KILO = Agent("kilo-code", "Kilo Code", (Home(_DATA, "kilo/kilo*.db"), *_tasks("kilocode.kilo-code")))
+PI = Agent(
+    "pi",
+    "pi",
+    (Home("$PI_CODING_AGENT_SESSION_DIR|$PI_CODING_AGENT_DIR/sessions|~/.pi/agent/sessions", "**/*.jsonl"),),
+)
+OPENCLAW = Agent("openclaw", "OpenClaw", (Home("$OPENCLAW_STATE_DIR|~/.openclaw", "agents/*/sessions/*.jsonl"),))
+COPILOT = Agent(
+    "copilot-cli",
+    "Copilot CLI",
+    tuple(Home("$COPILOT_HOME|~/.copilot", f"session-state/{files}") for files in ("*/events.jsonl", "*.jsonl")),
+)
+CURSOR = Agent(
+    "cursor",
+    "Cursor",
+    tuple(Home("~/.cursor", f"projects/*/agent-transcripts/{files}") for files in ("*/*.jsonl", "*.jsonl")),
+)
+AMP = Agent("amp", "Amp", tuple(Home(folder, "amp/threads/T-*.json") for folder in (_DATA, "$LOCALAPPDATA")))
+DROID = Agent("droid", "Droid", (Home("~/.factory", "sessions/**/*.jsonl"),))
