@@ -19,7 +19,7 @@ SCHEMAS = {
     "changes": "results.changes.shapes:ChangesValue",
     "check": "results.check.shapes:CheckValue",
     "recheck": "results.check.shapes:RecheckValue",
-    "diff": "results.diff.shapes:DiffResult",
+    "diff": "results.diff.shapes:DiffValue",
     "event": "results.events.shapes:Event",
     "listen": "results.listen_shapes:ListenLine",
     "rules": "results.rules_text:RulesValue",

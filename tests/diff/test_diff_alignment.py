@@ -1,14 +1,22 @@
 import pytest
-from build import EPOCH, agent, model, run, shell, tool, wrapper
+from build import EPOCH, agent, analysed, model, run, shell, tool, wrapper
 from hypothesis import given
 from hypothesis import strategies as st
 
 from awi_engine.analysis.diff import align
-from awi_engine.core.config import Config
 from awi_engine.core.model import Request
+from awi_engine.core.result import to_dict
 from awi_engine.core.times import SECOND
-from awi_engine.results.diff.build import diff_traces
-from awi_engine.results.diff.comparison import compare
+from awi_engine.results.diff import comparison
+from awi_engine.results.diff.build import diff_value
+
+
+def compare(a, b, config=None):
+    return comparison.compare(analysed(a, config), analysed(b, config))
+
+
+def diff_traces(a, b, config=None):
+    return to_dict(diff_value(compare(a, b, config)))
 
 
 def call(name, result="ok", **fields):
@@ -92,7 +100,7 @@ def test_what_counts_as_a_change(before, after, changed):
 def test_ignored_paths_are_no_difference():
     a, b = ([tool("a", {"id": 1, "nonce": nonce}, "ok")] for nonce in "xy")
     assert differences(a, b)
-    assert not differences(a, b, config=Config(ignore_paths=("nonce",)))
+    assert not differences(a, b, config={"fingerprint": {"ignorePaths": ["nonce"]}})
 
 
 @pytest.mark.parametrize("blind", [tool("a", result="ok"), tool("a", {"n": "[REDACTED]"}, "ok")])

@@ -1,7 +1,7 @@
 from threading import Event
 
 import pytest
-from build import agent, model, run, shell, tool
+from build import agent, analysed, model, run, shell, tool
 from driving import debugger, opened, running
 from msgspec.structs import replace
 
@@ -22,7 +22,7 @@ AFTER = run(
 
 
 def app_of(a=BEFORE, b=AFTER, **lens):
-    return debugger(comparison=lambda: compare(a, b), **lens)
+    return debugger(comparison=lambda: compare(analysed(a), analysed(b)), **lens)
 
 
 def screens(app, *keys):
@@ -82,7 +82,7 @@ def test_search_looks_in_both_runs_and_in_content_only_while_it_is_shown():
 
 def test_keys_work_while_the_runs_are_being_compared():
     ready = Event()
-    app = debugger(comparison=lambda: ready.wait() and compare(BEFORE, AFTER))
+    app = debugger(comparison=lambda: ready.wait() and compare(analysed(BEFORE), analysed(AFTER)))
     app.pool.jobs.clear()  # so that the driver does not wait for it
     with running(app) as user:
         assert "Comparing…" in user.press("]", "c").screen

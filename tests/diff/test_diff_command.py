@@ -1,9 +1,10 @@
 import json
 
+import msgspec
 import pytest
-from pydantic import TypeAdapter
 
-from awi_engine.results.diff.shapes import DiffResult
+from awi_engine.core.result import to_dict
+from awi_engine.results.diff.shapes import DiffValue
 
 KEY = "sk-" + "FAKE0000" * 4
 
@@ -40,7 +41,7 @@ def test_a_new_finding_exits_2_and_one_that_is_gone_or_kept_does_not(cli, exampl
 
 def test_the_json_has_its_declared_shape(cli, examples):
     result = cli("diff", examples / "claude-code.jsonl", examples / "pydantic-ai.otlp.json", "--json", "--show-content")
-    assert TypeAdapter(DiffResult).validate_python(result.json) == result.json
+    assert to_dict(msgspec.convert(result.json, DiffValue)).keys() == result.json.keys()
     a, b, delta = (result.json[key]["inputTokens"] for key in ("a", "b", "delta"))
     assert delta == b - a != 0
     assert result.json["firstDifference"] == result.json["differences"][0]

@@ -38,7 +38,7 @@ def command(
     no_color: options.NoColor = False,
     private: Annotated[bool, Option("--private", help="App: aliases only, for sharing a screen.")] = False,
 ) -> int:
-    """Where two runs part: calls added, removed and changed, findings new and gone, time, tokens and cost.
+    """Where two runs part: their set-up and answer, calls, findings, time, tokens and cost.
 
     On a terminal this shows them side by side. With --json, --format or --output, or when piped, it prints the
     result, and exits 2 if B has a new finding at or above --fail-on.
@@ -54,11 +54,12 @@ def command(
         raise AwiError("--json and --format text ask for different things.")
     if private and show_content:
         raise AwiError("--private and --show-content ask for different things.")
-    config, reading = options.config_from(config_file), Options(input_format=input_format)
+    analyzer, reading = options.analyzer_from(config_file), Options(input_format=input_format)
 
     def load() -> Comparison:
         with gc_paused():
-            found = compare(_one(a, trace_a, "--trace-a", reading), _one(b, trace_b, "--trace-b", reading), config)
+            runs = _one(a, trace_a, "--trace-a", reading), _one(b, trace_b, "--trace-b", reading)
+            found = compare(*map(analyzer, runs))
             gc.freeze()  # else the collector's next pass would walk both runs
         return found
 

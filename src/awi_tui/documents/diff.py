@@ -61,7 +61,8 @@ def _row_lines(comparison: Comparison, flags: Flagged, row: Row, lens: Lens) -> 
 
 
 def summary_document(comparison: Comparison) -> list[Line]:
-    lines = [line(Span(counts_phrase(counts_of(comparison.rows)) + ".", "bold"))]
+    aspects = [change.aspect for change in comparison.aspects]
+    lines = [line(Span(counts_phrase(counts_of(comparison.rows), aspects) + ".", "bold"))]
     for title, findings in (
         ("New in B", comparison.new),
         ("Gone from A", comparison.gone),

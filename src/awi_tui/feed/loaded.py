@@ -81,8 +81,9 @@ class TraceLoader(Struct, frozen=True):
 
     def compare(self, a: LoadedTrace, b: LoadedTrace) -> Comparison:
         from awi_engine.results.diff.comparison import compare
+        from awi_engine.trace_analysis import Analyzer
 
-        return compare(a.shape, b.shape, self.config)
+        return compare(*(Analyzer(config=self.config)(each.shape.trace) for each in (a, b)))
 
     def _first_summary(self, shape: Shape) -> TraceSummary:
         trace, start = shape.trace, shape.span[0] if shape.span else None

@@ -19,7 +19,8 @@ from awi_engine.privacy.redact import Level, Redactor
 from awi_engine.privacy.sanitize import sanitize
 from awi_engine.results.check.build import Checking, build_check, check_value
 from awi_engine.results.check.shapes import CheckValue
-from awi_engine.results.diff.build import diff_traces
+from awi_engine.results.diff.build import diff_value
+from awi_engine.results.diff.comparison import compare
 from awi_engine.results.report.build import Report, TraceReport, build_report, finding_value
 from awi_engine.results.stats.build import stats_value
 from awi_engine.results.stats.trace import trace_stats
@@ -146,16 +147,17 @@ class Tools:
     def diff(self, trace_a: str, trace_b: str, offset: Offset = 0, limit: Limit = 20) -> Page:
         """Where run B parts from run A, such as trace-2 from trace-1: the calls added, removed and changed, in order.
 
-        `about` has the findings that are new and gone, and the change in time, tokens and cost.
+        `about` has what changed in the set-up, the answer, the findings, the time, the tokens and the cost.
         """
         a, b = self._one(trace_a), self._one(trace_b)
-        result = diff_traces(a.trace, b.trace, self._config, self._content)
+        result = to_dict(diff_value(compare(a.analysis, b.analysis), self._content))
         brief = ("ruleId", "severity", "title", "operationIds")
         findings = {
             label: [{key: finding[key] for key in brief} for finding in listed]
             for label, listed in (("new", result["findings"]["new"]), ("gone", result["findings"]["gone"]))
         }
         about = {"counts": result["counts"], "delta": result["delta"], "findings": findings}
+        about |= {key: result[key] for key in ("changedAspects", "aspectDiffs") if key in result}
         return page(result["differences"], dict, offset, limit, about | {"warnings": result["warnings"]})
 
     def check(self, trace_id: AnyTrace = None, offset: Offset = 0, limit: Limit = 20) -> Page:

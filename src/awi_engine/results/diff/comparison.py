@@ -6,51 +6,40 @@ from collections.abc import Callable, Hashable, Iterable
 from msgspec import Struct
 
 from awi_engine.analysis.diff.rows import Row, aligned
-from awi_engine.analysis.shape import Shape
-from awi_engine.analysis.totals import Meter, Totals
-from awi_engine.core.config import DEFAULTS, Config
-from awi_engine.core.model import Trace
+from awi_engine.analysis.diff.setup import AspectChange, RunAspect, changed_aspects, setup_of
 from awi_engine.core.wording import counted
 from awi_engine.results.warnings import damage_warnings, file_aliases
-from awi_engine.rules.diagnose import diagnose, with_prices
-from awi_engine.rules.findings import Diagnosis, Finding
+from awi_engine.rules.findings import Finding
 from awi_engine.rules.rule import SEVERITY_RANK
-
-
-class Side(Struct):
-    shape: Shape
-    diagnosis: Diagnosis
-    totals: Totals
+from awi_engine.trace_analysis import TraceAnalysis
 
 
 class Comparison(Struct):
-    a: Side
-    b: Side
+    a: TraceAnalysis
+    b: TraceAnalysis
     rows: list[Row]
+    aspects: list[AspectChange]
     new: list[Finding]  # of B, worst first
     gone: list[Finding]  # of A
     kept: list[Finding]  # of B
     warnings: list[str]
-    ignore_paths: tuple[str, ...]
+
+    @property
+    def ignore_paths(self) -> tuple[str, ...]:
+        return self.b.config.ignore_paths
 
     def regresses(self, severity: str) -> bool:
         """Whether B has a new finding at or above a severity. None reaches "none"."""
         return severity != "none" and any(SEVERITY_RANK[each.severity] >= SEVERITY_RANK[severity] for each in self.new)
 
 
-def compare(a: Trace | Shape, b: Trace | Shape, config: Config = DEFAULTS) -> Comparison:
-    first, second = (_side(each if isinstance(each, Shape) else Shape(each), config) for each in (a, b))
-    rows = list(aligned(first.shape, second.shape, config.ignore_paths))
-    gone, new = _unmatched(first, second, rows)
-    kept = _less(second.diagnosis.findings, new)
-    warnings = [*_side_warnings("A", first), *_side_warnings("B", second), *_unknowns(rows)]
-    new, gone, kept = map(_worst_first, (new, gone, kept))
-    return Comparison(first, second, rows, new, gone, kept, warnings, config.ignore_paths)
-
-
-def _side(shape: Shape, config: Config) -> Side:
-    meter = Meter(shape, priced=True)
-    return Side(shape, with_prices(diagnose(shape, config), meter), meter.totals())
+def compare(a: TraceAnalysis, b: TraceAnalysis) -> Comparison:
+    rows = list(aligned(a.shape, b.shape, b.config.ignore_paths))
+    aspects, unknown = changed_aspects(*(setup_of(run.shape, run.conversation) for run in (a, b)))
+    gone, new = _unmatched(a, b, rows)
+    kept = _less(b.priced_diagnosis.findings, new)
+    warnings = [*_side_warnings("A", a), *_side_warnings("B", b), *_unknowns(rows, unknown)]
+    return Comparison(a, b, rows, aspects, _worst_first(new), _worst_first(gone), _worst_first(kept), warnings)
 
 
 def _worst_first(findings: list[Finding]) -> list[Finding]:
@@ -62,7 +51,7 @@ def _less(findings: list[Finding], dropped: list[Finding]) -> list[Finding]:
     return [finding for finding in findings if id(finding) not in identities]
 
 
-def _unmatched(a: Side, b: Side, rows: list[Row]) -> tuple[list[Finding], list[Finding]]:
+def _unmatched(a: TraceAnalysis, b: TraceAnalysis, rows: list[Row]) -> tuple[list[Finding], list[Finding]]:
     """A finding is in both runs if its rule names calls that were aligned, or else equal calls, in each."""
     places_a = {row.a.index: place for place, row in enumerate(rows) if row.a}
     places_b = {row.b.index: place for place, row in enumerate(rows) if row.b}
@@ -76,7 +65,7 @@ def _unmatched(a: Side, b: Side, rows: list[Row]) -> tuple[list[Finding], list[F
         # A finding that is not about waste is about the run, whichever calls it points at.
         return lambda finding: [frozenset(named(keys)(finding) if finding.impact else ())]
 
-    gone, new = _strike(a.diagnosis.findings, b.diagnosis.findings, named(places_a), named(places_b))
+    gone, new = _strike(a.priced_diagnosis.findings, b.priced_diagnosis.findings, named(places_a), named(places_b))
     return _strike(gone, new, equal(calls_a), equal(calls_b))
 
 
@@ -101,12 +90,13 @@ def _strike(
     return list(gone.values()), new
 
 
-def _side_warnings(label: str, side: Side) -> list[str]:
-    damage = damage_warnings([side.diagnosis.damage], file_aliases(sorted(side.shape.trace.files)))
-    return [f"{label}: {sentence}" for sentence in (*damage, *side.diagnosis.warnings)]
+def _side_warnings(label: str, side: TraceAnalysis) -> list[str]:
+    damage = damage_warnings([side.priced_diagnosis.damage], file_aliases(sorted(side.trace.files)))
+    return [f"{label}: {sentence}" for sentence in (*damage, *side.priced_diagnosis.warnings)]
 
 
-def _unknowns(rows: list[Row]) -> list[str]:
+def _unknowns(rows: list[Row], aspects: list[RunAspect]) -> list[str]:
     counts = Counter(aspect for row in rows for aspect in row.unknown)
-    parts = ", ".join(f"the {aspect} of {counted(number, 'call')}" for aspect, number in counts.items())
-    return [f"Not compared, as one run or both did not record it in full: {parts}."] if counts else []
+    parts = [f"the {aspect}" for aspect in aspects]
+    parts += [f"the {aspect} of {counted(number, 'call')}" for aspect, number in counts.items()]
+    return [f"Not compared, as one run or both did not record it in full: {', '.join(parts)}."] if parts else []

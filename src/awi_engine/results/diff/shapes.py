@@ -1,70 +1,83 @@
 """The JSON result of `diff`. A is the run before, B the run after."""
 
-from typing import Any, Literal, NotRequired
+from typing import Any, Literal
 
-from typing_extensions import TypedDict
+from msgspec import UNSET, UnsetType
 
-AspectName = Literal["arguments", "status", "error", "result"]
+from awi_engine.analysis.diff.aspects import Aspect
+from awi_engine.analysis.diff.setup import RunAspect
+from awi_engine.core.result import Result
+from awi_engine.results.report.shapes import FindingValue
 
 
-class Measures(TypedDict):
+class Measures(Result):
     """Null where nothing is recorded."""
 
     operations: int
-    toolCalls: int
-    failedToolCalls: int
-    modelCalls: int
-    durationMs: float | None
-    inputTokens: int | None
-    outputTokens: int | None
-    estimatedCostUsd: float | None
+    tool_calls: int
+    failed_tool_calls: int
+    model_calls: int
+    duration_ms: float | None
+    input_tokens: int | None
+    output_tokens: int | None
+    estimated_cost_usd: float | None
 
 
 class RunSummary(Measures):
     ending: Literal["completed", "error", "limit", "interrupted"] | None
-    tokensAreLowerBound: bool
-    costIsLowerBound: bool
+    tokens_are_lower_bound: bool
+    cost_is_lower_bound: bool
 
 
-class CallReference(TypedDict):
-    operationId: str
-    laneId: str | None  # the agent or tool call that it ran beneath
+class CallReference(Result):
+    """`laneId` is the agent or call that it ran beneath. `content` is redacted, and needs --show-content."""
+
+    operation_id: str
+    lane_id: str | None
     status: Literal["ok", "error", "declined", "unknown"]
-    content: NotRequired[dict[str, Any]]  # with --show-content: its name, arguments, error and result, redacted
+    content: dict[str, Any] | UnsetType = UNSET
 
 
-class Difference(TypedDict):
+class Difference(Result):
+    """`callsBeneath` were added or removed along with it."""
+
     kind: Literal["changed", "added", "removed"]
     type: Literal["tool", "agent", "model"]
     a: CallReference | None
     b: CallReference | None
-    changed: list[AspectName]
-    callsBeneath: int  # added or removed along with it
+    changed: list[Aspect]
+    calls_beneath: int
 
 
-class Counts(TypedDict):
+class Counts(Result):
+    """An `unverified` pair shows no change in what both runs record, but something was not recorded."""
+
     same: int
     changed: int
     added: int
     removed: int
-    unverified: int  # paired, with no change in what both runs record, but something was not recorded
+    unverified: int
 
 
-class FindingChanges(TypedDict):
+class FindingChanges(Result):
     """Each as in the report. `traceId` is trace-1 for A and trace-2 for B."""
 
-    new: list[dict[str, Any]]
-    gone: list[dict[str, Any]]
-    kept: list[dict[str, Any]]
+    new: list[FindingValue]
+    gone: list[FindingValue]
+    kept: list[FindingValue]
 
 
-class DiffResult(TypedDict):
+class DiffValue(Result):
+    """`delta` is B less A. `aspectDiffs` has each changed aspect as a redacted line diff, and needs --show-content."""
+
     version: Literal[1]
     a: RunSummary
     b: RunSummary
-    delta: Measures  # B less A
+    delta: Measures
     counts: Counts
-    firstDifference: Difference | None
+    changed_aspects: list[RunAspect]
+    first_difference: Difference | None
     differences: list[Difference]
     findings: FindingChanges
     warnings: list[str]
+    aspect_diffs: dict[RunAspect, str] | UnsetType = UNSET
