@@ -6,9 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import asdict, replace
 
-from awi_engine.analysis.shape import Shape
-from awi_engine.analysis.test_runs import latest_test_runs
-from awi_engine.analysis.totals import Meter
 from awi_engine.config_file import parse_config
 from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.model import UNSET, Cost, Ending, Failure, Operation, Origin, Request, TestRun, Trace, Usage
@@ -16,8 +13,8 @@ from awi_engine.core.profiles import DEFAULT
 from awi_engine.export.exporter import Exporter
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import Survey, survey
-from awi_engine.rules.diagnose import diagnose
 from awi_engine.sources.inputs import Input
+from awi_engine.trace_analysis import Analyzer
 
 KEYS = [f"sk-test-FAKE{number:028}" for number in (1, 2)]
 EAGER = parse_config({"rules": {f"AWI{rule}": {"threshold": 2} for rule in ("001", "002", 101, 102, 107)}}, DEFAULT)
@@ -25,7 +22,7 @@ WAYS = [(target, level) for target in ("awi", "otlp") for level in ("strict", "s
 
 
 def exported(traces, target, level):
-    exporter = Exporter(Survey(list(traces), ["run.json"]), level, generator="test")
+    exporter = Exporter(Survey(list(traces), ["run.json"]), level, generator="test", analyzer=Analyzer())
     return exporter.write(target)
 
 
@@ -36,10 +33,10 @@ def reopened(traces, target, level):
 
 
 def analysis(trace):
-    shape = Shape(trace)
-    diagnosis = diagnose(shape, EAGER, priced=True)
+    run = Analyzer(config=EAGER)(trace)
+    diagnosis = run.priced_diagnosis
     findings = [replace(finding, sources=[]) for finding in diagnosis.findings]
-    return findings, diagnosis.summary, Meter(shape, priced=True).totals(), list(latest_test_runs(shape))
+    return findings, diagnosis.summary, run.totals, run.test_runs
 
 
 def assert_same(trace):
@@ -141,8 +138,8 @@ def test_the_deepest_value_that_opens_still_opens():
 
 def test_a_finding_that_masking_changes_is_warned_of():
     trace = run(*[tool("read", {}), shell('echo "-----BEGIN PRIVATE KEY-----" > key.pem')] * 4)
-    assert "trace-1: masking hid something" in exported([trace], "awi", "strict")[1]["warnings"][0]
-    assert exported([run(*[tool("read", {})] * 4)], "awi", "strict")[1]["warnings"] == []
+    assert "trace-1: masking hid something" in exported([trace], "awi", "strict")[1].warnings[0]
+    assert exported([run(*[tool("read", {})] * 4)], "awi", "strict")[1].warnings == []
 
 
 @pytest.mark.parametrize("target", ["awi", "otlp"])
@@ -169,6 +166,9 @@ def test_every_field_of_the_model_travels(target):
         "requests": (Request("t", None, "c"),),
         "exit_code": 0,
         "worked": 5,
+        "instructions": "Be brief.",
+        "tool_definitions": [{"name": "t"}],
+        "finish_reason": "length",
         "issued_by": first,
         "continues": first,
         "decision": "deny",
@@ -184,10 +184,12 @@ def test_every_field_of_the_model_travels(target):
         "harness": "h 1",
         "harness_known": False,
         "metadata": {"a": 1},
+        "totalled": True,
+        "stated_cost": 0.5,
     }
     placing = {"id", "type", "name", "origin", "index", "parent_id"}
     assert set(Operation.__struct_fields__) - placing == {*fields, "declined"}
-    derived = {"id", "operations", "files", "parents", "depths", "capture_hint"}
+    derived = {"id", "operations", "files", "agent", "parents", "depths", "capture_hint"}
     assert set(Trace.__struct_fields__) - derived == {*facts, "damage"}
 
     lost = [Damage(DamageKind.INVALID_LINE, Origin("run.json"))]

@@ -39,12 +39,10 @@ def verify(source: Input) -> VerifyValue:
         files: list[FileValue] = []
         for file in bundle.manifest.files:
             if not unlisted[file.path]:
-                files.append({"path": safe_name(file.path), "status": "missing"})
+                files.append(FileValue(safe_name(file.path), "missing"))
             else:
                 unlisted[file.path] -= 1
-                files.append(
-                    {"path": safe_name(file.path), "status": "changed" if bundle.read(file) is None else "intact"}
-                )
-        files += [{"path": safe_name(path), "status": "extra"} for path in sorted(+unlisted)]
-    intact = all(file["status"] == "intact" for file in files)
-    return {"version": 1, "intact": intact, "manifestSha256": bundle.digest, "files": files}
+                files.append(FileValue(safe_name(file.path), "changed" if bundle.read(file) is None else "intact"))
+        files += [FileValue(safe_name(path), "extra") for path in sorted(+unlisted)]
+    intact = all(file.status == "intact" for file in files)
+    return VerifyValue(1, intact, bundle.digest, files)

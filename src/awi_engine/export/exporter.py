@@ -3,31 +3,40 @@
 import hashlib
 from functools import cached_property
 
-from awi_engine.analysis.shape import Shape
-from awi_engine.core.config import DEFAULTS, Config
+from msgspec.structs import astuple
+
 from awi_engine.core.errors import AwiError, LimitError
 from awi_engine.core.jsontext import dump
 from awi_engine.core.limits import MAX_DOCUMENT_BYTES
 from awi_engine.core.model import Trace, trace_alias
 from awi_engine.core.profiles import DEFAULT
 from awi_engine.export.bundle import zipped
+from awi_engine.export.markdown import markdown_text
 from awi_engine.export.masking import masked_traces
 from awi_engine.export.native import native_value
 from awi_engine.export.otlp import otlp_value
+from awi_engine.export.overview import STRICT_NOTICE
 from awi_engine.export.page import page_text
 from awi_engine.export.page_data import trace_data
-from awi_engine.export.shapes import ExportValue, RedactionValue, Target
+from awi_engine.export.shapes import ExportValue, MaskCounts, RedactionValue, Target
 from awi_engine.loading.survey import Survey
 from awi_engine.policy import Policy
+from awi_engine.privacy.masker import Masker
 from awi_engine.privacy.redact import Level
 from awi_engine.privacy.sanitize import escape_json
 from awi_engine.results.check.build import Checked, Checking, build_check, check_value
 from awi_engine.results.report.build import Report, TraceReport, build_report, json_text, report_value
 from awi_engine.results.report.text import report_text
 from awi_engine.results.warnings import damage_warnings, file_aliases, folder_warnings, some
-from awi_engine.rules.diagnose import diagnose
 from awi_engine.rules.findings import Diagnosis
 from awi_engine.sources.bundle import TRACE
+from awi_engine.trace_analysis import Analyzer
+
+
+def only(found: Survey[Trace], number: int) -> Survey[Trace]:
+    """One of several traces, as if it had been read alone. A file that failed may have held a part of it."""
+    trace = found.results[number]
+    return Survey([trace], sorted({*trace.files, *found.failed}), failed=found.failed, lost=not trace.complete)
 
 
 class Exporter:
@@ -39,24 +48,19 @@ class Exporter:
         level: Level,
         *,
         generator: str,
-        config: Config = DEFAULTS,
+        analyzer: Analyzer,
         policy: Policy | None = None,
     ) -> None:
-        self._found, self._generator, self._config = found, generator, config
-        self._policy = policy
-        self._shapes = list(map(Shape, found.results))
-        self._masked, self._masker = masked_traces(self._shapes, level)
+        self._found, self._generator, self._analyzer, self._policy = found, generator, analyzer, policy
+        self._runs = list(map(analyzer, found.results))
+        self._masked, self._masker = masked_traces(self._runs, level)
 
     def write(self, target: Target) -> tuple[bytes, ExportValue]:
-        data = {"awi": self._native, "otlp": self._otlp, "html": self._page, "bundle": self._bundle}[target]()
-        return data, {
-            **self._redaction(),
-            "to": target,
-            "traces": len(self._masked),
-            "bytes": len(data),
-            "sha256": hashlib.sha256(data).hexdigest(),
-            "warnings": self._warnings(target),
-        }
+        writers = {"awi": self._native, "otlp": self._otlp, "html": self._page, "markdown": self._markdown}
+        data = (writers | {"bundle": self._bundle})[target]()
+        version, level, masked = astuple(self._redaction())
+        digest, warnings = hashlib.sha256(data).hexdigest(), self._warnings(target)
+        return data, ExportValue(version, level, masked, target, len(self._masked), len(data), digest, warnings)
 
     def _native(self) -> bytes:
         return self._finished(json_text(native_value(self._masked)))
@@ -69,11 +73,17 @@ class Exporter:
 
     def _page(self) -> bytes:
         traces = [
-            trace_data(number, shape, masked, self._report.diagnoses[number], self._checked)
-            for number, (shape, masked) in enumerate(zip(self._shapes, self._masked, strict=True))
+            trace_data(number, run, masked, self._masker, self._checked)
+            for number, (run, masked) in enumerate(zip(self._runs, self._masked, strict=True))
         ]
-        data = {"generator": self._generator, "level": self._masker.level, "warnings": self._report.warnings}
+        notice = STRICT_NOTICE if self._masker.level == "strict" else "Secrets are masked."
+        data = {"generator": self._generator, "notice": notice, "warnings": self._report.warnings}
         return self._finished(page_text(data | {"traces": traces}, report_text(self._report)))
+
+    def _markdown(self) -> bytes:
+        self._masker = Masker(self._masker.level, self._masker.credentials)  # so as to count only what it holds
+        runs = {trace_alias(number): run for number, run in enumerate(self._runs)}
+        return self._finished(markdown_text(runs, self._masker, self._report.warnings))
 
     def _bundle(self) -> bytes:
         files = {
@@ -97,31 +107,27 @@ class Exporter:
 
     @cached_property
     def _report(self) -> Report:
-        examined = [TraceReport(diagnose(shape, self._config)) for shape in self._shapes]
-        return build_report(self._found.with_results(examined), DEFAULT)
+        return build_report(self._found.with_results([TraceReport(run.diagnosis) for run in self._runs]), DEFAULT)
 
     @cached_property
     def _checked(self) -> Checked | None:
         if self._policy is None:
             return None
-        judged = list(map(Checking(self._policy, self._config), self._found.results))
+        judged = list(map(Checking(self._policy, self._analyzer.config), self._found.results))
         for verdict in (verdict for each in judged for verdict in each.judgement.verdicts):
             verdict.message = self._masker.text(verdict.message)  # it quotes the policy, which may name a home folder
         return build_check(self._found.with_results(judged), self._policy)
 
     def _redaction(self) -> RedactionValue:
         counts = self._masker.counts
-        return {
-            "version": 1,
-            "redaction": self._masker.level,
-            "masked": {
-                "credentials": counts["credentials"],
-                "content": counts["content"],
-                "emailAddresses": counts["emailAddresses"],
-                "homeFolders": counts["homeFolders"],
-                "alreadyMasked": counts["alreadyMasked"],
-            },
-        }
+        masked = MaskCounts(
+            counts["credentials"],
+            counts["content"],
+            counts["emailAddresses"],
+            counts["homeFolders"],
+            counts["alreadyMasked"],
+        )
+        return RedactionValue(1, self._masker.level, masked)
 
     def _warnings(self, target: Target) -> list[str]:
         name = file_aliases(self._found.files)
@@ -130,7 +136,7 @@ class Exporter:
             empty := [trace_alias(at) for at, each in enumerate(self._masked) if not each.operations]
         ):
             warnings.append(f"{some(empty)}: left out, as OTLP has no way to hold an empty trace.")
-        if target != "html" and (changed := self._changed_by_masking()):
+        if target not in ("html", "markdown") and (changed := self._changed_by_masking()):
             warnings.append(f"{some(changed)}: masking hid something that the rules read, so the findings will differ.")
         return warnings
 
@@ -138,8 +144,8 @@ class Exporter:
         """As when the first line of a private key takes the rest of a command into the mask."""
         return [
             trace_alias(number)
-            for number, (masked, diagnosis) in enumerate(zip(self._masked, self._report.diagnoses, strict=True))
-            if _named(diagnose(masked, self._config)) != _named(diagnosis)
+            for number, (masked, run) in enumerate(zip(self._masked, self._runs, strict=True))
+            if _named(self._analyzer(masked).diagnosis) != _named(run.diagnosis)
         ]
 
 

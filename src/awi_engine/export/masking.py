@@ -5,8 +5,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from awi_engine.analysis.calls import is_blank
-from awi_engine.analysis.shape import Shape
-from awi_engine.analysis.test_runs import latest_test_runs
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import UNSET, Failure, Operation, Request, TestRun, Trace, resolve
 from awi_engine.effects import output_text
@@ -15,15 +13,16 @@ from awi_engine.formats.fields import mapping, objects, text
 from awi_engine.privacy.masker import Masker
 from awi_engine.privacy.redact import Level
 from awi_engine.rules.broken_tool import error_kind
+from awi_engine.trace_analysis import TraceAnalysis
 
 
-def masked_traces(shapes: list[Shape], level: Level) -> tuple[list[Trace], Masker]:
+def masked_traces(runs: list[TraceAnalysis], level: Level) -> tuple[list[Trace], Masker]:
     """In the same order, as are their operations, so that every alias still holds. No payload is left deferred."""
     masker = Masker(level)
-    traces = [_Copy(masker).trace(shape) for shape in shapes]
+    traces = [_Copy(masker).trace(run) for run in runs]
     if masker.credentials:  # a password that its key gave away in one place may stand bare in another
         masker = Masker(level, masker.credentials)
-        traces = [_Copy(masker).trace(shape) for shape in shapes]
+        traces = [_Copy(masker).trace(run) for run in runs]
     ids = (each for trace in traces for operation in trace.operations for each in (operation.id, operation.parent_id))
     if any(each and masker.text(each) != each for each in (*(trace.id for trace in traces), *ids)):
         traces = with_portable_ids(traces, keep=False)
@@ -35,11 +34,13 @@ class _Copy:
         self.masker = masker
         self._kinds: dict[str, str] = {}
 
-    def trace(self, shape: Shape) -> Trace:
-        trace, tests = shape.trace, dict(latest_test_runs(shape))
+    def trace(self, run: TraceAnalysis) -> Trace:
+        trace, tests = run.trace, dict(run.test_runs)
+        operations = [self._operation(each, tests.get(index)) for index, each in enumerate(trace.operations)]
+        self._setups(run, operations)
         return replace(
             trace,
-            operations=[self._operation(each, tests.get(index)) for index, each in enumerate(trace.operations)],
+            operations=operations,
             name=self._text(trace.name),
             cwd=self._text(trace.cwd),
             harness=self._text(trace.harness),
@@ -63,7 +64,19 @@ class _Copy:
             call_id=self._text(operation.call_id),
             cwd=self._text(operation.cwd),
             tests=tests or operation.tests,
+            instructions=None,
+            tool_definitions=None,
         )
+
+    def _setups(self, run: TraceAnalysis, copies: list[Operation]) -> None:
+        """Spans repeat the instructions and tools on every call. A copy has them where they are new to its agent."""
+        latest: dict[tuple[int, str], Any] = {}
+        for index in run.shape.order:
+            for name, masked in (("instructions", self.masker.content), ("tool_definitions", self.masker.value)):
+                recorded, key = resolve(getattr(run.trace.operations[index], name)), (run.shape.owners[index], name)
+                if recorded is not None and recorded != latest.get(key):
+                    latest[key] = recorded
+                    setattr(copies[index], name, masked(recorded))
 
     def _text(self, recorded: str | None) -> str | None:
         return recorded and self.masker.text(recorded)

@@ -5,10 +5,6 @@ const ROW_HEIGHT = 26;
 const DEEPEST_INDENT = 16;
 const SIGNS = { error: "✗", declined: "⊘" };
 const STATUSES = { ok: "ok", error: "failed", declined: "declined", unknown: "no status" };
-const LEVELS = {
-  strict: "Secrets, prompts, results and error texts are masked. Equal values have equal numbers.",
-  secrets: "Secrets are masked. Equal values have equal numbers.",
-};
 
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
@@ -39,36 +35,56 @@ function openTrace(number, alias) {
     ancestors[row.depth] = row;
     byAlias.set(row.alias, row);
   });
-  listed = [...trace.findings, ...trace.verdicts];
-  for (const each of listed) {
+  for (const each of [...trace.findings, ...trace.verdicts]) {
     if (each.level !== "unverifiable") for (const name of each.operations) byAlias.get(name).flag ??= each.level;
   }
   document.title = $("title").textContent = trace.name || trace.alias;
   $("traces").selectedIndex = number;
   $("facts").textContent = trace.facts.join(" · ");
   cursor = byAlias.get(alias) ?? trace.rows[0];
-  listFindings();
+  openTab("findings");
   clearFilter();
   choose(byAlias.has(alias) ? undefined : trace.findings[0]);
 }
 
-function listFindings() {
-  const item = (each) => {
-    const words = [element("span", "rules", each.rules), element("span", "", each.title, " ", element("span", "gist", each.where))];
-    const cost = element("span", "muted", each.cost);
-    const toggle = () => choose(each === finding ? undefined : each);
-    return (each.button = button("finding", toggle, element("span", `badge ${each.level}`, each.level), words, cost));
-  };
+function item(each) {
+  const words = [each.rules && element("span", "rules", each.rules), element("span", "", each.title, " ", element("span", "gist", each.where))];
+  const badge = each.level && element("span", `badge ${each.level}`, each.level);
+  const toggle = () => choose(each === finding ? undefined : each);
+  return (each.button = button("finding", toggle, badge, words, element("span", "muted", each.cost)));
+}
+
+function findingsPart() {
   const warnings = element("ul", "muted", data.warnings.map((each) => element("li", "", each)));
   const none = data.warnings.length ? "No findings in what could be checked: see the warnings." : "No findings.";
-  const parts = [
-    element("h2", "", `Findings (${trace.findings.length})`),
+  return [
     trace.findings.length ? trace.findings.map(item) : element("p", "", none),
     trace.verdicts.length ? [element("h2", "", "Policy"), ...trace.verdicts.map(item)] : [],
     data.warnings.length ? element("details", "", element("summary", "", `Warnings (${data.warnings.length})`), warnings) : [],
   ];
-  $("findings").replaceChildren();
-  for (const part of parts.flat()) $("findings").append(part);
+}
+
+function costPart() {
+  const rest = trace.moreSources ? element("p", "muted", `and ${trace.moreSources.toLocaleString()} cheaper sources`) : [];
+  return [element("p", "", trace.costSummary.join(" ")), trace.sources.map(item), rest];
+}
+
+function changesPart() {
+  return trace.changes.length ? trace.changes.map(item) : [element("p", "", "No call shows a change to a file.")];
+}
+
+function openTab(name) {
+  const tabs = {
+    findings: [`Findings (${trace.findings.length})`, [...trace.findings, ...trace.verdicts], findingsPart],
+    cost: ["Cost", trace.sources, costPart],
+    changes: [`Changes (${trace.changes.length})`, trace.changes, changesPart],
+  };
+  const buttons = Object.entries(tabs).map(([each, [label]]) =>
+    Object.assign(button("", () => (openTab(each), choose(undefined)), label), { id: `tab-${each}`, ariaPressed: each === name }),
+  );
+  listed = tabs[name][1];
+  $("findings").replaceChildren(element("div", "tabs", buttons));
+  for (const part of tabs[name][2]().flat()) $("findings").append(part);
 }
 
 function choose(chosen) {
@@ -182,15 +198,21 @@ function select(row) {
 
 // The detail pane
 
-function explain({ level, title, notes, operations }) {
+function diffOf(text) {
+  const signs = { "+": "added", "-": "removed" };
+  return element("pre", "", text.split(/(?<=\n)/).map((row) => element("span", signs[row[0]], withMasks(row))));
+}
+
+function explain({ level, title, notes, operations, diffs }) {
   const said = Object.entries(notes ?? {}).flatMap(([label, text]) => [element("dt", "", label), element("dd", "", text)]);
+  for (const [alias, text] of diffs ?? []) if (alias === cursor?.alias) said.push(element("dd", "", diffOf(text)));
   const place = operations.indexOf(cursor?.alias) + 1;
   const steps = element("div", "steps", [
     button("", () => stepInFinding(-1), "Previous"),
     button("", () => stepInFinding(1), "Next"),
     element("span", "muted", place ? `${place} of ${operations.length}` : `${operations.length} in all`),
   ]);
-  return element("div", `explained ${level}`, element("strong", "", title), element("dl", "", said), operations.length && steps);
+  return element("div", `explained ${level ?? "low"}`, element("strong", "", title), element("dl", "", said), operations.length && steps);
 }
 
 function describe(row) {
@@ -241,6 +263,9 @@ const KEYS = {
   "[": () => choose(next(listed, finding, -1)),
   "}": () => stepInFinding(1),
   "{": () => stepInFinding(-1),
+  f: () => $("tab-findings").click(),
+  $: () => $("tab-cost").click(),
+  C: () => $("tab-changes").click(),
   e: () => stepToError(1),
   E: () => stepToError(-1),
   "/": () => $("filter").select(),
@@ -271,7 +296,7 @@ for (const { alias, name, findings } of data.traces) {
 }
 $("traces").hidden = data.traces.length < 2;
 $("traces").onchange = () => openTrace($("traces").selectedIndex);
-$("level").textContent = LEVELS[data.level];
+$("level").textContent = `${data.notice} Equal values have equal numbers.`;
 $("generator").textContent = `Made by ${data.generator}. Prices are estimates, and long pauses are drawn short.`;
 $("filter").oninput = $("failed").onchange = $("flagged").onchange = refilter;
 $("fold").onclick = () => foldAll(true);

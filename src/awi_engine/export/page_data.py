@@ -2,56 +2,77 @@
 
 from typing import Any
 
-from msgspec.structs import replace
-
-from awi_engine.analysis.shape import TOP, Shape
-from awi_engine.analysis.timeline import Timeline, timeline_of
-from awi_engine.analysis.totals import Meter, Totals
+from awi_engine.analysis.cost.headline import headline as cost_headline
+from awi_engine.analysis.cost.model import Source
+from awi_engine.analysis.shape import TOP
+from awi_engine.analysis.timeline import Timeline
+from awi_engine.analysis.totals import Meter
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import UNSET, Operation, Trace, operation_alias, trace_alias
-from awi_engine.core.wording import compact, counted, duration
+from awi_engine.core.wording import compact, counted, dollars, duration
 from awi_engine.effects import gist
 from awi_engine.export.facts import given
+from awi_engine.export.overview import run_facts
 from awi_engine.formats.fields import mapping, text
+from awi_engine.privacy.masker import Masker
 from awi_engine.privacy.sanitize import sanitize
 from awi_engine.results.call_line import clipped
+from awi_engine.results.changes.build import file_value
+from awi_engine.results.changes.shapes import ChangedFileValue
+from awi_engine.results.changes.text import ACTION_NAMES, counts_of
 from awi_engine.results.check.build import Checked
-from awi_engine.rules.diagnose import with_prices
-from awi_engine.rules.findings import Diagnosis, Entry, describe_impact, entries, headline
+from awi_engine.results.cost.text import SOURCE_NAMES
+from awi_engine.rules.findings import Entry, describe_impact, entries, headline
+from awi_engine.trace_analysis import TraceAnalysis
 
 _LONGEST_VALUE = 20_000
+_MOST_SOURCES = 100
 _WORST_FIRST = ("violated", "unverifiable", "satisfied")
 
 
 def trace_data(
-    number: int, shape: Shape, masked: Trace, diagnosis: Diagnosis, checked: Checked | None
+    number: int, run: TraceAnalysis, masked: Trace, masker: Masker, checked: Checked | None
 ) -> dict[str, Any]:
     """Operations are named by their `op-N`, and listed as the unfolded tree has them."""
-    axis = timeline_of(shape)
-    meter = Meter(shape, priced=True)
     verdicts = checked.traces[number].judgement.verdicts if checked else []
     return {
         "alias": trace_alias(number),
         "name": clipped(masked.name or ""),
-        "facts": _overview(meter.totals(), diagnosis),
-        "findings": [_finding(entry, masked) for entry in entries(with_prices(diagnosis, meter).findings)],
+        "facts": run_facts(run),
+        "findings": [_finding(entry, masked) for entry in entries(run.priced_diagnosis.findings)],
         "verdicts": [
             {"level": each.verdict, "rules": sanitize(each.rule_id), "title": each.message}
             | {"operations": list(map(operation_alias, each.operations))}
             for each in sorted(verdicts, key=lambda each: _WORST_FIRST.index(each.verdict))
         ],
-        "rows": [_row(index, masked, meter, axis) for index in shape.beneath(TOP)],
+        "costSummary": cost_headline(run.shape, run.costs),
+        "sources": [_source(source, masked) for source in run.costs.sources[:_MOST_SOURCES]],
+        "moreSources": max(0, len(run.costs.sources) - _MOST_SOURCES),
+        "changes": [_changed(file_value(place, file, masker)) for place, file in enumerate(run.changes, 1)],
+        "rows": [_row(index, masked, run.meter, run.timeline) for index in run.shape.beneath(TOP)],
     }
 
 
-def _overview(totals: Totals, diagnosis: Diagnosis) -> list[str]:
-    elapsed = diagnosis.summary.duration
-    return [
-        counted(totals.operations, "operation"),
-        counted(totals.tool_calls, "tool call"),
-        *([f"{totals.failed_tool_calls:,} failed"] if totals.failed_tool_calls else []),
-        *describe_impact(replace(totals, duration=elapsed)),
-    ]
+def _source(source: Source, masked: Trace) -> dict[str, Any]:
+    operation, is_result = masked.operations[source.operation], source.kind == "tool"
+    carried = f"{compact(source.tokens)} tokens, carried by {counted(source.calls, 'call')}"
+    return {
+        "rules": operation_alias(source.operation),
+        "title": clipped(operation.identity) if is_result else SOURCE_NAMES[source.kind],
+        "where": clipped(_gist(operation, masked.cwd)) if is_result else "",
+        "cost": carried if source.cost is None else f"{carried} · {dollars(source.cost)}",
+        "operations": [operation_alias(source.operation)],
+    }
+
+
+def _changed(file: ChangedFileValue) -> dict[str, Any]:
+    return {
+        "title": clipped(file.path),
+        "where": ACTION_NAMES[file.changes[-1].action],
+        "cost": counts_of([file]),
+        "operations": file.operation_ids,
+        "diffs": [(change.operation_id, _shown("⋯\n".join(change.hunks))) for change in file.changes if change.hunks],
+    }
 
 
 def _finding(entry: Entry, masked: Trace) -> dict[str, Any]:

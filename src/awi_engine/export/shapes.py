@@ -2,22 +2,22 @@
 
 from typing import Literal
 
-from typing_extensions import TypedDict
+from awi_engine.core.result import Result
 
-Target = Literal["awi", "otlp", "html", "bundle"]
+Target = Literal["awi", "otlp", "html", "markdown", "bundle"]
 
 
-class MaskCounts(TypedDict):
+class MaskCounts(Result):
     """Distinct values."""
 
     credentials: int
     content: int
-    emailAddresses: int
-    homeFolders: int
-    alreadyMasked: int
+    email_addresses: int
+    home_folders: int
+    already_masked: int
 
 
-class RedactionValue(TypedDict):
+class RedactionValue(Result):
     version: Literal[1]
     redaction: Literal["strict", "secrets"]
     masked: MaskCounts
@@ -31,13 +31,13 @@ class ExportValue(RedactionValue):
     warnings: list[str]
 
 
-class FileValue(TypedDict):
+class FileValue(Result):
     path: str
     status: Literal["intact", "changed", "missing", "extra"]
 
 
-class VerifyValue(TypedDict):
+class VerifyValue(Result):
     version: Literal[1]
     intact: bool
-    manifestSha256: str
+    manifest_sha256: str
     files: list[FileValue]

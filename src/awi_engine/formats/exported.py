@@ -19,6 +19,7 @@ from awi_engine.core.model import (
     Decision,
     Ending,
     Failure,
+    FinishReason,
     Mark,
     Operation,
     OperationType,
@@ -42,7 +43,17 @@ OPERATION_KEY = "awi.operation"  # in a native operation's metadata; a span attr
 # These have the same name and value on the model and in the facts.
 OPERATION_FIELDS = (
     *("model", "provider", "messages", "call_id", "issued_by", "continues", "mark", "cwd", "exit_code", "decision"),
-    *("declined", "poll", "delegates", "garbled", "unnamed", "worked"),
+    *(
+        "declined",
+        "poll",
+        "delegates",
+        "garbled",
+        "unnamed",
+        "worked",
+        "instructions",
+        "tool_definitions",
+        "finish_reason",
+    ),
 )
 TRACE_FIELDS = ("name", "ordered", "conversational", "cwd", "harness", "harness_known", "totalled", "stated_cost")
 
@@ -108,6 +119,9 @@ class OperationFacts(Facts):
     garbled: bool = False
     unnamed: bool = False
     worked: Count | None = None
+    instructions: Any = None
+    tool_definitions: Any = None
+    finish_reason: FinishReason | None = None
     usage: UsageFacts | None = None
     error_kind: str | None = None
     tests: TestFacts | None = None

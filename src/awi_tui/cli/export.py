@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from awi_engine.core.aliases import index_of
 from awi_engine.core.errors import AwiError
 from awi_engine.core.gc_control import gc_paused
-from awi_engine.core.wording import counted
-from awi_engine.export.exporter import Exporter
-from awi_engine.export.shapes import ExportValue, Target
+from awi_engine.export.exporter import Exporter, only
+from awi_engine.export.overview import STRICT_NOTICE, export_sentence
+from awi_engine.export.shapes import Target
 from awi_engine.loading.run import Options
 from awi_engine.policy import load_policy
 from awi_engine.results.report.build import json_text
@@ -23,6 +24,7 @@ def command(
     *,
     target: Annotated[Target, Option("--to", case_sensitive=False, help="What to write.")],
     latest: options.Latest = False,
+    trace: Annotated[str | None, Option("--trace", metavar="trace-N", help="Only this one of several.")] = None,
     output: options.Output = None,
     redaction: Annotated[
         Literal["strict", "secrets"],
@@ -39,13 +41,14 @@ def command(
 ) -> int:
     """Write a redacted copy of a run.
 
-    awi and otlp are JSON for other tools, html is one page that needs no network, and bundle is a zip of the trace,
-    report and page with their hashes. Credentials, e-mail addresses and the names of home folders are always masked.
-    Tool arguments are not, so read an export before you send it.
+    awi and otlp are JSON for other tools, html is one page that needs no network, markdown is the conversation for a
+    ticket, and bundle is a zip of the trace, report and page with their hashes. Credentials, e-mail addresses and
+    the names of home folders are always masked. Tool arguments are not, so read an export before you send it.
 
     \b
     Examples:
       awi-tui export session.jsonl --to html --output run.html
+      awi-tui export runs/ --trace trace-3 --to markdown --redaction secrets
       awi-tui export runs/ --to bundle --policy policy.yaml --output evidence.zip
     """
     paths, output = options.paths_from(paths, latest), None if output == STDOUT else output
@@ -56,30 +59,16 @@ def command(
     if policy_file is None and (role or capture_manifest):
         raise AwiError("--role and --capture-manifest need --policy FILE.")
     policy = None if policy_file is None else load_policy(policy_file, role, capture_manifest)
-    config = options.config_from(config_file)
+    analyzer = options.analyzer_from(config_file)
     with gc_paused():
         found = options.surveyed(paths, lambda trace: trace, Options(input_format=input_format))
-        exporter = Exporter(found, redaction, generator=f"awi-tui {__version__}", config=config, policy=policy)
+        found = found if trace is None else only(found, index_of(trace, "trace", len(found.results)))
+        exporter = Exporter(found, redaction, generator=f"awi-tui {__version__}", analyzer=analyzer, policy=policy)
         data, summary = exporter.write(target)
     emit(data, output)
     if as_json:
         emit(json_text(summary))
     else:
-        complain("\n".join([*summary["warnings"], _sentence(summary, output)]))
+        notice = [STRICT_NOTICE] if summary.masked.content and redaction == "strict" else []
+        complain("\n".join([*summary.warnings, export_sentence(summary, output), *notice]))
     return 0
-
-
-def _sentence(summary: ExportValue, output: str | None) -> str:
-    masked = summary["masked"]
-    parts = [
-        counted(number, *nouns)
-        for number, *nouns in (
-            (masked["credentials"], "credential"),
-            (masked["content"], "prompt, result or error text", "prompts, results and error texts"),
-            (masked["emailAddresses"], "e-mail address", "e-mail addresses"),
-            (masked["homeFolders"], "home folder's name", "home folders' names"),
-        )
-        if number
-    ]
-    written = f"Exported {counted(summary['traces'], 'trace')}" + (f" to {output}" if output else "")
-    return f"{written}. Masked: {'; '.join(parts) or 'nothing'}."

@@ -36,10 +36,10 @@ def command(
         emit(json_text(result))
     else:
         page = Page(color=wants_color(no_color, None))
-        faults = [file for file in result["files"] if file["status"] != "intact"]
-        page.add(*(page.paint(f"{file['status']:<9}", "bad") + file["path"] for file in faults))
-        matching = f"Intact: {counted(len(result['files']), 'file')} as the manifest lists them."
+        faults = [file for file in result.files if file.status != "intact"]
+        page.add(*(page.paint(f"{file.status:<9}", "bad") + file.path for file in faults))
+        matching = f"Intact: {counted(len(result.files), 'file')} as the manifest lists them."
         page.add(page.paint("The bundle is not intact.", "bad") if faults else page.paint(matching, "good"))
-        page.add(f"Manifest SHA-256: {result['manifestSha256']}")
+        page.add(f"Manifest SHA-256: {result.manifest_sha256}")
         emit(page.text())
-    return 0 if result["intact"] else FOUND
+    return 0 if result.intact else FOUND
