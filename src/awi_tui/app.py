@@ -11,6 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.screen import Screen
 
+from awi_engine.core.gc_control import spare_what_is_loaded
 from awi_tui.screens import SCREENS
 from awi_tui.screens.base import PageScreen, screen_class
 from awi_tui.state.jobs import JobPool
@@ -56,7 +57,7 @@ class Debugger(ThemedApp, inherit_bindings=False):
 
     def on_ready(self) -> None:
         if not gc.isenabled():  # see `launch`
-            gc.freeze()
+            spare_what_is_loaded()
             gc.enable()
 
     def on_unmount(self) -> None:

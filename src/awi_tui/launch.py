@@ -9,13 +9,13 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from awi_engine.core.config import DEFAULTS, Config
 from awi_engine.core.errors import AwiError
 from awi_engine.loading.run import Options
 from awi_engine.privacy.redact import Level
 from awi_engine.sources.inputs import STDIN
+from awi_engine.trace_analysis import Analyzer
 from awi_tui.documents.lens import Lens
 from awi_tui.feed.files import Files
 from awi_tui.feed.loaded import TraceLoader
@@ -34,7 +34,7 @@ _NAMES_OF_STDIN = ("/dev/stdin", "/dev/fd/0")
 class Launch(Struct, frozen=True, kw_only=True):
     paths: list[str] = []  # "-" is standard input; with none, the home screen opens
     options: Options = Options()
-    config: Config = DEFAULTS
+    analyzer: Analyzer = field(default_factory=Analyzer)
     policy: Policy | None = None
     show_content: bool = False
     redaction: Level = "secrets"
@@ -46,7 +46,7 @@ class Launch(Struct, frozen=True, kw_only=True):
 
     @property
     def loader(self) -> TraceLoader:
-        return TraceLoader(self.config, self.options.profile, self.policy)
+        return TraceLoader(self.analyzer, self.policy)
 
 
 def launch(request: Launch) -> int:

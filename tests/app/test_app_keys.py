@@ -159,8 +159,8 @@ def test_the_overview_jumps_to_an_operation():
 
 def test_the_palette_runs_a_key_by_its_meaning():
     with opened(troubled()) as user:
-        user.press("ctrl+p").wait_for("Search for commands").press(*"Next failed").wait_for("Fold all", gone=True)
-        user.wait_for("Next failed operation").press("enter").wait_for("Search for commands", gone=True)
+        user.press("ctrl+p").wait_for("Search for commands").press(*"Next failure").wait_for("Fold all", gone=True)
+        user.wait_for("Next failure, failed").press("enter").wait_for("Search for commands", gone=True)
         assert user.wait_for("▶ op-3").cursor == "op-3"
 
 

@@ -10,7 +10,7 @@ from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.model import Origin
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey
-from awi_engine.rules import RULES
+from awi_engine.rules.ruleset import builtin_rules
 from awi_tui.documents.call_change import call_change_document
 from awi_tui.documents.concerns import concerns_of
 from awi_tui.documents.finding import concern_document
@@ -53,14 +53,14 @@ def test_a_call_in_a_finding_says_why_before_its_content_and_what_to_try_after()
     text = plain(lines)
     assert "call 2 of 3: same arguments and same error as op-1" in lines[1].text
     assert [span.target for span in lines[1].spans if span.role == "link"] == [0]
-    assert text.index("url: /orders") < text.index("503") < text.index(RULES["AWI002"].sections["What to try"])
+    assert text.index("503") < text.index("url: /orders") < text.index(builtin_rules()["AWI002"].remediation)
 
 
 def test_a_finding_lists_its_calls_as_targets():
     examined = loaded(run(model(), *[tool("fetch", {}, error="503")] * 3))
     lines = concern_document(examined, concerns_of(examined.summary, Lens())[0], Lens())
     assert [each.target for each in lines if each.target is not None] == [1, 2, 3]
-    assert RULES["AWI002"].sections["Why it matters"] in plain(lines)
+    assert examined.analysis.rules["AWI002"].sections["Why it matters"] in plain(lines)
 
 
 def test_usage_and_cost_of_a_call_and_of_what_a_parent_holds():

@@ -37,7 +37,7 @@ class Concern(Struct):
 
 
 def concerns_of(summary: TraceSummary, lens: Lens) -> list[Concern]:
-    """Broken policy rules come first: their owner asked for them."""
+    """Worst first. Broken policy rules lead: their owner asked for them."""
     verdicts = verdicts_of(summary, lens)
     return [
         *(each for each in verdicts if each.is_fault),
@@ -75,18 +75,33 @@ def _of_verdict(verdict: PolicyVerdict, number: int, lens: Lens) -> Concern:
     return Concern(verdict.verdict, _VERDICTS[verdict.verdict], label, title, verdict.operations, verdict=verdict)
 
 
+def _position(concern: Concern) -> int:
+    return concern.entry.lead.position if concern.entry else 0
+
+
 class Concerns:
     """Those of one version of a trace."""
 
     def __init__(self, loaded: LoadedTrace, lens: Lens) -> None:
         self.loaded = loaded
-        self.items = concerns_of(loaded.summary, lens)
+        worst_first = concerns_of(loaded.summary, lens)
+        # Findings are listed as they happened, between the verdicts.
+        in_time = iter(sorted((each for each in worst_first if each.entry), key=_position))
+        self.items = [next(in_time) if each.entry else each for each in worst_first]
+        ranks = {id(concern): rank for rank, concern in enumerate(worst_first)}
+        self.ranks = [ranks[id(concern)] for concern in self.items]  # 0 for the worst
         places = loaded.outline.places
-        self.worst: dict[int, int] = {}  # by place: the first fault that names it
-        for number, concern in enumerate(self.items):
+        self.worst: dict[int, int] = {}  # by place: the worst fault that names it
+        for number in sorted(range(len(self.items)), key=self.ranks.__getitem__):
+            concern = self.items[number]
             for index in concern.operations if concern.is_fault else ():
                 self.worst.setdefault(places[index], number)
         self.flagged = sorted(self.worst)
+
+    @property
+    def foremost(self) -> int:
+        """The number of the worst."""
+        return self.ranks.index(0) if self.items else 0
 
     def identity(self, number: int) -> tuple[str, str]:
         """Stays the same while the trace grows."""

@@ -1,6 +1,7 @@
 """An operation's recorded content, redacted and then shown as what it is."""
 
-from collections.abc import Generator, Iterator
+import re
+from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -15,7 +16,7 @@ from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import MASK, Redactor
 from awi_tui.documents.lens import Lens
 from awi_tui.text.differences import difference_lines, text_rows
-from awi_tui.text.lines import BLANK, STEP, Line, Span, block, heading, line, muted
+from awi_tui.text.lines import BLANK, STEP, Line, Span, block, heading, line, muted, plain
 from awi_tui.text.values import text_lines, value_lines
 
 _REPLACEMENTS = (
@@ -25,6 +26,9 @@ _REPLACEMENTS = (
     ("oldText", "newText"),
 )
 _WRITTEN_KEYS = ("content", "file_text")
+_BRIEF = 12  # lines of an error that leave room for what caused it
+_SCANNED = 200_000  # characters at the end of an output
+_TELLING = re.compile(r"FAIL|ERROR|(?:[Ee]rror|Exception)\b[:\[ ]|^E  |panic|fatal|[✗✕×●] |\b[1-9]\d* failed")
 _PROMPT = (Span("$ ", "faint"),)
 
 
@@ -73,7 +77,9 @@ def content_hint(lens: Lens) -> list[Line]:
     return [] if lens.content or lens.private else [line(muted("Press c to show the content."))]
 
 
-def call_lines(operation: Operation, lens: Lens) -> Generator[Line, None, Content | None]:
+def call_lines(
+    operation: Operation, lens: Lens, *, failed_tests: bool = False
+) -> Generator[Line, None, Content | None]:
     """What went in and what came out. Returns the content if it could be shown."""
     if not lens.content:
         yield from content_hint(lens)
@@ -83,7 +89,10 @@ def call_lines(operation: Operation, lens: Lens) -> Generator[Line, None, Conten
     except AwiError as error:
         yield from block(lens.problem(str(error)), "warning")
         return None
-    yield from (_model_lines if operation.type == "model" else _tool_lines)(operation, content, lens.redactor)
+    if operation.type == "model":
+        yield from _model_lines(operation, content, lens.redactor)
+    else:
+        yield from _tool_lines(operation, content, lens.redactor, failed=failed_tests or operation.failed)
     return content
 
 
@@ -107,10 +116,19 @@ def _error_lines(content: Content) -> Iterator[Line]:
         yield from value_lines(content.error)
 
 
-def _tool_lines(operation: Operation, content: Content, redactor: Redactor) -> Iterator[Line]:
-    """Also of an agent, a turn or any other step."""
+def _tool_lines(operation: Operation, content: Content, redactor: Redactor, *, failed: bool) -> Iterator[Line]:
+    """Also of an agent, a turn or any other step. What went wrong comes first: whole if it is brief, else its gist."""
     shown = replace(operation, arguments=content.arguments)
     command = effects.shell_command(shown) if operation.type == "tool" else None
+    outcome: Iterable[Line] = _outcome_lines(operation, content, "Output" if command else "Result")
+    if failed or content.error is not UNSET:
+        excerpt = _excerpt(content.result if content.error is UNSET else content.error)
+        if excerpt is None:
+            first, outcome = _brief_first(operation, content, "Output" if command else "Result")
+            yield from first
+        else:
+            yield heading("Error", "from the whole text below")
+            yield from text_lines(excerpt)
     if content.arguments is not UNSET:
         yield from _argument_lines(shown, command, redactor)
     elif operation.type == "tool":
@@ -119,12 +137,39 @@ def _tool_lines(operation: Operation, content: Content, redactor: Redactor) -> I
         yield heading("Prompt")
         new = split_messages(content.messages)[1] or [content.messages]
         yield from _messages(new, labelled=len(new) > 1)
+    yield from outcome
+
+
+def _brief_first(operation: Operation, content: Content, title: str) -> tuple[Iterable[Line], Iterable[Line]]:
+    """What tells of a failure, and the rest of the outcome."""
+    if content.error is UNSET and content.result is not UNSET:
+        return _outcome_lines(operation, content, title), ()
+    return _error_lines(content), _result_lines(operation, content, title)
+
+
+def _outcome_lines(operation: Operation, content: Content, title: str) -> Iterator[Line]:
     yield from _error_lines(content)
+    yield from _result_lines(operation, content, title)
+
+
+def _result_lines(operation: Operation, content: Content, title: str) -> Iterator[Line]:
     if content.result is not UNSET:
-        yield heading("Output" if command else "Result")
+        yield heading(title)
         yield from value_lines(content.result)
     elif operation.type == "tool" and content.error is UNSET:
         yield heading("Result", "not recorded")
+
+
+def _excerpt(told: Any) -> str | None:
+    """The lines of a long text that name a failure, or else its end. None if it is brief as it is."""
+    text = "" if told is UNSET else told if type(told) is str else plain(value_lines(told, 0))
+    if text.count("\n") < _BRIEF and len(text) < 100 * _BRIEF:
+        return None
+    rows = [row[:400] for row in text[-_SCANNED:].split("\n") if row.strip()]
+    telling = list(dict.fromkeys(row.strip() for row in rows if _TELLING.search(row)))
+    if len(telling) > _BRIEF - 4:
+        telling = [*telling[: _BRIEF - 7], "⋯", *telling[-3:]]
+    return "\n".join(telling or rows[4 - _BRIEF :])
 
 
 def further_lines(content: Content) -> Iterator[Line]:

@@ -1,13 +1,22 @@
 """Phrases about an operation that hold no recorded content."""
 
-import re
+from __future__ import annotations
 
-from awi_engine.analysis.totals import Meter, Totals
-from awi_engine.core.model import Operation, Usage, operation_alias
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from awi_engine.analysis.totals import Meter, Totals, known_sum
+from awi_engine.analysis.waits import CallTime
+from awi_engine.core.model import Operation, TestRun, Usage, operation_alias
 from awi_engine.core.wording import compact, counted, dollars, duration
 from awi_tui.documents.lens import Lens
 from awi_tui.feed.loaded import LoadedTrace
-from awi_tui.text.lines import Span
+from awi_tui.feed.outline import count_between
+from awi_tui.text.lines import Span, muted
+
+if TYPE_CHECKING:
+    from awi_engine.analysis.changes import ChangedFile
 
 _ALIAS = re.compile(r"\b(op-\d+)\b")
 
@@ -44,12 +53,50 @@ def status_of(operation: Operation) -> Span:
     return Span("✗ failed", "error") if operation.failed else Span("✓ ok", "ok")
 
 
+def outcome_sign(loaded: LoadedTrace, index: int) -> Span:
+    """Like `sign_of`, with what the call's output says."""
+    operation, tests = loaded.shape.operations[index], loaded.outcomes.tests.get(index)
+    if tests and tests.outcome == "fail":
+        return Span(" ✗ tests", "error")
+    return Span(" ∅", "faint") if index in loaded.outcomes.empty_searches else sign_of(operation)
+
+
+def tests_phrase(run: TestRun) -> Span:
+    counts = [f"{count:,} {word}" for count, word in ((run.failed, "failed"), (run.passed, "passed")) if count]
+    word, role = {"fail": ("failed", "error"), "pass": ("passed", "ok"), "unknown": ("outcome not shown", "muted")}[
+        run.outcome
+    ]
+    told = counts and (run.outcome != "fail" or run.failed)
+    return Span(f"tests: {', '.join(counts) if told else word}", role)
+
+
+def line_counts(files: Sequence[ChangedFile]) -> list[Span]:
+    """Lines added and removed, where any are known."""
+    added, removed = known_sum(file.added for file in files), known_sum(file.removed for file in files)
+    floor = "≥" * any(file.at_least or file.added is None for file in files)
+    return [] if added is None else [Span(f"{floor}+{added:,}", "added"), Span(f"-{removed:,}", "removed")]
+
+
+def time_phrases(time: CallTime) -> list[Span]:
+    if time.unsplit:
+        return [Span(duration(time.unsplit)), muted("with any wait for approval")]
+    return [Span(time_of(time.worked)), Span(f"waited {duration(time.waited)}" if time.waited else "", "warning")]
+
+
 def meter_of(loaded: LoadedTrace) -> Meter:
-    """With the prices that have come so far: it never works one out."""
-    costs = loaded.summary.costs
-    meter = Meter(loaded.shape, priced=costs is not None)
-    meter.costs = costs or {}
-    return meter
+    """Without prices until they have come: the price list is slow to load."""
+    analysis, prices = loaded.analysis, loaded.summary.prices
+    if prices is None:
+        return analysis.unpriced_meter
+    vars(analysis.meter).setdefault("costs", prices.by_operation)  # they may have been worked out in another process
+    return analysis.meter
+
+
+def cost_between(loaded: LoadedTrace, start: int, end: int) -> str:
+    """Of a range of places."""
+    if (prices := loaded.summary.prices) is None or not (cost := prices.sums.between(start, end)):
+        return ""
+    return dollars(cost, at_least=bool(count_between(prices.inexact, start, end)))
 
 
 def usage_phrases(usage: Usage) -> list[str]:
@@ -62,10 +109,6 @@ def usage_phrases(usage: Usage) -> list[str]:
         (usage.total if usage.input is None and usage.output is None else None, "in all"),
     ]
     return [f"{floor}{compact(count)} {label}" for count, label in counts if count is not None]
-
-
-def tokens_used(usage: Usage | None) -> int:
-    return 0 if usage is None else (usage.input or 0) + (usage.output or 0) or usage.total or 0
 
 
 def time_of(nanoseconds: int | None) -> str:

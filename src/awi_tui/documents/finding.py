@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from awi_engine.rules import RULES
 from awi_engine.rules.findings import Entry, Finding, describe_impact
 from awi_tui.documents.concerns import Concern
 from awi_tui.documents.facts import link, named, status_of, time_of
@@ -29,16 +28,16 @@ def explanation(entry: Entry) -> Iterator[Line]:
         yield line(muted("Wasted "), *joined(wasted), indent=STEP)
     for other in {each.rule_id: each for each in entry.findings if each.rule_id != lead.rule_id}.values():
         yield line(Span(f"{other.rule_id} ", other.severity), other.description, indent=STEP)
-    sections = RULES[lead.rule_id].sections
-    for label in ("What to try", "Why it matters"):
-        yield from (heading(label), line(sections[label], indent=STEP))
+    for label, text in (("What to try", lead.rule.remediation), ("Why it matters", lead.rule.explanation)):
+        if text:
+            yield from (heading(label), line(text, indent=STEP))
 
 
 def _finding_lines(loaded: LoadedTrace, entry: Entry, lens: Lens) -> Iterator[Line]:
     lead = entry.lead
     yield title_of(lead)
     yield from explanation(entry)
-    yield from (heading("The rule finds"), line(RULES[lead.rule_id].sections["Finds"], indent=STEP))
+    yield from (heading("The rule finds"), line(lead.rule.description, indent=STEP))
     if lead.operations:
         yield from (BLANK, heading("Operations", f"{len(lead.operations):,}"))
     for index in lead.operations:

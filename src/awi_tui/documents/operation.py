@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from awi_engine.analysis.waits import call_time
 from awi_engine.core.model import Operation
 from awi_engine.core.times import format_time
 from awi_engine.core.wording import counted, dollars, duration
@@ -9,7 +10,16 @@ from awi_engine.privacy.names import safe_name
 from awi_engine.rules.findings import Entry, Finding, entries
 from awi_tui.documents.concerns import verdicts_of
 from awi_tui.documents.content import call_lines, further_lines
-from awi_tui.documents.facts import link, linked, meter_of, status_of, time_of, totals_phrases, usage_phrases
+from awi_tui.documents.facts import (
+    link,
+    linked,
+    meter_of,
+    status_of,
+    tests_phrase,
+    time_phrases,
+    totals_phrases,
+    usage_phrases,
+)
 from awi_tui.documents.finding import explanation, title_of
 from awi_tui.documents.lens import Lens
 from awi_tui.feed.loaded import LoadedTrace
@@ -34,7 +44,8 @@ def _operation_lines(loaded: LoadedTrace, index: int, lens: Lens, selected: Find
         yield line(rules, ", " if entry.lead.relation else ": ", *linked(entry.lead.why(index)))
     yield from _alerts(loaded, index, lens)
 
-    content = yield from call_lines(operation, lens)
+    tests = loaded.outcomes.tests.get(index)
+    content = yield from call_lines(operation, lens, failed_tests=bool(tests and tests.outcome == "fail"))
     if found:
         yield from (BLANK, title_of(found[0].lead))
         yield from explanation(found[0])
@@ -58,10 +69,11 @@ def _summary(loaded: LoadedTrace, index: int, lens: Lens) -> Iterator[Line]:
     shape, operation = loaded.shape, loaded.shape.operations[index]
     start = operation.start
     phrases = [
-        None if operation.mark and operation.status == "unknown" else status_of(operation),
+        _status(loaded, index),
+        tests_phrase(tests) if (tests := loaded.outcomes.tests.get(index)) else None,
         None if operation.exit_code is None else f"exit {operation.exit_code}",
         operation.mark and _MARKS[operation.mark],
-        time_of(operation.duration),
+        *time_phrases(call_time(shape.trace, operation)),
         None if start is None or shape.span is None else muted(f"at +{duration(start - shape.span[0])}"),
         "poll" if operation.poll else None,
         operation.decision and _DECISIONS[operation.decision],
@@ -75,8 +87,18 @@ def _summary(loaded: LoadedTrace, index: int, lens: Lens) -> Iterator[Line]:
         yield line(muted("Holds "), *(joined(totals_phrases(totals)) or [Span(counted(len(beneath), "operation"))]))
 
 
+def _status(loaded: LoadedTrace, index: int) -> Span | None:
+    operation, tests = loaded.shape.operations[index], loaded.outcomes.tests.get(index)
+    if index in loaded.outcomes.empty_searches:
+        return muted("∅ no match")
+    if tests and tests.outcome == "fail" and not operation.failed:
+        return Span("✗ reported as ok" if operation.status == "ok" else "✗", "error")
+    return None if operation.mark and operation.status == "unknown" else status_of(operation)
+
+
 def _cost(loaded: LoadedTrace, index: int, lens: Lens) -> str | None:
-    operation, costs = loaded.shape.operations[index], loaded.summary.costs or {}
+    operation, prices = loaded.shape.operations[index], loaded.summary.prices
+    costs = prices.by_operation if prices else {}
     if recorded := operation.cost:
         currency = recorded.currency if recorded.currency == "USD" else lens.title(recorded.currency)
         return f"{recorded.amount:,.6f}".rstrip("0").rstrip(".") + f" {currency} recorded"

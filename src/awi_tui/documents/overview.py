@@ -5,25 +5,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
 from itertools import accumulate
 
+from awi_engine.analysis.shape import TOP
 from awi_engine.analysis.stats import UNKNOWN_MODEL, subagents
-from awi_engine.analysis.totals import Meter, Totals
+from awi_engine.analysis.totals import Meter, Totals, known_sum
+from awi_engine.analysis.waits import call_time
 from awi_engine.core.wording import compact, counted, dollars, duration
-from awi_engine.rules.findings import Entry, describe_impact
+from awi_engine.rules.findings import describe_impact
 from awi_tui.documents.concerns import verdicts_of, warnings_of
 from awi_tui.documents.facts import (
     cost_of,
+    line_counts,
     link,
     meter_of,
     named,
-    sign_of,
+    outcome_sign,
     time_of,
     tokens_of,
-    tokens_used,
     totals_phrases,
 )
 from awi_tui.documents.gist import gist
 from awi_tui.documents.lens import Lens
-from awi_tui.feed.loaded import LoadedTrace
+from awi_tui.documents.story import declined_lines, tests_lines, tests_note, turn_lines
+from awi_tui.feed.loaded import LoadedTrace, tokens_used
 from awi_tui.text.document import Document
 from awi_tui.text.lines import BLANK, STEP, Line, Span, heading, joined, line, muted
 from awi_tui.text.plots import Point, plot
@@ -49,11 +52,6 @@ def _section(title: str, lines: Iterable[Line], note: str = "") -> list[Line]:
     return [BLANK, heading(title, note), *body] if body else []
 
 
-def _dearest_first(entry: Entry) -> tuple[float, int]:
-    impact = entry.lead.impact or Totals()
-    return -(impact.cost or 0), -(impact.tokens or 0)
-
-
 class _Overview:
     def __init__(self, loaded: LoadedTrace, lens: Lens, width: int) -> None:
         self.loaded, self.lens, self.width = loaded, lens, width
@@ -61,6 +59,8 @@ class _Overview:
         self.meter: Meter = meter_of(loaded)
         self.entries = loaded.summary.entries
         spending = self.shape.metered | self.shape.billed
+        trace, tools = self.shape.trace, self.shape.where(lambda each: each.type == "tool")
+        self.times = {index: call_time(trace, self.operations[index]) for index in tools}
         self.spenders = [index for index in self.shape.order if index in spending]
 
     def lines(self) -> Iterator[Line]:
@@ -69,9 +69,13 @@ class _Overview:
         wasted = ", ".join(describe_impact(waste)) if waste else ""
         yield from _section("Findings", self._findings(), wasted and f"{wasted} wasted in all")
         yield from _section("Policy", self._verdicts())
+        yield from _section("Turns", turn_lines(self.loaded, self.lens, self.width))
+        yield from _section("Test runs", tests_lines(self.loaded), tests_note(self.loaded))
+        yield from _section("Declined calls", declined_lines(self.loaded, self.lens, self.width))
         yield from _section("Warnings", self._warnings())
         yield from self._plots()
         yield from _section("Slowest calls", self._slowest())
+        yield from _section("Long waits", self._waits(), "for approval, as a rule; ≤ where the record has no split")
         yield from _section("Dearest calls", self._dearest())
         yield from _section("Tools", self._tools())
         yield from _section("Models", self._models())
@@ -87,6 +91,10 @@ class _Overview:
         cached = totals.cache_read_tokens and totals.input_tokens and totals.cache_read_tokens / totals.input_tokens
         if phrases := joined([*totals_phrases(totals), muted(f"{cached:.0%} cached" if cached else "")]):
             yield line(*phrases)
+        if files := self.loaded.analysis.changes:
+            yield line(
+                *joined([f"{counted(len(files), 'file')} changed", *line_counts(files), muted(" C shows them")], " ")
+            )
 
     def _findings(self) -> Iterator[Line]:
         if not self.entries:
@@ -94,7 +102,7 @@ class _Overview:
             yield line(muted("None in what could be checked." if unseen else "None."), indent=STEP)
             return
         rows = []
-        dearest = sorted(self.entries, key=_dearest_first)[:_TOP_FINDINGS]
+        dearest = sorted(self.entries[:_TOP_FINDINGS], key=lambda entry: entry.lead.position)
         widest, roomy = max(len(entry.lead.title) for entry in dearest), self.width >= _ROOMY
         for entry in dearest:
             lead, impact = entry.lead, entry.lead.impact or Totals()
@@ -120,9 +128,14 @@ class _Overview:
 
     def _plots(self) -> Iterator[Line]:
         usages = [(index, usage) for index in self.spenders if (usage := self.operations[index].usage)]
-        calls = self.shape.model_calls
-        context = [Point(index, usage.input) for index, usage in usages if usage.input and index in calls]
-        yield from self._plot("Context", "input tokens of each model call", context, priced=False)
+        lanes: dict[int, list[Point]] = {}
+        for index, usage in usages:
+            if usage.input and index in self.shape.model_calls:
+                lanes.setdefault(self.shape.owners[index], []).append(Point(index, usage.input))
+        depths = {owner: 0 if owner == TOP else self.shape.trace.depths[owner] for owner in lanes}
+        main = min(lanes, key=lambda owner: (len(lanes[owner]) < 2, depths[owner], -len(lanes[owner])), default=TOP)
+        whose = "each model call" if len(lanes) < 2 else "the main agent's calls; $ shows each agent"
+        yield from self._plot("Context", f"input tokens of {whose}", lanes.get(main, []), priced=False)
         spent = [(index, cost) for index in self.spenders if (cost := self.meter.costs.get(index))]
         if not (priced := bool(spent)):
             spent = [(index, tokens_used(usage)) for index, usage in usages]
@@ -161,17 +174,24 @@ class _Overview:
         operation = self.operations[index]
         words = gist(operation, self.lens)
         label = [*named(self.loaded, index, self.lens), muted(words and f"  {words}")]
-        return Row(label, [sign_of(operation), *figures], index, weight)
+        return Row(label, [outcome_sign(self.loaded, index), *figures], index, weight)
 
     def _slowest(self) -> Iterator[Line]:
         """A call that only waits for the calls beneath it is not slow itself."""
         models, lanes = self.shape.model_calls, self.shape.lanes
-        timed = (
-            (took, index)
-            for index, each in enumerate(self.operations)
-            if (index in models or (each.type == "tool" and index not in lanes)) and (took := each.duration)
-        )
+        timed = [(took, index) for index in models if (took := self.operations[index].duration)]
+        timed += [(time.worked, index) for index, time in self.times.items() if time.worked and index not in lanes]
         rows = [self._call(index, [duration(took)], took) for took, index in nlargest(_TOP, timed)]
+        return table(("", "time"), rows, self.width)
+
+    def _waits(self) -> Iterator[Line]:
+        lanes = self.shape.lanes
+        waits = [(time.waited or time.unsplit, index) for index, time in self.times.items() if index not in lanes]
+        rows = [
+            self._call(index, ["≤" * bool(self.times[index].unsplit) + duration(wait)], wait)
+            for wait, index in nlargest(_TOP, waits)
+            if wait
+        ]
         return table(("", "time"), rows, self.width)
 
     def _dearest(self) -> Iterator[Line]:
@@ -196,7 +216,10 @@ class _Overview:
             totals = self.meter.totals(indices)
             target = next((index for index in indices if self.operations[index].failed), indices[0])
             failed = Span(f"{totals.failed_tool_calls:,}" if totals.failed_tool_calls else "", "error")
-            cells: list[Span | str] = [f"{len(indices):,}", failed, time_of(totals.duration)]
+            times = [self.times[index] for index in indices]
+            worked = known_sum(time.unsplit or time.worked for time in times)
+            took = "≤" * any(time.unsplit for time in times) + time_of(worked)
+            cells: list[Span | str] = [f"{len(indices):,}", failed, took]
             rows.append(Row([Span(self.lens.label("tool", name))], cells, target, len(indices)))
         return table(("calls", "failed", "time"), sorted(rows, key=lambda row: -row.weight), self.width)
 

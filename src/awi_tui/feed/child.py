@@ -13,7 +13,7 @@ from threading import Thread
 from typing import IO
 
 from awi_engine.core.errors import AwiError
-from awi_engine.core.gc_control import gc_paused
+from awi_engine.core.gc_control import gc_paused, spare_what_is_loaded
 from awi_tui.feed.reading import Reading
 from awi_tui.feed.source import Update
 
@@ -94,7 +94,7 @@ def _receive(pipe: IO[bytes]) -> Update | None:
             while len(loaded.shape.operations) < len(loaded.shape.parents):
                 loaded.shape.operations.extend(pickle.load(pipe))
         if news and news.traces:
-            gc.freeze()  # else its next pass would walk every payload
+            spare_what_is_loaded()  # else its next pass would walk every payload
     return news
 
 

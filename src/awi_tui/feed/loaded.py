@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
+from awi_engine.analysis.failures import failures_of
 from awi_engine.analysis.shape import Shape
-from awi_engine.analysis.timeline import Timeline, timeline_of
-from awi_engine.analysis.totals import Meter, Totals
-from awi_engine.core.config import DEFAULTS, Config
-from awi_engine.core.model import Trace
-from awi_engine.core.profiles import DEFAULT, Profile
-from awi_engine.rules.diagnose import diagnose, with_prices
+from awi_engine.analysis.timeline import Timeline
+from awi_engine.analysis.totals import Totals
+from awi_engine.core.model import TestRun, Trace, Usage
 from awi_engine.rules.findings import Diagnosis, Entry, entries
-from awi_tui.feed.outline import Outline, outline_of
+from awi_engine.trace_analysis import Analyzer, TraceAnalysis
+from awi_tui.feed.outline import Outline, Sums, outline_of, sums_of
 
 if TYPE_CHECKING:
     from awi_engine.policy import Policy
@@ -32,6 +32,14 @@ class PolicyVerdict(Struct):
     message: str = ""
 
 
+class Prices(Struct):
+    """Dollars."""
+
+    by_operation: dict[int, float | None]
+    sums: Sums
+    inexact: Sequence[int]  # the places with an unknown price, or one that is a lower bound
+
+
 class TraceSummary(Struct):
     """What is known of a trace as a whole. Prices and verdicts are slow to import, and come in a second one."""
 
@@ -43,32 +51,50 @@ class TraceSummary(Struct):
     diagnosis: Diagnosis
     entries: list[Entry]  # its findings, grouped and worst first: thousands take too long for the app's thread
     totals: Totals
-    costs: dict[int, float | None] | None = None  # dollars by operation; None until prices have come
+    prices: Prices | None = None
     verdicts: list[PolicyVerdict] = []
 
 
+class Outcomes(Struct):
+    """How the operations came out. Sequences hold places, in order."""
+
+    failed: Sequence[int]
+    declined: Sequence[int]
+    stops: Sequence[int]  # where `e` goes
+    empty_searches: set[int]  # indices
+    tests: dict[int, TestRun]  # by index, in time order
+
+
 class LoadedTrace(Struct):
-    shape: Shape
+    analysis: TraceAnalysis
     outline: Outline
     timeline: Timeline | None
+    outcomes: Outcomes
+    tokens: Sums
     summary: TraceSummary
+
+    @property
+    def shape(self) -> Shape:
+        return self.analysis.shape
 
 
 class TraceLoader(Struct, frozen=True):
     """Turns a trace into what a source delivers."""
 
-    config: Config = DEFAULTS
-    profile: Profile = DEFAULT
+    analyzer: Analyzer = field(default_factory=Analyzer)
     policy: Policy | None = None
 
     def load(self, trace: Trace) -> LoadedTrace:
         """Without prices and verdicts."""
-        shape = Shape(trace)
-        return LoadedTrace(shape, outline_of(shape), timeline_of(shape), self._first_summary(shape))
+        analysis = self.analyzer(trace)
+        shape, outline = analysis.shape, outline_of(analysis.shape)
+        tokens = sums_of(outline, {index: tokens_used(shape.operations[index].usage) for index in shape.metered})
+        summary = _summary(analysis, analysis.diagnosis, analysis.unpriced_meter.totals())
+        return LoadedTrace(analysis, outline, analysis.timeline, _outcomes(analysis, outline), tokens, summary)
 
     def priced(self, loaded: LoadedTrace) -> TraceSummary:
         """With prices and verdicts."""
-        return self._completed(loaded.shape, loaded.summary)
+        return replace(self._judged(loaded.analysis), prices=_prices(loaded))
 
     def load_priced(self, trace: Trace) -> LoadedTrace:
         loaded = self.load(trace)
@@ -76,40 +102,49 @@ class TraceLoader(Struct, frozen=True):
 
     def listing(self, trace: Trace) -> TraceSummary:
         """Enough for a line in the list of traces, and no operations."""
-        shape = Shape(trace)
-        return replace(self._completed(shape, self._first_summary(shape)), costs={})
+        return self._judged(self.analyzer(trace))
 
     def compare(self, a: LoadedTrace, b: LoadedTrace) -> Comparison:
         from awi_engine.results.diff.comparison import compare
-        from awi_engine.trace_analysis import Analyzer
 
-        return compare(*(Analyzer(config=self.config)(each.shape.trace) for each in (a, b)))
+        return compare(a.analysis, b.analysis)
 
-    def _first_summary(self, shape: Shape) -> TraceSummary:
-        trace, start = shape.trace, shape.span[0] if shape.span else None
-        diagnosis = diagnose(shape, self.config, self.profile)
-        totals = Meter(shape, priced=False).totals()
-        found, duration = entries(diagnosis.findings), diagnosis.summary.duration
-        return TraceSummary(trace.id, trace.name, list(trace.files), start, duration, diagnosis, found, totals)
+    def _judged(self, analysis: TraceAnalysis) -> TraceSummary:
+        summary = _summary(analysis, analysis.priced_diagnosis, analysis.totals)
+        if self.policy is not None:
+            from awi_engine.policy import judge
 
-    def _completed(self, shape: Shape, first: TraceSummary) -> TraceSummary:
-        meter = Meter(shape, priced=True)
-        diagnosis = with_prices(first.diagnosis, meter)
-        return replace(
-            first,
-            diagnosis=diagnosis,
-            entries=entries(diagnosis.findings),
-            totals=meter.totals(),
-            costs=meter.costs,
-            verdicts=self._verdicts(shape),
-        )
+            summary.verdicts = [
+                PolicyVerdict(each.rule_id, each.verdict, each.reason, each.operations, each.message)
+                for each in judge(analysis.shape, self.policy, analysis.config).verdicts
+            ]
+        return summary
 
-    def _verdicts(self, shape: Shape) -> list[PolicyVerdict]:
-        if self.policy is None:
-            return []
-        from awi_engine.policy import judge
 
-        verdicts = judge(shape, self.policy, self.config).verdicts
-        return [
-            PolicyVerdict(each.rule_id, each.verdict, each.reason, each.operations, each.message) for each in verdicts
-        ]
+def tokens_used(usage: Usage | None) -> int:
+    return 0 if usage is None else (usage.input or 0) + (usage.output or 0) or usage.total or 0
+
+
+def _summary(analysis: TraceAnalysis, diagnosis: Diagnosis, totals: Totals) -> TraceSummary:
+    trace, span = analysis.trace, analysis.shape.span
+    start, duration, found = span[0] if span else None, diagnosis.summary.duration, entries(diagnosis.findings)
+    return TraceSummary(trace.id, trace.name, list(trace.files), start, duration, diagnosis, found, totals)
+
+
+def _outcomes(analysis: TraceAnalysis, outline: Outline) -> Outcomes:
+    operations, failures = analysis.shape.operations, failures_of(analysis.shape, analysis.test_runs)
+    errors = [index for index, each in enumerate(operations) if each.status == "error"]
+    return Outcomes(
+        outline.places_of(index for index in errors if operations[index].failed),
+        outline.places_of(index for index in errors if operations[index].declined),
+        outline.places_of(failures.stops),
+        failures.empty_searches,
+        dict(analysis.test_runs),
+    )
+
+
+def _prices(loaded: LoadedTrace) -> Prices:
+    costs, operations = loaded.analysis.meter.costs, loaded.shape.operations
+    known = {index: cost for index, cost in costs.items() if cost is not None}
+    inexact = [index for index in costs if index not in known or ((used := operations[index].usage) and used.at_least)]
+    return Prices(costs, sums_of(loaded.outline, known), loaded.outline.places_of(inexact))

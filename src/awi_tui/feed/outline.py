@@ -2,7 +2,8 @@
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 from msgspec import Struct
 
@@ -16,8 +17,28 @@ class Outline(Struct):
     places: Sequence[int]  # by index
     ends: Sequence[int]  # by place: the place after its last descendant
     previous: Sequence[int]  # by index: the last call of the same tool, or model call of the same lane; else -1
-    failed: Sequence[int]  # places, in order
     branches: bytes  # by place: 1 if it has children
+
+    def places_of(self, indices: Iterable[int]) -> Sequence[int]:
+        """In order."""
+        return _packed(sorted(map(self.places.__getitem__, indices)))
+
+
+class Sums(Struct):
+    """Amounts at some places, to be added up over any range of places at once."""
+
+    places: Sequence[int] = ()
+    running: Sequence[float] = (0,)
+
+    def between(self, start: int, end: int) -> float:
+        return self.running[bisect_left(self.places, end)] - self.running[bisect_left(self.places, start)]
+
+
+def sums_of(outline: Outline, amounts: dict[int, float]) -> Sums:
+    """`amounts` are by index."""
+    places = outline.places_of(amounts)
+    in_order = map(amounts.__getitem__, map(outline.indices.__getitem__, places))
+    return Sums(places, array("d", accumulate(in_order, initial=0)))
 
 
 def outline_of(shape: Shape) -> Outline:
@@ -46,10 +67,7 @@ def outline_of(shape: Shape) -> Outline:
             series = operation.identity if operation.type == "tool" else owners[index]
             previous[index] = latest.get(series, -1)
             latest[series] = index
-    failed = sorted(places[index] for index, each in enumerate(operations) if each.status == "error" and each.failed)
-    return Outline(
-        _packed(indices), _packed(places), _packed(ends), _packed(previous), _packed(failed), bytes(branches)
-    )
+    return Outline(_packed(indices), _packed(places), _packed(ends), _packed(previous), bytes(branches))
 
 
 def _packed(numbers: list[int]) -> Sequence[int]:
@@ -59,3 +77,7 @@ def _packed(numbers: list[int]) -> Sequence[int]:
 def count_between(places: Sequence[int], start: int, end: int) -> int:
     """How many of the sorted `places` are in `range(start, end)`."""
     return bisect_left(places, end) - bisect_left(places, start)
+
+
+def between(places: Sequence[int], start: int, end: int) -> Sequence[int]:
+    return places[bisect_left(places, start) : bisect_left(places, end)]

@@ -31,8 +31,8 @@ class TraceScreen(RunScreen):
             Key("[", "finding(-1)", "Previous finding"),
             Key("}", "call(1)", "Next call of the finding", "next call", 4),
             Key("{", "call(-1)", "Previous call of the finding"),
-            Key("e", "error(1)", "Next failed operation", "error", 6),
-            Key("E", "error(-1)", "Previous failed operation"),
+            Key("e", "error(1)", "Next failure, failed tests or decline", "error", 6),
+            Key("E", "error(-1)", "Previous failure"),
             Key("w", "warning", "Next warning about the trace"),
             Key("/", "search", "Search names, op-N and shown content", "search", 3),
             Key("n", "match(1)", "Next match"),
@@ -65,6 +65,8 @@ class TraceScreen(RunScreen):
         "Signs": [
             (Span("● ○", "high"), "In a finding; in one not selected"),
             (Span("✗ ⊘ ?", "error"), "Failed, declined, no outcome recorded"),
+            (Span("∅", "muted"), "A search that matched nothing"),
+            (Span("≤22m", "muted"), "May include a wait for approval"),
             (Span("+12 3✗", "muted"), "Folded away: 12 operations, 3 failed"),
             (Span("◆", "warning"), "Marked"),
             (Span("┊", "muted"), "Idle time, squeezed"),
@@ -118,7 +120,7 @@ class TraceScreen(RunScreen):
                 case "call(1)" | "explain":
                     return view.concern is not None
                 case "error(1)":
-                    return bool(view.loaded.outline.failed)
+                    return bool(view.loaded.outcomes.stops)
         return super().offers(action)
 
     def panes(self) -> ComposeResult:

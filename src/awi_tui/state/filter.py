@@ -1,6 +1,5 @@
 """The filter: which operations stay in the tree."""
 
-import re
 from array import array
 from collections.abc import Callable, Container, Iterator
 from typing import get_args
@@ -8,9 +7,9 @@ from typing import get_args
 from msgspec import Struct
 
 from awi_engine.analysis.shape import TOP
+from awi_engine.core.durations import parse_duration
 from awi_engine.core.errors import AwiError
 from awi_engine.core.model import Operation, OperationType
-from awi_engine.core.times import MILLISECOND, MINUTE, SECOND
 from awi_tui.documents.lens import Lens
 from awi_tui.feed.loaded import LoadedTrace
 from awi_tui.feed.outline import count_between
@@ -19,8 +18,6 @@ from awi_tui.state.tree import Subset
 
 EXAMPLE = "text, type:tool, status:error, slow:2s, flagged"
 
-_UNITS = {"ms": MILLISECOND, "s": SECOND, "": SECOND, "m": MINUTE, "h": 60 * MINUTE}
-_DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)(ms|s|m|h|)")
 _STATUSES = ("ok", "error", "declined", "unknown")
 _STRIDE = 200
 
@@ -48,9 +45,8 @@ def parse_filter(text: str, *, lean: bool = False) -> Filter:
             case "status", ":", value:
                 statuses.update(_choices("status", value.replace("failed", "error"), _STATUSES))
             case "slow", ":", value:
-                if not (found := _DURATION.fullmatch(value)):
+                if (slow := parse_duration(value, bare_unit="s")) is None:
                     raise AwiError("slow: takes a time, such as 500ms, 2s or 1m")
-                slow = round(float(found[1]) * _UNITS[found[2]])
             case "flagged", "", _:
                 flagged = True
             case _:
@@ -114,7 +110,7 @@ def _is_plumbing(loaded: LoadedTrace, place: int) -> bool:
     shape, outline = loaded.shape, loaded.outline
     index = outline.indices[place]
     operation, children = shape.operations[index], shape.children.get(index, ())
-    if operation.mark or (operation.failed and count_between(outline.failed, place, outline.ends[place]) == 1):
+    if operation.mark or (operation.failed and count_between(loaded.outcomes.failed, place, outline.ends[place]) == 1):
         return False
     if operation.type in ("generic", "workflow"):
         return True

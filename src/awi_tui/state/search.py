@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
+from awi_engine.core.aliases import parse_alias
 from awi_engine.core.model import Operation
 from awi_tui.documents.gist import searchable
 from awi_tui.documents.lens import Lens
@@ -14,7 +15,6 @@ from awi_tui.state.jobs import Job, JobPool
 from awi_tui.state.tree import holds, next_of
 from awi_tui.text.lines import smart_case
 
-_ALIAS = re.compile(r"op-([0-9]{1,9})", re.IGNORECASE)
 _NEWS_EVERY = 0.05  # seconds
 
 
@@ -59,8 +59,8 @@ class Search:
 
 def matcher(text: str, operations: Sequence[Operation], lens: Lens) -> Callable[[int], bool]:
     """Tests an operation's index. It sees only what the lens shows, so that no secret can be found by guessing."""
-    if alias := _ALIAS.fullmatch(text.strip()):
-        return (int(alias[1]) - 1).__eq__
+    if (alias := parse_alias(text, "op")) is not None:
+        return alias.__eq__
     found, content = smart_case(text).search, lens.content
 
     @cache
@@ -79,8 +79,8 @@ def matcher(text: str, operations: Sequence[Operation], lens: Lens) -> Callable[
 
 def scan_tree(text: str, loaded: LoadedTrace, lens: Lens, places: Sequence[int], origin: int) -> Scan:
     """Looks among the `places` that the filter leaves, folded or not."""
-    if alias := _ALIAS.fullmatch(text.strip()):  # even one that the filter hides
-        yield list(loaded.outline.places[int(alias[1]) - 1 : int(alias[1])])
+    if (alias := parse_alias(text, "op")) is not None:  # even one that the filter hides
+        yield list(loaded.outline.places[alias : alias + 1])
         return
     indices, matches = loaded.outline.indices, matcher(text, loaded.shape.operations, lens)
     yield from scan(lambda place: matches(indices[place]), places, origin, lens)

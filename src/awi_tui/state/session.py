@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import gc
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from awi_engine.core.errors import AwiError
+from awi_engine.core.gc_control import spare_what_is_loaded
 from awi_engine.core.model import operation_alias, trace_alias
 from awi_engine.core.wording import counted
 from awi_tui.documents.lens import Lens
@@ -138,7 +138,7 @@ class Session:
     def _take(self, update: Update) -> None:
         self.apply(update)
         if sum(len(loaded.shape.operations) for loaded in update.traces) > _MANY:
-            gc.freeze()  # a pass of the collector over them would be felt
+            spare_what_is_loaded()  # a pass of the collector over them would be felt
         if self.feed:
             self.feed.resume()
 

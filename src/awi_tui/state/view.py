@@ -33,6 +33,7 @@ class View:
         self.tree = Tree(loaded)
         self.concerns = Concerns(loaded, lens)
         self.listed = Window(len(self.concerns.items))  # of the findings pane
+        self.listed.cursor = self.concerns.foremost
         self.selected: int | None = None
         self.named: Sequence[int] = ()  # the places of the selected concern's operations, in order
         self.marks: list[int] = []  # places, in order
@@ -123,7 +124,12 @@ class View:
             self.say(otherwise)
 
     def step_finding(self, step: int) -> None:
-        self.step_concern(step, lambda concern: concern.is_stop, "No findings.")
+        """The first step forward goes to the worst."""
+        concerns = self.concerns
+        if self.selected is None and step > 0 and concerns.items and concerns.items[concerns.foremost].is_stop:
+            self.select(concerns.foremost)
+        else:
+            self.step_concern(step, lambda concern: concern.is_stop, "No findings.")
 
     def step_call(self, step: int) -> None:
         if self.concern is None:  # take up the finding under the cursor, or else the first
@@ -159,9 +165,9 @@ class View:
         self.reveal(places[rank])
 
     def step_error(self, step: int) -> None:
-        failed, tree = self.loaded.outline.failed, self.tree
+        failed, tree = self.loaded.outcomes.stops, self.tree
         kept = failed if tree.subset is None else [place for place in failed if tree.keeps(place)]
-        self.step_among(kept or failed, step, "failed operation")
+        self.step_among(kept or failed, step, "failure")
 
     def toggle_mark(self) -> None:
         if (place := self.tree.place) in self.marks:
@@ -177,7 +183,7 @@ class View:
 
     def explain(self) -> None:
         if self.selected is None and self.concerns.items:
-            self.select(self.concerns.worst.get(self.tree.place or 0, 0), self.tree.index)
+            self.select(self.concerns.worst.get(self.tree.place or 0, self.concerns.foremost), self.tree.index)
             self.topic = "operation"
         if self.selected is None:
             self.say("No findings.")
@@ -187,7 +193,7 @@ class View:
     def step_pane(self, step: int) -> None:
         self.focus = _PANES[(_PANES.index(self.focus) + step) % len(_PANES)]
         if self.focus == "findings" and self.concerns.items:
-            self.select(self.selected or 0, self.tree.index)
+            self.select(self.listed.cursor if self.selected is None else self.selected, self.tree.index)
         elif self.focus == "tree" and self.concern and self.concern.operations:
             self.leave_concern()
 

@@ -29,10 +29,13 @@ class FindingsPane(Pane):
         return self.session.view.listed if self.session.view else None
 
     def title(self) -> list[Span]:
-        kinds = Counter[str](each.kind for each in (self.session.view.concerns.items if self.session.view else ()))
+        concerns = self.session.view.concerns.items if self.session.view else ()
+        kinds = Counter[str](each.kind for each in concerns)
+        high = sum(each.role == "high" for each in concerns if each.entry)
         return joined(
             [
                 Span(f"Findings {kinds['finding']:,}", "bold"),
+                Span(f"{high:,} high", "high") if 0 < high < kinds["finding"] else None,
                 *(
                     Span(f"{kinds[kind]:,} {kind}", role)
                     for kind, role in (("violated", "high"), ("unverifiable", "warning"), ("satisfied", "ok"))

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from awi_engine.analysis.shape import TOP
 from awi_engine.analysis.timeline import Timeline, timeline_over
+from awi_engine.analysis.waits import call_time
 from awi_engine.core.model import Operation, operation_alias
 from awi_engine.core.wording import compact, duration
-from awi_tui.documents.facts import alias_width, sign_of, tokens_used
+from awi_tui.documents.facts import alias_width, cost_between, outcome_sign
 from awi_tui.feed.outline import count_between
 from awi_tui.state.view import View
 from awi_tui.state.waterfall import Waterfall
@@ -23,7 +24,9 @@ _KINDS = {  # by mark, else by type
     "outcome": "check",
 }
 _RELEASE_DATE = re.compile(r"(?<=.)-20\d\d-?\d\d-?\d\d$")  # the detail pane has it; a row needs the room
-_TIME = 7  # cells, with the blank before
+_TIME = 8  # cells, with the blank before
+_COST = 9
+_ROOMY = 110  # cells from which each model call shows its cost
 
 
 class Rows:
@@ -41,7 +44,12 @@ class Rows:
             share = 5 if view.lens.content else 4 if width < 90 else 3
             self._waterfall = Waterfall(timeline, width // share, self.loaded.timeline.start)
         bars = self._waterfall.width + 2 if self._waterfall else 0
-        self._width = width - bars - _TIME * self._timed  # of the gutter and the names
+        self._ends = {place: self._end(place) for place in self.places}
+        self._costs = {place: cost_between(self.loaded, place, end) for place, end in self._ends.items()}
+        if width < _ROOMY and not any(self._costs[place] for place, end in self._ends.items() if end > place + 1):
+            self._costs = {}
+        self._priced = any(self._costs.values())
+        self._width = width - bars - _TIME * self._timed - _COST * self._priced  # of the gutter and the names
         # In a deep tree the levels above those in view take no room.
         deepest = max(map(self.tree.level, self.places), default=0)
         self._base = max(deepest - max(self._width // 8, 2), 0)
@@ -51,7 +59,9 @@ class Rows:
         heads = [Span("tokens", "faint")] if any(map(self._tokens, self.places)) else []
         scale = f"  {self._waterfall.ruler()}" if self._waterfall else ""
         left = spread(self._context(), heads, self._width)
-        return line(*left, Span(scale + "time".rjust(_TIME) * self._timed, "faint"))
+        return line(
+            *left, Span("cost".rjust(_COST) * self._priced + scale + "time".rjust(_TIME) * self._timed, "faint")
+        )
 
     def _context(self) -> list[Span]:
         shape = self.loaded.shape
@@ -73,6 +83,10 @@ class Rows:
                 busy.append((times[0], times[0] if self._is_open(place) else times[-1]))
         return timeline_over(busy)
 
+    def _end(self, place: int) -> int:
+        """A folded row stands for all beneath it."""
+        return self.loaded.outline.ends[place] if self.tree.folded[place] and self.tree.is_parent(place) else place + 1
+
     def _is_open(self, place: int) -> bool:
         return not self.tree.folded[place] and self.tree.is_parent(place)
 
@@ -80,10 +94,10 @@ class Rows:
         view, tree = self.view, self.tree
         index, here = self.loaded.outline.indices[place], place == tree.place
         parent = tree.is_parent(place)
-        closed = parent and tree.folded[place]
-        end = self.loaded.outline.ends[place] if closed else place + 1  # a folded row stands for all beneath it
+        closed, end = parent and tree.folded[place], self._ends[place]
+        failed = operation.failed and index not in self.loaded.outcomes.empty_searches
         level, found = tree.level(place) - self._base, count_between(view.search.matches, place, end)
-        tone = "error" if operation.failed else "muted" if operation.type == "generic" else ""
+        tone = "error" if failed else "muted" if operation.type == "generic" else ""
         name = view.lens.name(operation)
         pattern = view.search.pattern if found else None
         if operation.type == "model" and not (pattern and pattern.search(name)):
@@ -101,12 +115,22 @@ class Rows:
             *highlighted([Span(name, tone)], pattern),
         ]
         right = [muted(compact(tokens))] if (tokens := self._tokens(place)) else []
-        spans = call_row(head, self._signs(operation, place, end), gist, right, self._width, pattern)
+        spans = call_row(head, self._signs(index, place, end), gist, right, self._width, pattern)
+        if self._priced:
+            spans.append(muted(self._costs[place].rjust(_COST)))
+        time = call_time(self.loaded.shape.trace, operation)
         if self._waterfall:
-            role = "faint" if parent and not closed else "error" if operation.failed else operation.type
+            role = (
+                "faint"
+                if (parent and not closed) or time.waited or time.unsplit
+                else "error"
+                if failed
+                else operation.type
+            )
             spans += _bar(self._waterfall, operation, role)
         if self._timed:
-            spans.append(muted((duration(operation.duration) if operation.duration else "").rjust(_TIME)))
+            took = f"≤{duration(time.unsplit)}" if time.unsplit else duration(time.worked) if time.worked else ""
+            spans.append(Span(took.rjust(_TIME), "faint" if time.unsplit else "muted"))
         return line(*spans, role="" if not here else "cursor" if view.focus == "tree" else "resting", target=index)
 
     def _flag(self, place: int, end: int) -> Span:
@@ -117,22 +141,24 @@ class Rows:
         named = concerns.flagged[bisect_left(concerns.flagged, place) : bisect_left(concerns.flagged, end)]
         if not named:
             return Span(" ")
-        return Span("○" if view.concern else "●", concerns.items[min(map(concerns.worst.__getitem__, named))].role)
+        worst = min(map(concerns.worst.__getitem__, named), key=concerns.ranks.__getitem__)
+        return Span("○" if view.concern else "●", concerns.items[worst].role)
 
-    def _signs(self, operation: Operation, place: int, end: int) -> list[Span]:
-        failed = self.loaded.outline.failed
-        signs = [sign_of(operation)]
+    def _signs(self, index: int, place: int, end: int) -> list[Span]:
+        operation, outcomes = self.loaded.shape.operations[index], self.loaded.outcomes
+        signs = [outcome_sign(self.loaded, index)]
         if not signs[0].text and operation.type == "tool" and operation.status == "unknown":
             signs = [Span(" ?", "faint")]
         if end > place + 1:
+            declined = count_between(outcomes.declined, place + 1, end)
+            failed = count_between(outcomes.stops, place + 1, end) - declined
             signs.append(Span(f" +{end - place - 1:,}", "faint"))
-            if beneath := count_between(failed, place + 1, end):
-                signs.append(Span(f" {beneath:,}✗", "error"))
+            signs.append(Span(f" {failed:,}✗" if failed > 0 else "", "error"))
+            signs.append(Span(f" {declined:,}⊘" if declined else "", "warning"))
         return signs
 
     def _tokens(self, place: int) -> int:
-        index = self.loaded.outline.indices[place]
-        return tokens_used(self.loaded.shape.operations[index].usage) if index in self.loaded.shape.metered else 0
+        return round(self.loaded.tokens.between(place, self._ends[place]))
 
 
 def _bar(waterfall: Waterfall, operation: Operation, role: str) -> list[Span]:

@@ -2,6 +2,7 @@
 
 import time
 
+from awi_engine.core.wording import counted
 from awi_tui.state.gists import Gists
 from awi_tui.state.scrolling import Window
 from awi_tui.state.session import Session
@@ -30,8 +31,14 @@ class TreePane(Pane):
         wanted = view.filter
         hidden = "filtering…" if view.filtering else f"{view.tree.hidden:,} hidden" if view.tree.subset else ""
         parts = [Span(cut(wanted.text, 40), "warning"), Span("no plumbing" * wanted.lean, "warning"), muted(hidden)]
-        failed = len(view.loaded.outline.failed)
-        return joined([Span("Operations", "bold"), Span(f"{failed:,} failed" if failed else "", "error"), *parts])
+        outcomes = view.loaded.outcomes
+        red = sum(run.outcome == "fail" for run in outcomes.tests.values())
+        counts = [
+            Span(f"{len(outcomes.failed):,} failed" if outcomes.failed else "", "error"),
+            Span(f"{len(outcomes.declined):,} declined" if outcomes.declined else "", "warning"),
+            Span(counted(red, "failing test run") if red else "", "error"),
+        ]
+        return joined([Span("Operations", "bold"), *parts, *counts])
 
     def note(self) -> list[Span]:
         if (view := self.session.view) is None or not view.tree.rows:
