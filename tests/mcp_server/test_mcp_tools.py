@@ -25,6 +25,8 @@ EVERY_CALL = [
     ("get_operation", {"trace_id": "trace-2", "operation_id": "op-5"}),
     ("search", {"text": "e"}),
     ("stats", {}),
+    ("cost", {"trace_id": "trace-2"}),
+    ("changes", {"trace_id": "trace-2"}),
     ("diff", {"trace_a": "trace-1", "trace_b": "trace-2"}),
     ("check", {}),
 ]
@@ -174,3 +176,24 @@ def test_a_missing_extra_says_what_to_install(cli, examples, monkeypatch):
 
 def test_standard_input_is_no_trace(cli):
     assert "carries the protocol" in cli("mcp", "-").err
+
+
+def test_an_unknown_argument_is_an_error():
+    (reply,) = replies([("search", {"ruleId": "AWI002"})])
+    assert reply.is_error
+    assert "no argument ruleId" in reply.content[0].text
+    assert "rule_id" in reply.content[0].text
+
+
+def test_cost_lists_sources_or_groups():
+    traces = [run(model((1000, 100)), tool("fetch", {}, "rows"), model((9100, 50)), model((9150, 50)))]
+    dearest = ask("cost", traces)["items"][0]
+    assert (dearest["operationId"], dearest["tokens"], dearest["carriedTokens"]) == ("op-2", 8000, 16000)
+    assert [group["name"] for group in ask("cost", traces, by="model")["items"]] == ["gpt-4o"]
+
+
+def test_changes_name_their_files_only_with_content():
+    traces = [run(tool("Edit", {"file_path": "cart.py", "old_string": "a", "new_string": "b"}))]
+    assert "cart.py" not in json.dumps(ask("changes", traces))
+    (file,) = ask("changes", traces, content="strict")["items"]
+    assert (file["path"], file["changes"][0]["hunks"]) == ("cart.py", ["-a\n+b\n"])

@@ -99,7 +99,8 @@ class _Writer:
         words = (clipped(self._masker.text(operation.identity)), call_gist(operation, self._masker, self._folder))
         summary = " ".join(f"<code>{html.escape(each)}</code>" for each in words if each)
         inside = [*self._error(operation), *self._arguments(operation)]
-        if (result := resolve(operation.result)) is not UNSET and (text := _text(self._masker.content(result))):
+        result, said = resolve(operation.result), operation.error and resolve(operation.error.message)
+        if result not in (UNSET, said) and (text := _text(self._masker.content(result))):
             inside += ["Result:", _fenced(_cut(text))]
         yield from _folded(f"{alias} {summary}{_outcome(operation)}", inside or ["Nothing of it is recorded."])
 
@@ -111,7 +112,7 @@ class _Writer:
             yield f"{_code(self._folder.shortened(edit.path))}:"
             yield _fenced(_cut("\n@@\n".join(map(_diff, edit.hunks))), "diff")
         if not edits:
-            yield _fenced(_cut(_text(arguments)))
+            yield from ("Arguments:", _fenced(_cut(_text(arguments))))
 
     def _error(self, operation: Operation) -> Iterator[str]:
         if error := operation.error:

@@ -1,24 +1,30 @@
 """The server's tools. A method's signature and docstring are what the calling model is shown."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
+from msgspec import UNSET
+from msgspec.structs import replace
 from pydantic import Field
 
+from awi_engine.analysis.cost.groups import Grouping
 from awi_engine.core.aliases import index_of
 from awi_engine.core.errors import AwiError
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import OperationType, Trace, operation_alias, trace_alias
 from awi_engine.core.profiles import DEFAULT
-from awi_engine.core.result import to_dict
+from awi_engine.core.result import Result, to_dict
 from awi_engine.loading.survey import Survey
 from awi_engine.policy import Policy
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Level, Redactor
 from awi_engine.privacy.sanitize import sanitize
+from awi_engine.results.changes.build import ChangesJob, changes_value
 from awi_engine.results.check.build import Checking, build_check, check_value
 from awi_engine.results.check.shapes import CheckValue
+from awi_engine.results.cost.build import CostJob, cost_value
 from awi_engine.results.diff.build import diff_value
 from awi_engine.results.diff.comparison import compare
 from awi_engine.results.report.build import Report, TraceReport, build_report, finding_value
@@ -29,7 +35,18 @@ from awi_engine.trace_analysis import Analyzer
 from awi_tui.mcp.replies import MOST_CHARACTERS, Page, bounded, page
 from awi_tui.mcp.runs import Run
 
-TOOLS = ("list_traces", "list_findings", "operations_around", "get_operation", "search", "stats", "diff", "check")
+TOOLS = (
+    "list_traces",
+    "list_findings",
+    "operations_around",
+    "get_operation",
+    "search",
+    "stats",
+    "cost",
+    "changes",
+    "diff",
+    "check",
+)
 
 TraceId = Annotated[str | None, Field(description="Such as trace-1. May be left out if there is only one trace.")]
 AnyTrace = Annotated[str | None, Field(description="Such as trace-1. Leave it out for all traces.")]
@@ -143,6 +160,33 @@ class Tools:
             chosen = {key: value for key, value in trace.items() if key not in ("file", "files")}
         fitted: dict[str, Any] = bounded(chosen | {"warnings": stats["warnings"]})
         return fitted
+
+    def cost(
+        self,
+        trace_id: TraceId = None,
+        by: Annotated[Grouping | None, Field(description="List groups in place of single sources.")] = None,
+        offset: Offset = 0,
+        limit: Limit = 20,
+    ) -> Page:
+        """What a run's tokens and dollars were spent on, dearest first. `about` sums it up, with the cache misses.
+
+        A source, such as a tool's result, is paid for again by every later model call that carries it.
+        """
+        job = CostJob(by=by or "tool", content=self._content)
+        spent = job.of(self._one(trace_id).analysis)
+        value = cost_value(self._found.with_results([spent]), job)
+        about = to_dict(replace(spent.value, sources=[]))
+        about = {key: member for key, member in about.items() if key not in ("traceId", "file", "sources")}
+        members: Sequence[Result] = (
+            [replace(group, trace_id=UNSET) for group in value.groups] if by else spent.value.sources
+        )
+        return page(members, to_dict, offset, limit, about | self._about(value.warnings))
+
+    def changes(self, trace_id: TraceId = None, offset: Offset = 0, limit: Limit = 20) -> Page:
+        """The files that a run changed: lines added and removed, the calls and, if the user allows it, the diffs."""
+        changed = ChangesJob(content=self._content).of(self._one(trace_id).analysis)
+        warnings = changes_value(self._found.with_results([changed])).warnings
+        return page(changed.files, to_dict, offset, limit, self._about(warnings))
 
     def diff(self, trace_a: str, trace_b: str, offset: Offset = 0, limit: Limit = 20) -> Page:
         """Where run B parts from run A, such as trace-2 from trace-1: the calls added, removed and changed, in order.

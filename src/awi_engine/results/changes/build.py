@@ -67,7 +67,8 @@ def changes_value(found: Survey[TraceChanges]) -> ChangesValue:
     warnings = reading_warnings(found, (each.damage for each in found.results))
     if blind := [trace_alias(number) for number, each in enumerate(found.results) if each.blind]:
         warnings.append(
-            f"{some(blind)}: some calls' arguments are not recorded, so what they changed is unknown. "
+            (f"{some(blind)}: some" if len(traces) > 1 else "Some")
+            + " calls' arguments are not recorded, so what they changed is unknown. "
             "Switch on content capture in the agent's instrumentation."
         )
     return ChangesValue(1, found.complete, traces, warnings)
