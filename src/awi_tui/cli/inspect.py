@@ -105,7 +105,7 @@ def command(
             Launch(
                 paths=paths,
                 options=reading,
-                config=analyzer.config,
+                analyzer=analyzer,
                 policy=rules,
                 show_content=show_content,
                 redaction=level,

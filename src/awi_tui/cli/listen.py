@@ -65,7 +65,7 @@ def command(
         from awi_tui.launch import Launch
 
         request = Launch(
-            config=config,
+            analyzer=Analyzer(config=config),
             policy=None if policy is None else load_policy(policy),
             show_content=show_content,
             redaction=redaction or "secrets",
