@@ -12,8 +12,10 @@ from awi_engine.core.errors import AwiError, LimitError
 from awi_engine.core.jsontext import dump, embedded
 from awi_engine.core.model import Operation, Origin
 from awi_engine.core.profiles import AWI, DEFAULT
+from awi_engine.effects.edits import edits_of
 from awi_engine.effects.git import git_operations
 from awi_engine.effects.observing import footprint_of
+from awi_engine.export.exporter import Exporter
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey
 from awi_engine.policy import judge, load_policy
@@ -41,7 +43,7 @@ def inputs(target: str) -> list[Path]:
 
 
 def readers(data: bytes, scratch: Path) -> None:
-    """Any file gives a refusal, or a report with content, stats and verdicts, all safe to print."""
+    """Any file gives a refusal, or a report with content, stats, verdicts and a conversation, all safe to print."""
     (path := scratch / "trace.json").write_bytes(data)
     for profile in (DEFAULT, AWI):
         with suppress(AwiError):
@@ -54,6 +56,9 @@ def readers(data: bytes, scratch: Path) -> None:
         _check_json(json_text(stats))
         _check_text(stats_text(stats, builtin_rules()))
         survey([path], lambda trace: judge(trace, _example_policy()), Options())
+    with suppress(AwiError):
+        found = survey([path], lambda trace: trace, Options())
+        _check_text(Exporter(found, "secrets", generator="fuzz", analyzer=Analyzer()).write("markdown")[0].decode())
 
 
 def policy(data: bytes, scratch: Path) -> None:
@@ -78,6 +83,8 @@ def shell(data: bytes, scratch: Path) -> None:
         effects.is_poll(call)
         effects.read_test_run(call)
         effects.gist(call)
+        edits_of(call)
+    edits_of(Operation("1", "tool", "apply_diff", Origin("run"), arguments={"path": "a", "diff": text}))
 
 
 def redactor(data: bytes, scratch: Path) -> None:

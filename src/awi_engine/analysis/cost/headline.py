@@ -87,9 +87,9 @@ def _results(results: list[Source], weight: float, scale: _Scale) -> str:
 
 def _starts(starts: list[Source], weight: float, scale: _Scale) -> str:
     if len(starts) > 1:
-        return f"The instructions, tools and first requests of {len(starts):,} agents make {scale.share(weight)}."
+        return f"The first prompts of {len(starts):,} agents, with instructions and tools, make {scale.share(weight)}."
     sent = f"{compact(starts[0].tokens)} tokens, sent {counted(starts[0].calls, 'time')}"
-    return f"Instructions, tools and the first request ({sent}) make {scale.share(weight)}."
+    return f"The first prompt, with instructions and tools ({sent}), makes {scale.share(weight)}."
 
 
 def _misses(misses: list[CacheMiss], extra: float) -> str:

@@ -12,7 +12,7 @@ from awi_engine.results.cost.shapes import CostValue, SourceValue, TraceCostValu
 from awi_engine.results.layout import Page
 
 SOURCE_NAMES = {
-    "start": "instructions, tools and first request",
+    "start": "first prompt, with instructions and tools",
     "user": "prompt",
     "reply": "the model's reply",
     "summary": "what a compaction kept",

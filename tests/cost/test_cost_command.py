@@ -1,0 +1,34 @@
+import pytest
+
+
+@pytest.fixture
+def session(examples):
+    return examples / "claude-code.jsonl"
+
+
+def test_the_sources_add_up_to_stats(cli, session):
+    (trace,), totals = cli("cost", session, "--json").json["traces"], cli("stats", session, "--json").json["totals"]
+    assert sum(source["carriedTokens"] for source in trace["sources"]) == totals["inputTokens"]
+    assert sum(source["costUsd"] for source in trace["sources"]) == pytest.approx(totals["estimatedCostUsd"], abs=1e-6)
+
+
+def test_folded_stacks_weigh_the_input(cli, session):
+    lines = cli("cost", session, "--format", "folded").out.splitlines()
+    total = cli("stats", session, "--json").json["totals"]["inputTokens"]
+    assert sum(int(line.rpartition(" ")[2]) for line in lines) == total
+
+
+@pytest.mark.parametrize("by", ["file", "command"])
+def test_names_from_arguments_need_content(cli, session, by):
+    shown = [group["name"] for group in cli("cost", session, "--by", by, "--json", "--show-content").json["groups"]]
+    hidden = cli("cost", session, "--by", by).out
+    assert shown
+    assert not any(f" {name} " in hidden for name in shown)
+
+
+@pytest.mark.parametrize("command", ["cost", "changes"])
+def test_workers_give_the_same_bytes(cli, examples, command):
+    paths = examples / "claude-code.jsonl", examples / "pydantic-ai.otlp.json"
+    alone = cli(command, *paths, "--json", "--jobs", "1")
+    assert len(alone.json["traces"]) == 2
+    assert cli(command, *paths, "--json", "--jobs", "2").out == alone.out
