@@ -25,7 +25,7 @@ bench: .venv/.dev
 
 fuzz: .venv/.dev
 	$(BIN)/pip install -q atheris
-	for target in readers policy shell redactor; do $(BIN)/python fuzz/run.py $$target $(FUZZ_SECONDS) || exit; done
+	for target in readers layouts policy shell redactor; do $(BIN)/python fuzz/run.py $$target $(FUZZ_SECONDS) || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

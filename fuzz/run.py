@@ -1,4 +1,4 @@
-"""Usage: python fuzz/run.py readers|policy|shell|redactor SECONDS
+"""Usage: python fuzz/run.py readers|layouts|policy|shell|redactor SECONDS
 
 A crash or a hang ends the run and saves its input in fuzz/inputs/TARGET, where the tests replay it.
 """
@@ -15,7 +15,7 @@ from random import Random
 import atheris
 from mutate import mutated
 
-_LONGEST = {"readers": 16_384, "policy": 2048, "shell": 1024, "redactor": 2048}
+_LONGEST = {"readers": 16_384, "layouts": 16_384, "policy": 2048, "shell": 1024, "redactor": 2048}
 _HANG_SECONDS = 10
 
 
@@ -36,6 +36,7 @@ def fuzz(name: str, seconds: str, scratch: Path) -> None:
     (corpus := scratch / "corpus").mkdir()
     for path in inputs(name):
         shutil.copy(path, corpus)
+    (ROOT / "fuzz/inputs" / name).mkdir(exist_ok=True)
     flags = [
         f"-max_total_time={seconds}",
         f"-max_len={_LONGEST[name]}",

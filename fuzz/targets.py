@@ -5,6 +5,9 @@ import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from layout import unpack
 
 from awi_engine import effects
 from awi_engine.core.config import DEFAULTS
@@ -33,18 +36,37 @@ from awi_engine.trace_analysis import Analyzer
 ROOT = Path(__file__).parent.parent
 POLICY = ROOT / "examples/policy.yaml"
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e]")
+_PLAIN_PATH = re.compile(r"(?:[\w-]+/)*\w[\w.-]*")
 _SECRET = "ghp_" + "a1B2" * 9
 
 
 def inputs(target: str) -> list[Path]:
     """Seeds, and each input that once found a fault."""
     shared = {"readers": sorted((ROOT / "tests/samples").iterdir()), "policy": [POLICY]}
-    return [*shared.get(target, ()), *sorted((ROOT / "fuzz/inputs" / target).iterdir())]
+    shared["layouts"] = sorted((ROOT / "tests/layouts").iterdir())
+    return [*shared.get(target, ()), *sorted((ROOT / "fuzz/inputs").glob(f"{target}/*"))]
 
 
 def readers(data: bytes, scratch: Path) -> None:
     """Any file gives a refusal, or a report with content, stats, verdicts and a conversation, all safe to print."""
     (path := scratch / "trace.json").write_bytes(data)
+    _read(path)
+
+
+def layouts(data: bytes, scratch: Path) -> None:
+    """Likewise any folder, database or archive that `layout.unpack` can write."""
+    with TemporaryDirectory(dir=scratch) as folder:
+        try:
+            layout = json.loads(data)
+            if not all(map(_PLAIN_PATH.fullmatch, layout)):
+                return
+            first = unpack(layout, Path(folder))
+        except Exception:  # the mutation spoiled the description, not what it describes
+            return
+        _read(first)
+
+
+def _read(path: Path) -> None:
     for profile in (DEFAULT, AWI):
         with suppress(AwiError):
             job = ReportJob(Analyzer(builtin_rules(profile), DEFAULTS, profile), profile is DEFAULT, "secrets")
@@ -98,7 +120,7 @@ def redactor(data: bytes, scratch: Path) -> None:
     _check_text(sanitize(text, multiline=True))
 
 
-TARGETS = {target.__name__: target for target in (readers, policy, shell, redactor)}
+TARGETS = {target.__name__: target for target in (readers, layouts, policy, shell, redactor)}
 
 
 def _check_text(output: str) -> None:

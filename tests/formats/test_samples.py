@@ -5,6 +5,7 @@ import pickle
 import re
 
 import pytest
+from layout import unpack
 from reading import SAMPLES, found_in, load, tokens, tools, totals, tree, write
 
 from awi_engine.core.damage import DamageKind
@@ -15,7 +16,8 @@ from awi_engine.loading.run import Options, Run
 from awi_engine.sources.inputs import Input
 
 EVERY = sorted(SAMPLES.iterdir())
-RUNS = [path for path in EVERY if path.stem != "awp"]  # an audit log has no model calls
+LAYOUTS = sorted(SAMPLES.with_name("layouts").iterdir())  # runs that are not one JSON file
+RUNS = [path for path in EVERY if path.stem not in ("awp", "cursor")]  # these have no model calls, or no results
 LOGS = [path for path in EVERY if path.suffix in (".jsonl", ".txt")]
 TIME = re.compile(rb'("(?:at|time|timestamp|start_?time\w*)": ?)(?:"[^"]*"|[\d.]+)', re.IGNORECASE)
 
@@ -29,7 +31,15 @@ def payloads(trace):
 
 
 def test_every_format_has_a_sample():
-    assert {path.stem for path in EVERY} == set(FORMATS)
+    assert {path.name.partition(".")[0] for path in EVERY + LAYOUTS} == set(FORMATS)
+
+
+@each(LAYOUTS)
+def test_a_run_in_several_files_or_in_a_container(path, tmp_path):
+    for trace in (load(unpack(json.loads(path.read_bytes()), tmp_path)), load(tmp_path)):
+        assert (set(trace.files.values()), trace.damage) == ({path.name.partition(".")[0]}, [])
+        assert ([call.status for call in tools(trace)], tokens(trace)) == (["ok", "error"], (450, 60))
+        assert payloads(pickle.loads(pickle.dumps(trace))) == payloads(trace)
 
 
 @each(EVERY)
