@@ -65,7 +65,7 @@ FORMATS = {
     "trail": Format("spans.trail:TrailReader", "spans"),
     "mlflow": Format("spans.mlflow:MlflowReader", "info data"),
     "langfuse": Format("spans.langfuse:LangfuseReader", "type level | observations | trace | data"),
-    "langsmith": Format("spans.langsmith:LangSmithReader", "dotted_order | run_type | runs | post | patch"),
+    "langsmith": Format("spans.langsmith:LangSmithReader", "dotted_order | run_type | runs | items | post | patch"),
     "span-list": Format(
         "spans.flat:SpanListReader", "name span_id | name spanId | name context | name context.span_id | spans | data"
     ),

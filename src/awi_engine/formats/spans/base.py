@@ -3,70 +3,107 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from awi_engine.core.damage import DamageKind
+from msgspec.structs import replace
+
+from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.model import UNSET, Later, Operation, Origin, Trace, resolve
 from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.formats.fields import content_id
 from awi_engine.formats.reader import EXPORT_KEY, Reader
-from awi_engine.formats.spans.nesting import without_wrappers
-from awi_engine.formats.spans.span import Span
+from awi_engine.formats.spans.pages import Page, Pages
+from awi_engine.formats.spans.span import LogEvent, Source, Span
 from awi_engine.sources.records import LARGE_LINE, Line, Record, Stored
 
-Found = Iterator[Span | DamageKind]
+if TYPE_CHECKING:
+    from awi_engine.formats.spans.draft import Draft
+
+Found = Iterator[Span | LogEvent | Page | DamageKind]
 
 
 class SpanReader(Reader):
     revises = False  # a span may come again with more in it, so no one record holds the whole of it
 
     def __init__(self, profile: Profile) -> None:
-        from awi_engine.formats.spans import dialects  # not needed to see that a file is of another format
+        from awi_engine.formats.spans import (  # not needed to see that a file is of another format
+            dialects,
+            draft,
+            producers,
+        )
 
         super().__init__(profile)
-        self._capture_hint = dialects.capture_hint
         self.literal = profile.dialects == ("awi",)
         self.names: dict[str, str] = {}  # of traces, where the container records them
         self._convert = dialects.converter(profile.dialects)
-        self._operations: dict[str, list[Operation]] = {}
-        self._traces: dict[str, tuple[int, Trace]] = {}  # each with the number of spans that it was made from
-        self._hints: dict[str, str] = {}
+        self._producer_of = producers.producer_of
+        self._content_events = dialects.older.EVENTS
+        self._new_draft = draft.Draft
+        self._drafts: dict[str, Draft] = {}
+        self._grown: dict[str, None] = {}
+        self._traces: dict[str, Trace] = {}
+        self._pages = Pages()
         self._counts: dict[str, int] = {}
         self._stand_ins: dict[str, str] = {}
-        self._exports: dict[str, tuple[Any, Origin]] = {}  # the facts of traces that we exported
 
     @abstractmethod
     def spans(self, value: Any) -> Found:
-        """The spans in one record, and the damage of each part of it that cannot be read."""
+        """The spans in one record, what else it tells of them, and the damage of each part that cannot be read."""
 
     def add(self, record: Record) -> None:
         origin, convert = record.origin, self._convert
         first = index = self._counts.get(origin.file, 0)
         # A first line is most often the whole file, which would be slow to parse again.
         line = record.line if origin.line > 1 and not self.revises else None
-        trace_id, operations = "", []
+        last: Span | None = None
+        trace_ids: set[str] = set()
         for span in self.spans(record.value):
-            if isinstance(span, DamageKind):
-                self.warn(span, origin)
+            if not isinstance(span, Span):
+                self._note(span, origin, trace_ids)
                 continue
             if span.id is None:
                 span.id = _made_up(span, index)[:16]
                 self.warn(DamageKind.NO_SPAN_ID, origin)
-            if span.trace_id != trace_id:
-                trace_id = span.trace_id or self._stand_in(span, origin)
-                operations = self._operations.setdefault(trace_id, [])
-                convert = self._convert
-                if EXPORT_KEY in span.resource and not self.literal:
-                    self._exports[trace_id] = span.resource[EXPORT_KEY], origin
-                    convert, line = self._restore, None
+            if last is None or span.trace_id != last.trace_id or span.scope is not last.scope:  # neighbours share both
+                last = span
+                exported = EXPORT_KEY in span.resource and not self.literal
+                producer = None if self.literal or exported else self._producer_of(span.resource, span.scope)
+                session = producer.run_of(span.attributes) if producer else None
+                draft = self._draft(session or span.trace_id or self._stand_in(span, origin))
+                draft.scopes.add(str(span.scope.get("name")))
+                trace_ids.add(draft.id)
+                convert = self._restore if exported else producer.convert if producer else self._convert
+                if exported:
+                    draft.export = span.resource[EXPORT_KEY], origin
             operation = convert(span, origin, index)
-            if operation.type == "tool" and operation.arguments is UNSET and trace_id not in self._hints:
-                self._hints[trace_id] = self._capture_hint(span)
-            if line:
+            draft.add(span, operation, producer)
+            if line and not (producer or exported):
                 _leave_on_disk(operation, type(self), line, index - first)
-            operations.append(operation)
             index += 1
         self._counts[origin.file] = index
+
+    def _note(self, found: LogEvent | Page | DamageKind, origin: Origin, trace_ids: set[str]) -> None:
+        if isinstance(found, DamageKind):
+            self.warn(found, origin)
+        elif isinstance(found, Page):
+            self._pages.add(found, origin, trace_ids)
+        elif producer := self._producer_of(found.resource, found.scope):
+            if found.event.name in producer.events:
+                if run := producer.run_of(found.event.attributes) or found.trace_id:
+                    self._draft(run).hear(found.event, None, origin)
+                else:
+                    self.warn(DamageKind.EVENT_WITHOUT_SPAN, origin)
+        elif found.event.name in self._content_events:
+            if found.trace_id and found.span_id:
+                self._draft(found.trace_id).hear(found.event, found.span_id, origin)
+            else:
+                self.warn(DamageKind.EVENT_WITHOUT_SPAN, origin)
+
+    def _draft(self, trace_id: str) -> "Draft":
+        self._grown[trace_id] = None
+        if trace_id not in self._drafts:
+            self._drafts[trace_id] = self._new_draft(trace_id)
+        return self._drafts[trace_id]
 
     def _restore(self, span: Span, origin: Origin, index: int) -> Operation:
         from awi_engine.formats.exported import restore_span
@@ -81,41 +118,48 @@ class SpanReader(Reader):
             self.warn(DamageKind.NO_TRACE_ID, origin)
         return self._stand_ins[origin.file]
 
-    def traces(self) -> list[Trace]:
-        for trace_id, operations in self._operations.items():
-            if trace_id not in self._traces or self._traces[trace_id][0] != len(operations):
-                self._traces[trace_id] = len(operations), self._trace(trace_id, operations)
-        return [trace for _, trace in self._traces.values()]
-
-    def _trace(self, trace_id: str, operations: list[Operation]) -> Trace:
+    def grown(self) -> list[Trace]:
+        """The traces that are new or have grown since either this or `traces` was last asked."""
+        drafts, self._grown = map(self._drafts.__getitem__, self._grown), {}
         if self.literal:
-            return Trace(trace_id, list(operations))
-        if trace_id in self._exports:
-            from awi_engine.formats.exported import restore_trace
+            found = [Trace(draft.id, list(draft.operations)) for draft in drafts]
+        else:
+            found = [trace for draft in drafts if (trace := draft.trace(self.names.get(draft.id)))]
+        self._traces.update((trace.id, trace) for trace in found)
+        return found
 
-            return restore_trace(Trace(trace_id, list(operations)), *self._exports[trace_id])
-        if self.revises:
-            operations = list({operation.id: operation for operation in operations}.values())
-        name = self.names.get(trace_id) or _name(operations)
-        return Trace(trace_id, without_wrappers(operations), name, capture_hint=self._hints.get(trace_id))
+    def traces(self) -> list[Trace]:
+        self.grown()
+        if missing := self.missing():
+            return [replace(trace, damage=trace.damage + missing) for trace in self._traces.values()]
+        return list(self._traces.values())
+
+    def missing(self) -> list[Damage]:
+        """What the records so far point to and do not hold."""
+        unplaced = [draft.first_heard for draft in self._drafts.values() if not draft.operations]
+        return [Damage(DamageKind.MORE_PAGES, origin) for origin in self._pages.unfinished()] + [
+            Damage(DamageKind.EVENT_WITHOUT_SPAN, origin) for origin in unplaced if origin
+        ]
 
 
 def _made_up(span: Span, index: int) -> str:
     return content_id([index, span.id, span.name, span.start, span.end])
 
 
-def _name(operations: list[Operation]) -> str | None:
-    """That of the first agent or workflow to start, as the root is often an HTTP request; else the root's."""
-    leading = [operation for operation in operations if operation.type in ("agent", "workflow")]
-    leading = leading or [operation for operation in operations if operation.parent_id is None]
-    first = min(leading, key=lambda operation: (operation.start or 0, operation.id), default=None)
-    return None if first is None or first.unnamed else first.name
+class _OnDisk(Source, gc=False):
+    reader: type[SpanReader]
+    line: Line
+    place: int
+
+    def span(self) -> Span:
+        return _spans_on(self.reader, self.line)[self.place]
 
 
 def _leave_on_disk(operation: Operation, reader: type[SpanReader], line: Line, place: int) -> None:
-    operation.extra = Later(_payload, (reader, line, place, "extra"))
-    if operation.messages is not None:
-        operation.messages = Later(_payload, (reader, line, place, "messages"))
+    operation.extra = _OnDisk(reader, line, place)
+    for field in ("messages", "instructions", "tool_definitions") if operation.type == "model" else ():
+        if getattr(operation, field) is not None:
+            setattr(operation, field, Later(_payload, (reader, line, place, field)))
     result = operation.result
     if result is not UNSET and (type(result) is not str or len(result) > LARGE_LINE):
         operation.result = Later(_payload, (reader, line, place, "result"))
@@ -130,5 +174,4 @@ def _payload(reader: type[SpanReader], line: Line, place: int, field: str) -> An
 
 @lru_cache(maxsize=4)
 def _spans_on(reader: type[SpanReader], line: Line) -> list[Span]:
-    found = Stored(line, reader(DEFAULT).spans, ()).load()
-    return [span for span in found if not isinstance(span, DamageKind)]
+    return [span for span in Stored(line, reader(DEFAULT).spans, ()).load() if isinstance(span, Span)]

@@ -6,9 +6,11 @@ from awi_engine.core.damage import DamageKind
 from awi_engine.formats.fields import dig, items, mapping, objects, text
 from awi_engine.formats.spans.base import Found, SpanReader
 from awi_engine.formats.spans.otlp import attributes_of
+from awi_engine.formats.spans.pages import page_of
 from awi_engine.formats.spans.span import Event, Span, checked, hex_id, instant, status_of
 
 _COLUMN = "attributes."
+_PHOENIX_KINDS = ("LLM", "TOOL", "AGENT", "CHAIN", "EMBEDDING", "DECISION")
 
 
 class SpanListReader(SpanReader):
@@ -23,6 +25,7 @@ class SpanListReader(SpanReader):
         for raw in _entries(value):
             is_span = type(raw) is dict and (_id(raw, "span_id", "spanId") or ("name" in raw and "attributes" in raw))
             yield from checked(flat_span(raw), *written_times(raw)) if is_span else [DamageKind.NOT_A_SPAN]
+        yield from page_of(value, "data")
 
 
 def _entries(value: Any) -> list[Any]:
@@ -81,7 +84,7 @@ def written_times(raw: dict[str, Any]) -> tuple[Any, Any]:
 
 def _with_kind(attributes: dict[str, Any], kind: Any) -> dict[str, Any]:
     """Phoenix moves OpenInference's kind out of the attributes."""
-    return {"openinference.span.kind": kind} | attributes if kind in ("LLM", "TOOL", "AGENT", "CHAIN") else attributes
+    return {"openinference.span.kind": kind} | attributes if kind in _PHOENIX_KINDS else attributes
 
 
 def _dotted(attributes: dict[str, Any]) -> dict[str, Any]:

@@ -7,14 +7,25 @@ from awi_engine.core.jsontext import embedded
 from awi_engine.formats.fields import dig, items, mapping, objects, text
 from awi_engine.formats.spans.base import Found, SpanReader
 from awi_engine.formats.spans.dialects.langfuse import PREFIX
+from awi_engine.formats.spans.pages import page_of
 from awi_engine.formats.spans.span import Span, checked, instant
+
+_TELLING = (("type",), ("level", "parentObservationId", "parent_observation_id"), ("startTime", "start_time"))
+_OF_SPANS = ("attributes", "resourceAttributes", "scope")
+_LABELS = {
+    "user.id": ("userId", "user_id"),
+    "session.id": ("sessionId", "session_id"),
+    "langfuse.environment": ("environment",),
+    "langfuse.release": ("release",),
+    "langfuse.trace.tags": ("tags",),
+}
 
 
 class LangfuseReader(SpanReader):
     @staticmethod
     def recognises(value: Any) -> bool:
         return any(
-            "type" in one and "level" in one and ("startTime" in one or "start_time" in one) and _has_place(one, holder)
+            all(not one.keys().isdisjoint(keys) for keys in _TELLING) and _has_place(one, holder)
             for holder in _holders(value)[:100]
             for one in objects(_observations(holder)[:100])
         )
@@ -25,15 +36,30 @@ class LangfuseReader(SpanReader):
             trace_id = text(trace.get("id"))
             if trace_id and (name := text(trace.get("name"))):
                 self.names[trace_id] = name
+            labels = _labels(trace)
+            if metadata := mapping(embedded(trace.get("metadata"))):
+                labels["langfuse.trace.metadata"] = {
+                    key: each for key, each in metadata.items() if key not in _OF_SPANS
+                }
             for one in _observations(holder):
-                yield from (
-                    checked(_span(one, trace_id), *_times(one)) if "type" in mapping(one) else [DamageKind.NOT_A_SPAN]
-                )
+                if "type" not in mapping(one):
+                    yield DamageKind.NOT_A_SPAN
+                    continue
+                span = _span(one, trace_id)
+                span.resource = labels | _labels(one) | span.resource
+                if span.trace_id and (name := text(one.get("traceName") or one.get("trace_name"))):
+                    self.names[span.trace_id] = name
+                yield from checked(span, *_times(one))
+        yield from page_of(value, "data")
+
+
+def _labels(holder: dict[str, Any]) -> dict[str, Any]:
+    return {ours: holder[key] for ours, keys in _LABELS.items() for key in keys if holder.get(key)}
 
 
 def _holders(value: Any) -> list[Any]:
     """Traces with their observations, or bare observations."""
-    return items(value) or items(dig(value, "data")) or [value]
+    return value["data"] if type(dig(value, "data")) is list else items(value) or [value]
 
 
 def _observations(holder: Any) -> list[Any]:
@@ -57,9 +83,7 @@ def _span(raw: dict[str, Any], trace_id: str | None) -> Span:
 
     metadata = dict(mapping(embedded(raw.get("metadata"))))
     # What came in over OpenTelemetry keeps its span's attributes here.
-    attributes, resource, scope = (
-        mapping(embedded(metadata.pop(key, None))) for key in ("attributes", "resourceAttributes", "scope")
-    )
+    attributes, resource, scope = (mapping(embedded(metadata.pop(key, None))) for key in _OF_SPANS)
     cost = field("total_cost", "totalCost") or field("calculated_total_cost", "calculatedTotalCost")
     own = {
         "type": raw.get("type"),

@@ -8,6 +8,8 @@ from awi_engine.formats.spans.base import Found, SpanReader
 from awi_engine.formats.spans.flat import flat_span, written_times
 from awi_engine.formats.spans.span import checked
 
+_KEPT = ("mlflow.trace.user", "mlflow.trace.session")  # its other labels repeat the spans' content
+
 
 class MlflowReader(SpanReader):
     @staticmethod
@@ -18,10 +20,14 @@ class MlflowReader(SpanReader):
     def spans(self, value: Any) -> Found:
         for trace in items(value) or [value]:
             spans = dig(trace, "data", "spans")
+            info = mapping(dig(trace, "info"))
+            labels = mapping(info.get("trace_metadata") or info.get("request_metadata")) | mapping(info.get("tags"))
+            resource = {key: value for key, value in labels.items() if key in _KEPT or not key.startswith("mlflow.")}
             for raw in spans if type(spans) is list else [None]:
                 if type(raw) is not dict or not raw:
                     yield DamageKind.NOT_A_SPAN
                     continue
                 span = flat_span(raw)
-                span.trace_id = span.trace_id or text(dig(trace, "info", "trace_id"))
+                span.trace_id = span.trace_id or text(info.get("trace_id"))
+                span.resource = span.resource or resource
                 yield from checked(span, *written_times(raw))

@@ -1,14 +1,16 @@
 """OTLP, as the specification has it and as exporters really write it."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from awi_engine.core.damage import DamageKind
+from awi_engine.core.jsontext import embedded
 from awi_engine.core.limits import MAX_SAFE_INTEGER
 from awi_engine.core.times import from_epoch
 from awi_engine.formats.fields import items, mapping, objects, text
 from awi_engine.formats.spans.base import Found, SpanReader
-from awi_engine.formats.spans.span import Event, Span, checked, hex_id, status_of
+from awi_engine.formats.spans.span import Event, LogEvent, Span, checked, hex_id, status_of
 
 _TOP_KEYS = ("resourceSpans", "resource_spans", "batches")
 _INTEGER = re.compile(r"-?[0-9]{1,19}")
@@ -36,7 +38,12 @@ class OtlpReader(SpanReader):
                 yield request
             elif type(request) is not dict:
                 yield DamageKind.NOT_A_SPAN
+            elif not self.literal and ("resourceLogs" in request or "resource_logs" in request):
+                yield from _log_events(request)
+                yield from _request(_respelled(request), literal=False)
             else:
+                if request.get("status") == "PARTIAL" and not self.literal:  # Tempo's word for a trace past its limit
+                    yield DamageKind.MORE_PAGES
                 yield from _request(request if self.literal else _respelled(request), self.literal)
 
 
@@ -79,7 +86,10 @@ def _request(request: dict[str, Any], literal: bool) -> Found:
     batches = request.get("resourceSpans")
     if _is_no_list(batches):
         yield DamageKind.NOT_A_SPAN
-    for batch in map(mapping, items(batches)):
+    for batch in items(batches):
+        if type(batch) is not dict:
+            yield DamageKind.NOT_A_SPAN
+            continue
         if not literal and "scope_spans" in batch:
             batch = _camel(batch)
         resource = attributes_of(mapping(batch.get("resource")).get("attributes"))
@@ -88,7 +98,10 @@ def _request(request: dict[str, Any], literal: bool) -> Found:
             groups = batch.get("instrumentationLibrarySpans", groups)
         if _is_no_list(groups):
             yield DamageKind.NOT_A_SPAN
-        for group in map(mapping, items(groups)):
+        for group in items(groups):
+            if type(group) is not dict:
+                yield DamageKind.NOT_A_SPAN
+                continue
             scope = mapping(group.get("scope"))
             if not literal:
                 scope = scope or mapping(group.get("instrumentationLibrary"))
@@ -140,6 +153,26 @@ def _spans(entries: list[Any], resource: dict[str, Any], scope: dict[str, Any], 
             yield span
         else:
             yield from checked(span, get("startTimeUnixNano"), get("endTimeUnixNano"))
+
+
+def _log_events(request: dict[str, Any]) -> Iterator[LogEvent]:
+    for batch in objects((request if "resourceLogs" in request else _camel(request)).get("resourceLogs")):
+        resource = attributes_of(mapping(batch.get("resource")).get("attributes"))
+        for group in objects(batch.get("scopeLogs")):
+            scope = mapping(group.get("scope"))
+            for raw in objects(group.get("logRecords")):
+                yield LogEvent(
+                    hex_id(raw.get("traceId"), 32), _span_id(raw.get("spanId")), _logged(raw), resource, scope
+                )
+
+
+def _logged(raw: dict[str, Any]) -> Event:
+    """The older GenAI events have their fields in the body."""
+    attributes, body = attributes_of(raw.get("attributes")), _decoded(mapping(raw.get("body")))
+    name = text(attributes.get("event.name")) or text(raw.get("eventName")) or ""
+    if name.startswith("gen_ai."):
+        attributes |= mapping(embedded(body))
+    return Event(name, from_epoch(raw.get("timeUnixNano"), 1), attributes)
 
 
 def _span_id(value: Any) -> str | None:

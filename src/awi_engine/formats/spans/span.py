@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from awi_engine.core.damage import DamageKind
-from awi_engine.core.model import Status
+from awi_engine.core.model import Deferred, Status
 from awi_engine.core.times import MILLISECOND, SECOND, format_time, from_epoch, parse_time
 from awi_engine.formats.clock import is_unread
 
@@ -20,6 +20,16 @@ class Event(Struct, gc=False):
     name: str
     time: int | None
     attributes: dict[str, Any]
+
+
+class LogEvent(Struct, gc=False):
+    """A log record, which may tell of a call what its span does not."""
+
+    trace_id: str | None
+    span_id: str | None
+    event: Event
+    resource: dict[str, Any]
+    scope: dict[str, Any]
 
 
 class Span(Struct, gc=False):
@@ -38,6 +48,7 @@ class Span(Struct, gc=False):
     resource: dict[str, Any] = {}
     scope: dict[str, Any] = {}
     raw: dict[str, Any] | None = None  # the OTLP object, kept only for a dialect that depends on its encoding
+    revised: bool = False  # it takes the place of the last span with its id
 
     def event(self, name: str) -> dict[str, Any] | None:
         """The attributes of the first event of that name."""
@@ -54,8 +65,24 @@ def checked(span: Span, start: Any, end: Any = None) -> Iterator[Span | DamageKi
     yield span
 
 
-def describe(span: Span) -> dict[str, Any]:
-    """An operation's `extra`."""
+class Source(Deferred, gc=False):
+    """An operation's `extra`, from which its span can also be had again."""
+
+    def span(self) -> Span:
+        raise NotImplementedError
+
+    def load(self) -> dict[str, Any]:
+        return _described(self.span())
+
+
+class InMemory(Source, gc=False):
+    kept: Span
+
+    def span(self) -> Span:
+        return self.kept
+
+
+def _described(span: Span) -> dict[str, Any]:
     events = [
         {"name": event.name, "time": event.time and format_time(event.time), "attributes": event.attributes}
         for event in span.events

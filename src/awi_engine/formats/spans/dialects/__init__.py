@@ -3,14 +3,18 @@
 Each restates what it knows in the current GenAI conventions, and `genai` alone puts that on the operation.
 """
 
+import re
 from collections.abc import Callable
+from functools import lru_cache
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Operation, Origin
 from awi_engine.formats.spans.dialects import (
     adk,
     any_agent,
     awi,
     genai,
+    langchain,
     langfuse,
     langsmith,
     mlflow,
@@ -21,7 +25,7 @@ from awi_engine.formats.spans.dialects import (
     strands,
     vercel,
 )
-from awi_engine.formats.spans.dialects.dialect import Dialect
+from awi_engine.formats.spans.dialects.dialect import RESULT, Dialect
 from awi_engine.formats.spans.span import Span
 
 # Several can apply to one span. They run in this order, so a framework sees what the general ones found.
@@ -46,6 +50,9 @@ _GENERAL_HINT = (
     "Switch on content capture in the instrumentation; "
     "OpenTelemetry's own take OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY."
 )
+_TOOL_NAME = re.compile(r"(?:^|\.)(?:tool|function)(?:[._]?call)?[._]?name$|^tool$", re.I)
+_CALL_PART = re.compile(r"(?:^|[._])(?:arguments|args|parameters|tool[._]?input|(?:call|use)[._]?id)$", re.I)
+_TOKENS = re.compile(r"(?:^|\.)(?:input|prompt)[._]?token(?:s|[._]?count)$", re.I)
 
 
 def converter(names: tuple[str, ...] | None) -> Callable[[Span, Origin, int], Operation]:
@@ -58,7 +65,26 @@ def convert(span: Span, origin: Origin, index: int) -> Operation:
         facts = dict(facts)
         for dialect in _spoken(span):
             dialect.restate(span, facts)
+    if RESULT in facts and type(result := facts[RESULT]) is str and '"tool_call_id"' in result:
+        facts = dict(facts)
+        langchain.unwrap_result(facts)  # any recorder may pass LangChain's envelope on
     return genai.convert(span, facts, origin, index)
+
+
+def not_understood(span: Span, operation: Operation) -> DamageKind | None:
+    """What to warn of, if a span that was read as no call has the attributes of one."""
+    kind = _looks(tuple(span.attributes))
+    if kind is None or (kind is DamageKind.UNKNOWN_USAGE and operation.usage):
+        return None
+    return None if adk.is_summary(span) else kind
+
+
+@lru_cache(maxsize=1024)
+def _looks(keys: tuple[str, ...]) -> DamageKind | None:
+    keys = tuple(key[-100:] for key in keys if not key.startswith("code."))
+    if any(map(_TOOL_NAME.search, keys)) and any(map(_CALL_PART.search, keys)):
+        return DamageKind.UNKNOWN_SPAN
+    return DamageKind.UNKNOWN_USAGE if any(map(_TOKENS.search, keys)) else None
 
 
 def capture_hint(span: Span) -> str:

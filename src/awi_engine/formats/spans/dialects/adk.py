@@ -12,11 +12,16 @@ _PREFIX = "gcp.vertex.agent."
 _OFF = ("{}", "N/A")  # what it writes for content while capture is off
 
 
+def is_summary(span: Span) -> bool:
+    """One follows parallel calls."""
+    return span.attributes.get(ours.TOOL) == "(merged tools)"
+
+
 def _translate(span: Span, facts: Facts) -> None:
     arguments, response, request, reply = (
         facts.get(_PREFIX + key) for key in ("tool_call_args", "tool_response", "llm_request", "llm_response")
     )
-    if facts.get(ours.TOOL) == "(merged tools)":  # a summary that follows parallel calls
+    if is_summary(span):
         facts[ours.KIND] = ours.STEP
     elif facts.get(ours.KIND) == ours.TOOL_CALL or arguments is not None:
         offer(facts, ours.KIND, ours.TOOL_CALL)

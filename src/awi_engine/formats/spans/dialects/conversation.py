@@ -7,8 +7,9 @@ import re
 from typing import Any
 
 from awi_engine.core.jsontext import dump, embedded
-from awi_engine.core.model import UNSET, Request
+from awi_engine.core.model import UNSET, FinishReason, Request
 from awi_engine.formats.fields import dig, items, mapping, objects, text
+from awi_engine.formats.finish import finish_reason
 from awi_engine.formats.spans.dialects import langchain
 from awi_engine.formats.spans.dialects.payloads import joined, recorded, structured
 
@@ -42,17 +43,31 @@ def prompt(value: Any, system: Any = None) -> list[Message]:
     return opening + [message for entry in _entries(value) for message in _messages(entry, "user")]
 
 
-def reply(value: Any) -> tuple[Any, tuple[Request, ...]]:
-    """A reply as an operation's result, free of call ids, and the calls that it asks for."""
+def reply(value: Any) -> tuple[Any, tuple[Request, ...], FinishReason | None]:
+    """A reply as an operation's result, free of call ids; the calls that it asks for; and why it ended."""
     value = embedded(value)
-    messages = [message for entry in _entries(value) for message in _messages(entry, "assistant")]
+    entries = _entries(value)
+    messages = [message for entry in entries for message in _messages(entry, "assistant")]
+    thought = "\n".join(message["reasoning"] for message in messages if "reasoning" in message)
     said = "\n".join(filter(None, (text(message["content"]) for message in messages)))
     calls = [call for message in messages for call in message.get("tool_calls", ())]
-    if not calls:
-        return said or UNSET, ()
+    reason = _finish(value) or _finish(dig(entries, 0))
+    if not calls and not thought:
+        return said or UNSET, (), reason
     asked = [{key: member for key, member in call.items() if key != "id"} for call in calls]
     requests = tuple(Request(call["name"], call.get("arguments", UNSET), call["id"]) for call in calls)
-    return ({"content": said} if said else {}) | {"tool_calls": asked}, requests
+    fields = {"reasoning": thought, "content": said, "tool_calls": asked}
+    return {key: member for key, member in fields.items() if member}, requests, reason
+
+
+def _finish(value: Any) -> FinishReason | None:
+    if type(value) is not dict:
+        return None
+    facts = (langchain.message(value.get("message")) or langchain.message(value)).get("response_metadata")
+    for holder in map(mapping, (value, value.get("generation_info"), facts)):
+        if reason := finish_reason(_first(holder, "finish_reason", "stop_reason", "finishReason", "stopReason")):
+            return reason
+    return finish_reason(dig(value, "incomplete_details", "reason"))
 
 
 def _entries(value: Any) -> list[Any]:
@@ -93,6 +108,7 @@ def _messages(entry: Any, role: str) -> list[Message]:
 
 def _from_parts(role: str, parts: list[Any], listed: list[dict[str, Any]]) -> list[Message]:
     texts: list[str] = []
+    thoughts: list[str | None] = []
     calls: list[dict[str, Any]] = []
     results: list[Message] = []
     for part in parts:
@@ -105,6 +121,8 @@ def _from_parts(role: str, parts: list[Any], listed: list[dict[str, Any]]) -> li
             results.append(_tool_message(result, _first(result, "response", "result", "output", "content")))
         elif call := _member(part, _CALLS, _CALL_KEYS):
             calls.append(call)
+        elif part.get("type") in ("reasoning", "thinking") or part.get("thought") is True:
+            thoughts.append(text(_first(part, "thinking", "text", "content")) or text(joined(part.get("summary"))))
         elif (said := _first(part, "text", "content")) is not None and type(said) is str:
             texts += [said] if recorded(said) else []
         else:
@@ -113,6 +131,8 @@ def _from_parts(role: str, parts: list[Any], listed: list[dict[str, Any]]) -> li
     if role == "user" and _SMOLAGENTS_RESULT.match(content):
         return [_tool_message({}, content)]
     message: Message = {"role": role, "content": content}
+    if thought := "\n".join(each for each in thoughts if each and recorded(each)):
+        message["reasoning"] = thought
     # LangChain lists a call both among the parts and beside them.
     if asked := [call for call in map(_call, listed or calls) if call["name"]]:
         message["tool_calls"] = asked

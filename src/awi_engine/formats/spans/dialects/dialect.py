@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from awi_engine.formats.fields import count, dig, mapping
 from awi_engine.formats.spans.span import Span
 
 KIND = "gen_ai.operation.name"
@@ -23,16 +22,21 @@ OUTPUT = "gen_ai.usage.output_tokens"
 TOTAL = "gen_ai.usage.total_tokens"
 CACHE_READ = "gen_ai.usage.cache_read.input_tokens"
 CACHE_WRITE = "gen_ai.usage.cache_write.input_tokens"
+REASONING = "gen_ai.usage.reasoning.output_tokens"
+FINISH = "gen_ai.response.finish_reasons"
+TOOLS = "gen_ai.tool.definitions"
 ERROR_TYPE = "error.type"
 ERROR_MESSAGE = "error.message"
 # Common, though not in the conventions.
 COST = "gen_ai.usage.cost"
+CACHE_WRITE_1H = "gen_ai.usage.cache_write.1h.input_tokens"
+TIER = "gen_ai.response.service_tier"
 TOOL_STATUS = "gen_ai.tool.status"
 
 # Values of KIND. A step is any span that is neither a call nor a whole agent.
 TOOL_CALL, MODEL_CALL, AGENT_RUN, WORKFLOW, STEP = "execute_tool", "chat", "invoke_agent", "invoke_workflow", "step"
 
-Facts = dict[str, Any]  # any JSON, with None for not recorded; PROMPT may be deferred
+Facts = dict[str, Any]  # any JSON, with None for not recorded; PROMPT and TOOLS may be deferred
 
 
 class Dialect:
@@ -74,30 +78,3 @@ def offer_content(facts: Facts, given: Any, returned: Any) -> None:
     keys = (ARGUMENTS, RESULT) if facts.get(KIND) == TOOL_CALL else (PROMPT, REPLY)
     offer(facts, keys[0], given)
     offer(facts, keys[1], returned)
-
-
-_USAGE_PATHS = {
-    INPUT: ("input_tokens", "prompt_tokens"),
-    OUTPUT: ("output_tokens", "completion_tokens"),
-    TOTAL: ("total_tokens",),
-    CACHE_READ: (
-        "cache_read_input_tokens",
-        "input_token_details cache_read",
-        "input_tokens_details cached_tokens",
-        "prompt_token_details cache_read",
-        "prompt_tokens_details cached_tokens",
-    ),
-    CACHE_WRITE: (
-        "cache_creation_input_tokens",
-        "input_token_details cache_creation",
-        "prompt_token_details cache_creation",
-    ),
-}
-
-
-def offer_usage(facts: Facts, usage: Any) -> None:
-    """From a usage object as providers' APIs and LangChain write it."""
-    if mapping(usage):
-        for key, paths in _USAGE_PATHS.items():
-            for path in paths:
-                offer(facts, key, count(dig(usage, *path.split())))

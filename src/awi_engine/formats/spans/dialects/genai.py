@@ -6,34 +6,41 @@ from typing import Any
 
 from awi_engine.core.jsontext import embedded
 from awi_engine.core.model import Failure, Later, Operation, OperationType, Origin, Usage
-from awi_engine.formats.fields import count, dollars, text
-from awi_engine.formats.spans.dialects import conversation
+from awi_engine.formats.fields import count, dig, dollars, text
+from awi_engine.formats.finish import finish_reason
+from awi_engine.formats.spans.dialects import conversation, request
 from awi_engine.formats.spans.dialects.dialect import (
     AGENT,
     ANSWERING_MODEL,
     ARGUMENTS,
     CACHE_READ,
     CACHE_WRITE,
+    CACHE_WRITE_1H,
     CALL_ID,
     COST,
     ERROR_MESSAGE,
     ERROR_TYPE,
+    FINISH,
     INPUT,
     KIND,
     MODEL,
     OUTPUT,
     PROMPT,
     PROVIDER,
+    REASONING,
     REPLY,
     RESULT,
     SYSTEM,
+    TIER,
     TOOL,
     TOOL_STATUS,
+    TOOLS,
     TOTAL,
     Facts,
 )
 from awi_engine.formats.spans.dialects.payloads import recorded, structured
-from awi_engine.formats.spans.span import Span, describe
+from awi_engine.formats.spans.dialects.usage import with_shares
+from awi_engine.formats.spans.span import InMemory, Span
 
 _TYPES: dict[str, OperationType] = {
     "execute_tool": "tool",
@@ -43,9 +50,12 @@ _TYPES: dict[str, OperationType] = {
     **dict.fromkeys(("chat", "generate_content", "text_completion", "embeddings"), "model"),
     # In no convention, but written by any-agent, Semantic Kernel and others.
     **dict.fromkeys(("call_llm", "chat.completions", "chat.streaming_completions", "completion", "responses"), "model"),
+    "llm_call": "model",
+    "tool_call": "tool",
 }
 # Exceptions by which a framework pauses or redirects a run.
 _CONTROL_FLOW = frozenset({"GraphInterrupt", "NodeInterrupt", "ParentCommand", "CallDeferred", "ApprovalRequired"})
+_SHARES = frozenset({CACHE_READ, CACHE_WRITE, CACHE_WRITE_1H, REASONING, TIER, TOTAL})
 _TRACEBACK = "Traceback (most recent call last)"
 _EXCEPTION = re.compile(r"([A-Za-z_][\w.]{0,200}(?:Error|Exception|Interrupt|Command))(?::|\(|$)")
 
@@ -57,7 +67,7 @@ def convert(span: Span, facts: Facts, origin: Origin, index: int) -> Operation:
     operation = Operation(
         span.id or "", kind, span.name or "unnamed", origin, index, span.parent_id, status, span.start, span.end
     )
-    operation.extra = Later(describe, (span,))
+    operation.extra = InMemory(span)
     if kind == "tool":
         name = _tool(span, facts, operation)
     elif kind == "model":
@@ -96,21 +106,28 @@ def _model(facts: Facts, operation: Operation) -> str | None:
     get = facts.get
     operation.model = text(get(ANSWERING_MODEL)) or text(get(MODEL))
     operation.provider = text(get(PROVIDER))
-    if PROMPT in facts and recorded(facts[PROMPT]):
-        operation.messages = Later(conversation.prompt, (facts[PROMPT], get(SYSTEM)))
+    prompt = facts[PROMPT] if PROMPT in facts and recorded(facts[PROMPT]) else None
+    if prompt is not None:
+        operation.messages = Later(conversation.prompt, (prompt, get(SYSTEM)))
+    if prompt is not None or SYSTEM in facts:
+        operation.instructions = Later(request.instructions, (prompt, get(SYSTEM)))
+    if prompt is not None or TOOLS in facts:
+        operation.tool_definitions = Later(request.tool_definitions, (get(TOOLS), prompt))
     if REPLY in facts and recorded(facts[REPLY]):
-        operation.result, operation.requests = conversation.reply(facts[REPLY])
+        operation.result, operation.requests, operation.finish_reason = conversation.reply(facts[REPLY])
+    if FINISH in facts:
+        stated = embedded(facts[FINISH])
+        operation.finish_reason = finish_reason(dig(stated, 0) or stated) or operation.finish_reason
+    if operation.finish_reason == "stop" and operation.requests:  # Gemini has no word for it
+        operation.finish_reason = "tool_calls"
     return operation.model
 
 
 def _usage(facts: Facts, operation: Operation) -> None:
     get = facts.get
     usage = Usage(count(get(INPUT)), count(get(OUTPUT)), count(get(TOTAL)) if TOTAL in facts else None)
-    if CACHE_READ in facts or CACHE_WRITE in facts:
-        usage.cache_read, usage.cache_write = count(get(CACHE_READ)), count(get(CACHE_WRITE))
-        cached = (usage.cache_read or 0) + (usage.cache_write or 0)
-        if usage.input is not None and cached > usage.input:  # so the input was counted without the cache
-            usage.input, usage.total = count(usage.input + cached), None
+    if not _SHARES.isdisjoint(facts):
+        with_shares(usage, facts, operation.model)
     # Platforms fill in zeros where they know nothing.
     if usage.input or usage.output or usage.total:
         operation.usage = usage

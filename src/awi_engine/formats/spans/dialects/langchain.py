@@ -35,6 +35,15 @@ def message(value: Any) -> dict[str, Any]:
     return fields | {"type": value["type"]} if "content" in fields else {}
 
 
+def answer_in(output: Any) -> dict[str, Any]:
+    """The message in the output of a model's run."""
+    return message(dig(output, "generations", 0, 0, "message") or dig(output, "generations", 0, "message"))
+
+
+def usage_in(output: Any) -> Any:
+    return answer_in(output).get("usage_metadata")
+
+
 def is_result_of(tool: str | None, output: Any) -> bool:
     """Whether a run's output is the message in which a tool of that name answers."""
     if type(output) is str and "tool_call_id" not in output:
@@ -49,7 +58,7 @@ def restate(span: Span, facts: Facts, metadata: Any) -> None:
     kind = facts.get(KIND)
     if kind == TOOL_CALL:
         offer(facts, CALL_ID, metadata.get("lc_tool_call_id") or metadata.get("tool_call_id"))
-        _unwrap_result(facts)
+        unwrap_result(facts)
     elif kind not in (STEP, AGENT_RUN):
         offer(facts, MODEL, metadata.get("ls_model_name"))
         offer(facts, PROVIDER, metadata.get("ls_provider"))
@@ -59,7 +68,7 @@ def restate(span: Span, facts: Facts, metadata: Any) -> None:
         facts[KIND] = STEP  # recorders take any node with "agent" in its name for one, but it is a single step
 
 
-def _unwrap_result(facts: Facts) -> None:
+def unwrap_result(facts: Facts) -> None:
     result = facts.get(RESULT)
     if type(result) is str and "tool_call_id" not in result:
         return

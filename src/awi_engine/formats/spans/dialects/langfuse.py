@@ -6,11 +6,13 @@ from awi_engine.core.jsontext import embedded
 from awi_engine.formats.fields import count, dig, mapping
 from awi_engine.formats.spans.dialects import dialect as ours
 from awi_engine.formats.spans.dialects import langchain
-from awi_engine.formats.spans.dialects.dialect import Dialect, Facts, offer, offer_content, offer_kind, offer_usage
+from awi_engine.formats.spans.dialects.dialect import Dialect, Facts, offer, offer_content, offer_kind
 from awi_engine.formats.spans.dialects.payloads import bound
+from awi_engine.formats.spans.dialects.usage import offer_usage
 from awi_engine.formats.spans.span import Span
 
 PREFIX = "langfuse.observation."
+_WRITES = ("cache_creation", "cache_write", "ephemeral")
 _KINDS = {"tool": ours.TOOL_CALL, "generation": ours.MODEL_CALL, "embedding": "embeddings", "agent": ours.AGENT_RUN}
 
 
@@ -46,13 +48,16 @@ def _usage(facts: Facts, usage: dict[str, Any]) -> None:
             offer(facts, key, sum(shares))
     offer(facts, ours.TOTAL, counts.get("total"))
     for name, number in counts.items():
-        if "cache" in name:
-            offer(facts, ours.CACHE_WRITE if "creation" in name or "write" in name else ours.CACHE_READ, number)
+        if "cache" in name and not any(word in name for word in _WRITES):
+            offer(facts, ours.CACHE_READ, number)
+    if written := {name: number for name, number in counts.items() if any(word in name for word in _WRITES)}:
+        offer(facts, ours.CACHE_WRITE, sum(written.values()))
+        offer(facts, ours.CACHE_WRITE_1H, sum(number for name, number in written.items() if "1h" in name))
 
 
 DIALECT = Dialect(
     (PREFIX + "type",),
     {PREFIX + "model.name": ours.ANSWERING_MODEL, PREFIX + "status_message": ours.ERROR_MESSAGE},
     _translate,
-    hint="In Langfuse, leave capture_input and capture_output on.",
+    hint="In Langfuse, ask the API for the `io` fields, and leave capture_input and capture_output on.",
 )

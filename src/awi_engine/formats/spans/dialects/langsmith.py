@@ -6,7 +6,8 @@ from awi_engine.core.jsontext import embedded
 from awi_engine.formats.fields import dig, mapping
 from awi_engine.formats.spans.dialects import dialect as ours
 from awi_engine.formats.spans.dialects import langchain
-from awi_engine.formats.spans.dialects.dialect import Dialect, Facts, offer, offer_content, offer_kind, offer_usage
+from awi_engine.formats.spans.dialects.dialect import Dialect, Facts, offer, offer_content, offer_kind
+from awi_engine.formats.spans.dialects.usage import offer_usage
 from awi_engine.formats.spans.span import Span
 
 _KINDS = {"tool": ours.TOOL_CALL, "llm": ours.MODEL_CALL, "embedding": "embeddings"}
@@ -24,7 +25,7 @@ def _translate(span: Span, facts: Facts) -> None:
         for theirs, key, value in (("gen_ai.prompt", ours.PROMPT, given), ("gen_ai.completion", ours.REPLY, returned)):
             if theirs in facts:
                 facts[key] = value or None
-        message = langchain.message(dig(returned, "generations", 0, 0, "message"))
+        message = langchain.answer_in(returned)
         for usage in (
             message.get("usage_metadata"),
             dig(returned, "usage_metadata"),
@@ -33,8 +34,8 @@ def _translate(span: Span, facts: Facts) -> None:
             dig(returned, "usage"),
             facts.get("langsmith.usage"),
         ):
-            if facts.get(ours.INPUT) is None:
-                offer_usage(facts, usage)
+            offer_usage(facts, usage)
+        offer(facts, ours.TOOLS, dig(extra, "invocation_params", "tools"))
         offer(facts, ours.ANSWERING_MODEL, dig(message, "response_metadata", "model_name") or dig(returned, "model"))
         offer(facts, ours.MODEL, dig(extra, "invocation_params", "model"))
         offer(facts, ours.COST, dig(facts, "langsmith.usage", "total_cost"))

@@ -6,7 +6,8 @@ from awi_engine.core.jsontext import embedded
 from awi_engine.formats.fields import dig
 from awi_engine.formats.spans.dialects import dialect as ours
 from awi_engine.formats.spans.dialects import langchain
-from awi_engine.formats.spans.dialects.dialect import Dialect, Facts, offer, offer_content, offer_kind, offer_usage
+from awi_engine.formats.spans.dialects.dialect import Dialect, Facts, offer, offer_content, offer_kind
+from awi_engine.formats.spans.dialects.usage import offer_usage
 from awi_engine.formats.spans.span import Span
 
 _KINDS = {
@@ -30,6 +31,7 @@ def _translate(span: Span, facts: Facts) -> None:
     else:
         offer_content(facts, facts.get("mlflow.spanInputs"), facts.get("mlflow.spanOutputs"))
         offer_usage(facts, value("mlflow.chat.tokenUsage"))
+        offer(facts, ours.TOOLS, facts.get("mlflow.chat.tools"))
         offer(facts, ours.MODEL, value("mlflow.llm.model") or value("model"))
         offer(facts, ours.PROVIDER, value("mlflow.llm.provider"))
         offer(facts, ours.COST, dig(value("mlflow.llm.cost"), "total_cost"))

@@ -25,6 +25,13 @@ _RENAMES = {
     "gen_ai.usage.cache_write_tokens": ours.CACHE_WRITE,
     "gen_ai.usage.details.cache_write_tokens": ours.CACHE_WRITE,
     "gen_ai.usage.details.cache_creation_input_tokens": ours.CACHE_WRITE,
+    "gen_ai.usage.input_tokens.cache_write": ours.CACHE_WRITE,
+    "gen_ai.usage.cached_tokens": ours.CACHE_READ,
+    "gen_ai.usage.reasoning_tokens": ours.REASONING,
+    "gen_ai.usage.output_tokens.reasoning": ours.REASONING,
+    "gen_ai.openai.response.service_tier": ours.TIER,
+    "openai.response.service_tier": ours.TIER,
+    "gen_ai.response.finish_reason": ours.FINISH,
     "gen_ai.prompt": ours.PROMPT,
     "gen_ai.completion": ours.REPLY,
     "gen_ai.tool.arguments": ours.ARGUMENTS,
@@ -35,6 +42,7 @@ _RENAMES = {
 _ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 _CHOICE = "gen_ai.choice"
 _HOLDERS = ("gen_ai.client.inference.operation.details", "gen_ai.content.prompt", "gen_ai.content.completion")
+EVENTS = frozenset({*_ROLES, _CHOICE, *_HOLDERS})  # on a span, or sent as logs
 _FLATTENED = (
     "gen_ai.prompt.0.role",
     "gen_ai.prompt.0.content",
@@ -59,7 +67,8 @@ def _translate(span: Span, facts: Facts) -> None:
     if any(event.name in _ROLES for event in span.events):
         offer(facts, ours.PROMPT, Later(_prompt_in_events, (span,)))
     if choice := span.event(_CHOICE):
-        message = _blocks(_body(choice).get("message"))
+        offer(facts, ours.FINISH, _body(choice).get("finish_reason"))
+        message = _blocks(_body(choice).get("message") or _body(choice).get("content"))
         offer(facts, ours.REPLY, {"role": "assistant"} | (mapping(message) or {"content": message}))
 
 
@@ -84,4 +93,4 @@ def _blocks(content: Any) -> Any:
     return parsed if objects(parsed) or "role" in mapping(parsed) else content
 
 
-DIALECT = Dialect((*_RENAMES, *_ROLES, _CHOICE, *_HOLDERS, *_FLATTENED), _RENAMES, _translate)
+DIALECT = Dialect((*_RENAMES, *EVENTS, *_FLATTENED), _RENAMES, _translate)

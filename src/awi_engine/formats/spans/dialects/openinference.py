@@ -4,19 +4,31 @@ from typing import Any
 
 from awi_engine.core.jsontext import embedded
 from awi_engine.core.model import Later
-from awi_engine.formats.fields import dig
+from awi_engine.formats.fields import dig, text
 from awi_engine.formats.spans.dialects import dialect as ours
 from awi_engine.formats.spans.dialects import langchain
 from awi_engine.formats.spans.dialects.dialect import Dialect, Facts, offer, offer_content, offer_kind
 from awi_engine.formats.spans.dialects.payloads import bound, nested
+from awi_engine.formats.spans.dialects.usage import offer_usage
 from awi_engine.formats.spans.span import Span
 
 _KINDS = {"tool": ours.TOOL_CALL, "llm": ours.MODEL_CALL, "embedding": "embeddings", "agent": ours.AGENT_RUN}
+_KINDS["decision"] = ours.MODEL_CALL
 _RENAMES = {
     "tool.id": ours.CALL_ID,
     "tool_call.id": ours.CALL_ID,
     "agent.name": ours.AGENT,
+    "llm.response.model_name": ours.ANSWERING_MODEL,
     "llm.model_name": ours.ANSWERING_MODEL,
+    "llm.request.model_name": ours.MODEL,
+    "decision.response.model_name": ours.ANSWERING_MODEL,
+    "decision.model_name": ours.ANSWERING_MODEL,
+    "decision.request.model_name": ours.MODEL,
+    "decision.provider": ours.PROVIDER,
+    "decision.token_count.input": ours.INPUT,
+    "decision.token_count.output": ours.OUTPUT,
+    "llm.finish_reason": ours.FINISH,
+    "llm.token_count.completion_details.reasoning": ours.REASONING,
     "embedding.model_name": ours.ANSWERING_MODEL,
     "llm.provider": ours.PROVIDER,
     "llm.system": ours.PROVIDER,
@@ -44,6 +56,10 @@ def _translate(span: Span, facts: Facts) -> None:
             offer(facts, ours.PROMPT, Later(_prompt, (span.attributes,)))
         offer(facts, ours.REPLY, nested(facts, "llm.output_messages.") or None)
         offer_content(facts, facts.get("input.value"), facts.get("output.value") if kind == ours.MODEL_CALL else None)
+        if "llm.tools.0.tool.json_schema" in facts:
+            offer(facts, ours.TOOLS, Later(nested, (span.attributes, "llm.tools.")))
+        if "ephemeral_" in (output := text(facts.get("output.value")) or ""):  # cache writes by their lifetime
+            offer_usage(facts, langchain.usage_in(embedded(output)) or dig(embedded(output), "usage"))
         if facts.get(ours.ANSWERING_MODEL) is None:
             offer(facts, ours.MODEL, dig(embedded(facts.get("llm.invocation_parameters")), "model"))
     langchain.restate(span, facts, facts.get("metadata"))

@@ -9,7 +9,7 @@ from awi_engine.core.jsontext import embedded, parse
 from awi_engine.formats.fields import text
 
 _PLACEHOLDERS = frozenset(
-    {"__REDACTED__", "[REDACTED]", "<redacted>", "<not specified>", "<not serializable>", "<omitted>"}
+    {"__REDACTED__", "[REDACTED]", "<redacted>", "<REDACTED>", "<not specified>", "<not serializable>", "<omitted>"}
 )
 _LONGEST_LITERAL = 100_000  # Python's parser takes a hundred times its input in memory
 

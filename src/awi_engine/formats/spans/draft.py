@@ -1,0 +1,135 @@
+"""A trace while its spans and log events come in, in any order."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from awi_engine.core.damage import Damage, DamageKind
+from awi_engine.core.model import UNSET, Operation, Origin, Trace
+from awi_engine.formats.spans import dialects
+from awi_engine.formats.spans.producers.producer import Producer
+from awi_engine.formats.spans.span import Event, Span
+from awi_engine.formats.spans.twins import without_twins
+
+
+class Draft:
+    def __init__(self, trace_id: str) -> None:
+        self.id = trace_id
+        self.operations: list[Operation] = []
+        self.scopes: set[str] = set()  # the instrumentations that wrote it
+        self.export: tuple[Any, Origin] | None = None  # its facts, if we exported it
+        self.first_heard: Origin | None = None  # its first log event
+        self._hint: str | None = None
+        self._produced: dict[Producer, list[int]] = {}  # places in `operations`
+        self._suspects: list[tuple[Operation, DamageKind]] = []
+        self._places: dict[str, int] = {}  # by id, as far as a revision has needed them
+        self._placed = 0
+        self._of_spans: dict[str, list[Event]] = {}
+        self._awaited: dict[str, Origin] = {}
+        self._logged: list[Event] = []  # those that a producer places
+        self._with_events: dict[int, tuple[int, Operation]] = {}  # by place, with the number of events taken in
+
+    def add(self, span: Span, operation: Operation, producer: Producer | None) -> None:
+        if span.revised and (place := self._place_of(operation.id)) is not None:
+            self.operations[place] = operation
+            return
+        if producer:
+            self._produced.setdefault(producer, []).append(len(self.operations))
+        if operation.type == "tool":
+            if operation.arguments is UNSET and self._hint is None:
+                self._hint = producer.hint if producer else dialects.capture_hint(span)
+        elif operation.type == "generic" and not producer and (kind := dialects.not_understood(span, operation)):
+            self._suspects.append((operation, kind))
+        self.operations.append(operation)
+
+    def _place_of(self, span_id: str) -> int | None:
+        for place in range(self._placed, len(self.operations)):
+            self._places[self.operations[place].id] = place
+        self._placed = len(self.operations)
+        return self._places.get(span_id)
+
+    def hear(self, event: Event, span_id: str | None, origin: Origin) -> None:
+        """Without `span_id`, it is for the producer's reader to place."""
+        self.first_heard = self.first_heard or origin
+        if span_id is None:
+            self._logged.append(event)
+        else:
+            self._awaited.setdefault(span_id, origin)
+            self._of_spans.setdefault(span_id, []).append(event)
+
+    def trace(self, name: str | None) -> Trace | None:
+        """None while there is nothing to show. The operations that it returns are never changed afterwards."""
+        if not self.operations:
+            return None
+        operations = list(self.operations)
+        trace = Trace(self.id, operations, capture_hint=self._hint)
+        if self.export:
+            from awi_engine.formats.exported import restore_trace
+
+            return restore_trace(Trace(self.id, operations), *self.export)
+        if self._of_spans:
+            self._take_in_events(trace)
+        if self._produced and not (operations := self._related(trace)):
+            return None
+        trace.operations = without_twins(operations, several_scopes=len(self.scopes) > 1)
+        trace.name = name or trace.name or _name(operations)
+        if self._suspects:
+            trace.damage += _not_understood(self._suspects, trace.operations)
+        return trace
+
+    def _related(self, trace: Trace) -> list[Operation]:
+        operations = trace.operations
+        produced = {place for places in self._produced.values() for place in places}
+        shown = [operation for place, operation in enumerate(operations) if place not in produced]
+        for producer, places in self._produced.items():
+            if len(places) == len(operations):
+                if producer.chatters and not any(each.type != "generic" or each.usage for each in operations):
+                    return []
+                trace.name, trace.harness, trace.conversational = producer.name, producer.name, True
+            shown += producer.relate([replace(operations[place]) for place in places], self._logged, trace)
+        return shown
+
+    def _take_in_events(self, trace: Trace) -> None:
+        """A span with log events is read again, as if it had held them."""
+        unplaced = dict(self._awaited)
+        for place, operation in enumerate(trace.operations):
+            if events := self._of_spans.get(operation.id):
+                unplaced.pop(operation.id, None)
+                if self._with_events.get(place, (0,))[0] != len(events):
+                    span = operation.extra.span()
+                    span = replace(span, events=[*span.events, *events])
+                    self._with_events[place] = (
+                        len(events),
+                        dialects.convert(span, operation.origin, operation.index or 0),
+                    )
+                trace.operations[place] = self._with_events[place][1]
+        trace.damage += [Damage(DamageKind.EVENT_WITHOUT_SPAN, origin) for origin in unplaced.values()]
+
+
+def _is_call(operation: Operation) -> bool:
+    return operation.type in ("tool", "model")
+
+
+def _not_understood(suspects: list[tuple[Operation, DamageKind]], operations: list[Operation]) -> list[Damage]:
+    """Frameworks repeat a call's marks on the spans around it and inside it, so only the others are counted."""
+    parents = {operation.id: operation.parent_id for operation in operations}
+    calls = {operation.id for operation in operations if _is_call(operation)}
+    around: set[str | None] = {None}
+    for call in calls:
+        above: str | None = call
+        while above not in around:
+            around.add(above)
+            above = parents.get(above or "")
+    return [
+        Damage(kind, suspect.origin)
+        for suspect, kind in suspects
+        if suspect.id not in around and suspect.parent_id not in calls
+    ]
+
+
+def _name(operations: list[Operation]) -> str | None:
+    """That of the first agent or workflow to start, as the root is often an HTTP request; else the root's."""
+    leading = [operation for operation in operations if operation.type in ("agent", "workflow")]
+    leading = leading or [operation for operation in operations if operation.parent_id is None]
+    first = min(leading, key=lambda operation: (operation.start or 0, operation.id), default=None)
+    return None if first is None or first.unnamed else first.name

@@ -1,0 +1,133 @@
+"""One call recorded by two layers of instrumentation: one span inside the other, or the two side by side."""
+
+from collections import deque
+from typing import Any
+
+from msgspec.structs import replace
+
+from awi_engine.core.model import UNSET, Operation, resolve
+from awi_engine.core.times import MILLISECOND
+from awi_engine.formats.spans.span import Source
+
+_SHARED = (
+    *("arguments", "call_id", "result", "messages", "instructions", "tool_definitions", "requests", "finish_reason"),
+    *("model", "provider", "usage", "cost"),
+)
+_BETWEEN = 4  # spans of a transport that may lie between a tool call and its twin
+_AT_ONCE = 64  # the calls under way that a later one is compared with
+
+
+def without_twins(operations: list[Operation], *, several_scopes: bool) -> list[Operation]:
+    """One span stays the call, and gains what only the other recorded. Changed operations are copies."""
+    operations = list(operations)
+    _merge_nested(operations)
+    if several_scopes:
+        _merge_side_by_side(operations)
+    return operations
+
+
+def _merge_nested(operations: list[Operation]) -> None:
+    inside = _nested(operations)
+    nested = {inner for inners in inside.values() for inner in inners}
+    wrappers = [place for place in inside if place not in nested]
+    while wrappers:  # from the outside in
+        place = wrappers.pop()
+        outer, inners = operations[place], inside[place]
+        last = max(inners, key=lambda at: (operations[at].start or 0, operations[at].id))  # earlier ones failed
+        gained = _gains(operations[last], outer)
+        for field in ("usage", "cost"):  # the outer's is a sum, so it is the last one's only if no other has any
+            if not all(_lacks(operations[inner], field) for inner in inners):
+                gained.pop(field, None)
+        if outer.type == "tool":
+            gained |= {"tool": outer.tool, "name": outer.name, "garbled": outer.garbled or operations[last].garbled}
+            if outer.failed and not operations[last].failed:
+                gained |= {"status": outer.status, "error": outer.error}
+        operations[last] = replace(operations[last], **gained)
+        operations[place] = _no_call(outer)
+        wrappers += [inner for inner in inners if inner in inside]
+
+
+def _nested(operations: list[Operation]) -> dict[int, list[int]]:
+    """By place: each span that only wraps the same call, with those that it wraps."""
+    parent_ids = {operation.parent_id for operation in operations}
+    parents = {operation.id: place for place, operation in enumerate(operations) if operation.id in parent_ids}
+    if not any(operations[place].type in ("model", "tool") for place in parents.values()):
+        return {}
+    inside: dict[int, list[int]] = {}
+    for place, inner in enumerate(operations):
+        if inner.type != "model" and inner.type != "tool":
+            continue
+        above = parents.get(inner.parent_id or "")
+        for _ in range(_BETWEEN if inner.type == "tool" else 0):
+            if above is not None and operations[above].type == "generic":
+                above = parents.get(operations[above].parent_id or "")
+        if above is not None and above != place and _wraps(operations[above], inner):
+            inside.setdefault(above, []).append(place)
+    return inside
+
+
+def _wraps(outer: Operation, inner: Operation) -> bool:
+    if outer.type != inner.type or outer.type == "model":
+        return outer.type == inner.type
+    if outer.call_id and inner.call_id:
+        return outer.call_id == inner.call_id
+    if inner.arguments is not UNSET and outer.arguments is not UNSET and inner.arguments != outer.arguments:
+        return False
+    if not outer.identity.endswith(inner.identity):
+        return False
+    # An agent may know an MCP server's tool under a prefix. With no id on either, equal names could be recursion.
+    by_id = outer.identity == inner.identity and bool(outer.call_id or inner.call_id)
+    return by_id or "mcp.method.name" in _span_part(inner, "attributes")
+
+
+def _merge_side_by_side(operations: list[Operation]) -> None:
+    """A framework's span is the call, as it hangs in the right agent. The client library's runs within its time."""
+    timed = [
+        place for place, each in enumerate(operations) if each.type in ("model", "tool") and each.start and each.end
+    ]
+    timed.sort(key=lambda place: (operations[place].start, -(operations[place].end or 0)))
+    under_way: deque[int] = deque(maxlen=_AT_ONCE)
+    for place in timed:
+        inner = operations[place]
+        while under_way and (operations[under_way[0]].end or 0) < (inner.start or 0):
+            under_way.popleft()
+        outer = next((at for at in under_way if _is_twin(operations[at], inner)), None)
+        if outer is None:
+            under_way.append(place)
+        else:
+            under_way.remove(outer)
+            operations[outer] = replace(operations[outer], **_gains(operations[outer], inner))
+            operations[place] = replace(_no_call(inner), usage=None, cost=None)
+
+
+def _is_twin(outer: Operation, inner: Operation) -> bool:
+    if outer.type != inner.type or (inner.end or 0) > (outer.end or 0) + MILLISECOND:
+        return False
+    if outer.type == "tool":
+        alike = bool(outer.call_id) and (outer.call_id, outer.arguments) == (inner.call_id, inner.arguments)
+    elif outer.usage and inner.usage:
+        alike = (outer.usage.input, outer.usage.output) == (inner.usage.input, inner.usage.output)
+    else:
+        alike = (
+            outer.result is not UNSET and outer.model == inner.model and resolve(outer.result) == resolve(inner.result)
+        )
+    if not alike or _span_part(outer, "scope").get("name") == _span_part(inner, "scope").get("name"):
+        return False
+    return _span_part(outer, "resource") == _span_part(inner, "resource")
+
+
+def _span_part(operation: Operation, part: str) -> dict[str, Any]:
+    return getattr(operation.extra.span(), part) if isinstance(operation.extra, Source) else {}
+
+
+def _gains(call: Operation, twin: Operation) -> dict[str, Any]:
+    return {field: getattr(twin, field) for field in _SHARED if _lacks(call, field)}
+
+
+def _no_call(operation: Operation) -> Operation:
+    return replace(operation, type="generic", requests=(), tool=None, call_id=None, finish_reason=None)
+
+
+def _lacks(operation: Operation, field: str) -> bool:
+    value = getattr(operation, field)
+    return value is None or value is UNSET or value == ()
