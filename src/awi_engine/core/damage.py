@@ -39,6 +39,7 @@ class DamageKind(Enum):
     UNREADABLE_CALL = Loss.CERTAIN, "a tool call that could not be understood was skipped"
     UNREADABLE_MESSAGE = Loss.CERTAIN, "a message that could not be understood was skipped"
     STRAY_RESULT = Loss.POSSIBLE, "a tool result whose call is not recorded was skipped"
+    SHARED_RESULT = Loss.NONE, "a step records fewer results than calls, so the others' outcomes are unknown"
     NOT_A_TRAJECTORY = Loss.CERTAIN, "a record that is no trajectory was skipped"
     EMPTY_RUN = Loss.NONE, "a run that holds nothing was skipped"
 

@@ -1,6 +1,6 @@
 """Masked traces as OTLP JSON, in OpenTelemetry's GenAI conventions."""
 
-from typing import Any
+from typing import Any, TypeGuard
 
 from awi_engine.core.jsontext import dump, embedded
 from awi_engine.core.model import UNSET, Operation, Trace, resolve
@@ -15,6 +15,7 @@ from awi_engine.formats.spans.dialects import dialect as genai
 _KINDS = {"tool": genai.TOOL_CALL, "model": genai.MODEL_CALL, "agent": genai.AGENT_RUN, "workflow": genai.WORKFLOW}
 _STATUS_CODES = {"unknown": 0, "ok": 1, "error": 2}
 _INTERNAL, _CLIENT = 1, 3
+_UNTIMED = 946_684_800 * 10**9  # 2000-01-01: fixed, so that an export is the same each time
 
 
 def otlp_value(traces: list[Trace], *, conversations: bool) -> dict[str, Any]:
@@ -24,28 +25,35 @@ def otlp_value(traces: list[Trace], *, conversations: bool) -> dict[str, Any]:
 
 def _resource(trace: Trace, conversations: bool) -> dict[str, Any]:
     facts = dump(trace_facts(trace, metadata=trace.metadata))
-    spans = [_span(operation, trace.id, conversations) for operation in in_recorded_order(trace)]
+    operations = in_recorded_order(trace)
+    clock = min(filter(_fits, (each.start for each in operations)), default=None) or _UNTIMED
+    spans = []
+    for operation in operations:
+        # OTLP requires both times. One that is not recorded is that of the last thing that happened.
+        start = next(filter(_fits, (operation.start, operation.end)), None) or clock
+        clock = max(start, next(filter(_fits, (operation.end,)), None) or start)
+        spans.append(_span(operation, trace.id, conversations, start, clock))
     return {
         "resource": {"attributes": _encoded({"service.name": trace.harness or "agent", EXPORT_KEY: facts})},
         "scopeSpans": [{"scope": {"name": "awi-tui"}, "spans": spans}],
     }
 
 
-def _span(operation: Operation, trace_id: str, conversations: bool) -> dict[str, Any]:
+def _span(operation: Operation, trace_id: str, conversations: bool, start: int, end: int) -> dict[str, Any]:
     error, failed = operation.error, operation.status == "error"
     attributes = _conventional(operation) | (_conversation(operation) if conversations else {})
     events = None
     if error:
         details = _encoded({"exception.type": error.code, "exception.message": error.message})
-        events = [given(name="exception", timeUnixNano=_time(operation.end), attributes=details)]
+        events = [given(name="exception", timeUnixNano=str(end), attributes=details)]
     return given(
         traceId=trace_id,
         spanId=operation.id,
         parentSpanId=operation.parent_id,
         name=operation.name,
         kind=_CLIENT if operation.type == "model" else _INTERNAL,
-        startTimeUnixNano=_time(operation.start),
-        endTimeUnixNano=_time(operation.end),
+        startTimeUnixNano=str(start),
+        endTimeUnixNano=str(end),
         attributes=_encoded(attributes | {OPERATION_KEY: dump(_facts(operation))}),
         events=events,
         status=given(code=_STATUS_CODES[operation.status], message=error.message if error and failed else None),
@@ -74,7 +82,7 @@ def _conventional(operation: Operation) -> dict[str, Any]:
 def _facts(operation: Operation) -> Any:
     error, cost = operation.error, operation.cost
     start, end = (
-        None if each is None or _time(each) else format_time(each) for each in (operation.start, operation.end)
+        None if each is None or _fits(each) else format_time(each) for each in (operation.start, operation.end)
     )
     return operation_facts(
         operation,
@@ -86,6 +94,8 @@ def _facts(operation: Operation) -> Any:
         cost=cost and CostFacts(cost.amount, cost.currency),
         start_time=start,
         end_time=end,
+        no_start=operation.start is None,
+        no_end=operation.end is None,
         result=UNSET if operation.type == "tool" else operation.result,
         metadata=(operation.extra or {}).get("metadata"),
     )
@@ -97,8 +107,10 @@ def _conversation(operation: Operation) -> dict[str, Any]:
         attributes[genai.PROMPT] = dump(list(map(_message, operation.messages)))
     if operation.type == "model" and operation.result is not UNSET:
         reply = mapping(operation.result) or {"content": operation.result}
-        reason = "tool_call" if reply.get("tool_calls") else "stop"
-        attributes[genai.REPLY] = dump([_message(reply | {"role": "assistant"}) | {"finish_reason": reason}])
+        reason = operation.finish_reason or ("tool_calls" if reply.get("tool_calls") else "stop")
+        attributes[genai.REPLY] = dump(
+            [_message(reply | {"role": "assistant"}) | {"finish_reason": reason.removesuffix("s")}]
+        )
     return attributes
 
 
@@ -119,8 +131,8 @@ def _payload(value: Any) -> str | None:
     return value if type(value) is str and embedded(value) is value else dump(value)
 
 
-def _time(instant: int | None) -> str | None:
-    return str(instant) if instant is not None and 0 < instant < 2**64 else None
+def _fits(instant: int | None) -> TypeGuard[int]:
+    return instant is not None and 0 < instant < 2**64
 
 
 def _encoded(attributes: dict[str, Any]) -> list[dict[str, Any]]:

@@ -150,6 +150,8 @@ class SpanFacts(OperationFacts):
     cost: CostFacts | None = None
     start_time: str | None = None  # only a time that OTLP cannot hold
     end_time: str | None = None
+    no_start: bool = False  # the span has a time all the same, as OTLP requires one
+    no_end: bool = False
     metadata: dict[str, Any] | None = None
 
 
@@ -207,7 +209,8 @@ def restore_span(span: Span, origin: Origin, index: int) -> Operation | None:
         return None
     operation = Operation(span.id or "", facts.type, span.name or "unnamed", origin, index, span.parent_id)
     operation.status, operation.tool = facts.status, facts.tool
-    operation.start, operation.end = span.start or parse_time(facts.start_time), span.end or parse_time(facts.end_time)
+    operation.start = None if facts.no_start else parse_time(facts.start_time) if facts.start_time else span.start
+    operation.end = None if facts.no_end else parse_time(facts.end_time) if facts.end_time else span.end
     operation.arguments = embedded(span.attributes.get(ARGUMENTS, UNSET))
     operation.result = embedded(span.attributes.get(RESULT, UNSET))
     operation.error = Failure(*astuple(facts.error)) if facts.error else None

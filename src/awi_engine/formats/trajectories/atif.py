@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from awi_engine.core.damage import Damage, DamageKind
-from awi_engine.core.model import UNSET, Mark, Operation, Origin, Trace, Usage
+from awi_engine.core.model import Later, Mark, Operation, Origin, Trace, Usage
 from awi_engine.core.profiles import Profile
 from awi_engine.core.times import parse_time
 from awi_engine.formats.clock import is_unread
@@ -16,7 +16,11 @@ from awi_engine.formats.content import decoded, flatten
 from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.family import Starters, family, missing_subagents
 from awi_engine.formats.fields import content_id, count, dig, dollars, items, mapping, objects, text
+from awi_engine.formats.finish import finish_reason
 from awi_engine.formats.reader import Reader
+from awi_engine.formats.stated import Stated, reconciled
+from awi_engine.formats.toolset import tool_definitions
+from awi_engine.formats.trajectories.atif_steps import answer, subagent_of, usage_of
 from awi_engine.sources.records import Record
 
 _COMPACTION = re.compile(r"summari[sz]|compact|condens", re.I)
@@ -102,14 +106,22 @@ class _Run:
         self._damage: list[Damage] = []
         self._waiting: list[tuple[_Document, Conversation]] = []
         self._starters: Starters = {}
+        self._sidechains: dict[str, Conversation] = {}  # subagents whose steps are among their parent's, by id
+        self._callers: dict[str, tuple[Conversation, Operation]] = {}  # likewise
+        self._instructions: dict[Conversation, str] = {}
+        self._chain: list[_Document] = []  # the top document and those that go on from it
 
     def trace(self, top: _Document) -> Trace:
         root = self._open(top)
         for document, conversation in self._waiting:
             self._read(document, conversation)
-        operations = family(root, [conversation for _, conversation in self._waiting[1:]], self._starters)
+        for agent_id, sidechain in self._sidechains.items():
+            if agent_id in self._callers:
+                self._starters[sidechain] = self._callers[agent_id]
+        subagents = [*(conversation for _, conversation in self._waiting[1:]), *self._sidechains.values()]
+        operations = family(root, subagents, self._starters)
         name, version = text(dig(top.value, "agent", "name")), text(dig(top.value, "agent", "version"))
-        return Trace(
+        trace = Trace(
             "",
             operations,
             name=name,
@@ -121,6 +133,30 @@ class _Run:
             harness_known=str(top.value.get("schema_version")).startswith("ATIF-v1."),
             damage=self._damage + missing_subagents(operations),
         )
+        return self._with_totals(trace)
+
+    def _with_totals(self, trace: Trace) -> Trace:
+        last = self._chain[-1]
+        totals = mapping(last.value.get("final_metrics"))
+        usage, cost = usage_of(totals, "total_"), dollars(totals.get("total_cost_usd") or None)
+        # What a missing subagent spent is warned of as not counted, and is unknown to be in these totals.
+        if not (usage or cost) or any(each.kind is DamageKind.MISSING_SUBAGENT for each in trace.damage):
+            return trace
+        checked = reconciled(trace, [Stated(last.origin, usage, cost.amount if cost else None)])
+        for rest in checked.operations[len(trace.operations) :]:
+            rest.model = rest.model or text(dig(last.value, "agent", "model_name"))
+        # Writers differ on whether a document's totals cover the other documents of its run.
+        partial = len(self._chain) + len(self._waiting) > 2
+        return trace if partial and any(each.kind is DamageKind.ABOVE_STATED for each in checked.damage) else checked
+
+    def _speaker(self, document: _Document, conversation: Conversation, step: Any) -> Conversation:
+        if dig(step, "extra", "is_sidechain") is not True:
+            return conversation
+        agent_id = text(dig(step, "extra", "agent_id")) or "subagent"
+        if agent_id not in self._sidechains:
+            self._sidechains[agent_id] = Conversation()
+            self._sidechains[agent_id].enclose(document.origin, None, "subagent", agent_id)
+        return self._sidechains[agent_id]
 
     def _open(self, document: _Document) -> Conversation:
         conversation = Conversation()
@@ -133,17 +169,20 @@ class _Run:
 
     def _read(self, document: _Document, conversation: Conversation) -> None:
         while True:
+            if conversation is self._waiting[0][1]:
+                self._chain.append(document)
             inner = [
                 _Document(value, document.origin) for value in objects(document.value.get("subagent_trajectories"))
             ]
             embedded = {child.id: child for child in inner}
             for step in items(document.value.get("steps")):
-                for starter, reference in self._step(document, conversation, step):
+                speaker = self._speaker(document, conversation, step)
+                for starter, reference in self._step(document, speaker, step):
                     starter.delegates = True
                     child = embedded.get(text(reference.get("trajectory_id")) or text(reference.get("session_id")))
                     child = child or self._by_file.get(document.file(reference.get("trajectory_path")) or "")
                     if child is not None and child not in self._taken:
-                        self._starters[self._open(child)] = conversation, starter
+                        self._starters[self._open(child)] = speaker, starter
             for child in inner:
                 if child not in self._taken:
                     self._open(child)
@@ -180,6 +219,8 @@ class _Run:
             starter.result = message
         else:
             conversation.tell("system", message)
+            if text(message):
+                self._instructions.setdefault(conversation, message)
             return []
         return [(starter, reference) for reference in references]
 
@@ -187,12 +228,7 @@ class _Run:
         self, document: _Document, conversation: Conversation, step: Any, time: int | None, results: list[Any]
     ) -> list[tuple[Operation, Any]]:
         origin = document.origin
-        model = text(step.get("model_name")) or text(dig(document.value, "agent", "model_name"))
-        response = conversation.respond(origin, time, model)
-        _measure(response, mapping(step.get("metrics")))
-        conversation.say(response, flatten(step.get("message")))
-        if thought := text(step.get("reasoning_content")):
-            conversation.say(response, thought, thought=True)
+        response = None if step.get("llm_call_count") == 0 else self._respond(document, conversation, step, time)
         calls = []
         recorded: Any = step.get("tool_calls") or []
         for entry in recorded if type(recorded) is list else [recorded]:
@@ -205,15 +241,37 @@ class _Run:
                 self._damage.append(Damage(DamageKind.UNREADABLE_CALL, origin))
         if not calls and not results:
             conversation.end("completed", response)
+        if 0 < len(results) < len(calls):
+            self._damage.append(Damage(DamageKind.SHARED_RESULT, origin))
         started = []
         for answered, result in zip(_answered(conversation, calls, results), results, strict=True):
             if answered is None:
                 answered = conversation.hosted(origin, time, response, "unrecorded action", None)
-            conversation.answer(answered, None, flatten(result.get("content", UNSET)))
-            if dig(result, "extra", "is_error") or (len(calls) == 1 and dig(step, "extra", "tool_result_is_error")):
-                conversation.fail(answered, answered.result)
+            flagged = len(calls) == 1 and bool(dig(step, "extra", "tool_result_is_error"))
+            answer(conversation, answered, result, text(dig(document.value, "agent", "name")), flagged)
+            if agent_id := subagent_of(result):
+                answered.delegates = True
+                self._callers.setdefault(agent_id, (conversation, answered))
             started += [(answered, reference) for reference in _references(result)]
         return started
+
+    def _respond(self, document: _Document, conversation: Conversation, step: Any, time: int | None) -> Operation:
+        agent, metrics = mapping(document.value.get("agent")), mapping(step.get("metrics"))
+        model = text(step.get("model_name")) or text(agent.get("model_name"))
+        response = conversation.respond(document.origin, time, model)
+        response.usage = usage_of(metrics)
+        response.cost = dollars(metrics.get("cost_usd") or None)  # zero stands for withheld or unpriced
+        if (calls := count(step.get("llm_call_count")) or 1) > 1:
+            response.usage = response.usage or Usage()
+            response.usage.calls = calls
+        response.instructions = self._instructions.get(conversation)
+        if agent.get("tool_definitions"):
+            response.tool_definitions = Later(tool_definitions, (agent["tool_definitions"],))
+        response.finish_reason = finish_reason(dig(step, "extra", "stop_reason") or dig(step, "extra", "finish_reason"))
+        conversation.say(response, flatten(step.get("message")))
+        if thought := text(step.get("reasoning_content")):
+            conversation.say(response, thought, thought=True)
+        return response
 
 
 def _answered(conversation: Conversation, calls: list[Operation], results: list[Any]) -> list[Operation | None]:
@@ -222,11 +280,3 @@ def _answered(conversation: Conversation, calls: list[Operation], results: list[
     taken = set(named)
     free = [call for call in calls if call.call_id not in taken]
     return [conversation.calls.get(name) or (free.pop() if free else None) for name in reversed(named)][::-1]
-
-
-def _measure(response: Operation, metrics: dict[str, Any]) -> None:
-    given, output = count(metrics.get("prompt_tokens")), count(metrics.get("completion_tokens"))
-    if given or output:
-        written = count(dig(metrics, "extra", "cache_creation_input_tokens"))
-        response.usage = Usage(given, output, None, count(metrics.get("cached_tokens")), written)
-    response.cost = dollars(metrics.get("cost_usd") or None)  # zero stands for withheld or unpriced

@@ -12,7 +12,9 @@ from awi_engine.formats.clock import time_of
 from awi_engine.formats.content import flatten
 from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import content_id, dig, dollars, exit_code, items, mapping, objects, text
+from awi_engine.formats.finish import finish_reason
 from awi_engine.formats.reader import Reader
+from awi_engine.formats.stated import Stated, reconciled
 from awi_engine.formats.trajectories.message_list import openai_usage
 from awi_engine.sources.records import Record
 
@@ -40,12 +42,13 @@ class MiniSweAgentReader(Reader):
         run = _Run(self, record.origin, text(dig(info, "config", "model", "model_name")))
         for message in objects(record.value["messages"]):
             run.add(message)
+        run.keep_last_complaint()
         if (status := text(info.get("exit_status"))) == "Submitted":
             run.end("completed")
         elif status:
             run.stop(record.origin, None, "limit" if "Exceeded" in status else "error", status)
         trace_id = content_id(record.value)
-        self._traces[trace_id] = Trace(
+        trace = Trace(
             trace_id,
             run.operations,
             name=text(record.value.get("instance_id")) or "mini-swe-agent",
@@ -55,12 +58,16 @@ class MiniSweAgentReader(Reader):
             ending=run.ending,
             harness=f"mini-swe-agent {text(info.get('mini_version')) or ''}".rstrip(),
         )
+        cost = dollars(dig(info, "model_stats", "instance_cost") or None)
+        self._traces[trace_id] = reconciled(trace, [Stated(record.origin, cost=cost.amount)] if cost else [])
 
 
 class _Run(Conversation):
     def __init__(self, reader: Reader, origin: Origin, model: str | None) -> None:
         super().__init__()
         self._warn, self._origin, self._model = reader.warn, origin, model
+        self._instructions: str | None = None
+        self._complaint: str | None = None
         self._waiting: deque[Operation] = deque()  # commands run, and are answered, in order
 
     def add(self, message: dict[str, Any]) -> None:
@@ -77,13 +84,24 @@ class _Run(Conversation):
             self.prompt(self._origin, time, content)
         else:  # the system prompt, or a complaint about the form of a reply
             self.tell(text(role) or "user", content)
+            self._instructions = text(content) if role == "system" else self._instructions
+            self._complaint = text(content) if role == "user" else None
+
+    def keep_last_complaint(self) -> None:
+        """The others are input to the model call that follows."""
+        if self._complaint and self.operations[-1].type == "model":
+            action = self.hosted(self._origin, None, self.operations[-1], "unrecorded action", None)
+            self.answer(action, None, self._complaint)
 
     def _act(self, message: dict[str, Any], extra: dict[str, Any], said: str | None, time: int | None) -> None:
         recorded = mapping(extra.get("response")) or message
         response = self.respond(self._origin, time, text(recorded.get("model")) or self._model)
         response.usage, response.cost = openai_usage(recorded.get("usage")), dollars(extra.get("cost") or None)
+        response.instructions = self._instructions
+        response.finish_reason = finish_reason(dig(recorded, "choices", 0, "finish_reason"))
         self.say(response, said)
         self._waiting.clear()
+        self._complaint = None
         for action in items(extra.get("actions")) if "actions" in extra else _fenced(said or ""):
             if command := text(dig(action, "command")):
                 call_id = text(action.get("tool_call_id"))

@@ -4,17 +4,21 @@ import re
 from typing import Any
 
 from awi_engine.core.damage import DamageKind
-from awi_engine.core.model import UNSET, Operation, Origin, Trace
+from awi_engine.core.jsontext import embedded
+from awi_engine.core.model import UNSET, Operation, Origin, Trace, Usage
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.clock import time_of
 from awi_engine.formats.content import decoded
 from awi_engine.formats.conversation import Conversation
-from awi_engine.formats.fields import content_id, count, dig, exit_code, items, mapping, objects, text
+from awi_engine.formats.fields import content_id, count, dig, dollars, exit_code, items, mapping, objects, text
+from awi_engine.formats.finish import finish_reason
 from awi_engine.formats.reader import Reader
+from awi_engine.formats.stated import Stated, reconciled
+from awi_engine.formats.toolset import tool_definitions
 from awi_engine.formats.trajectories.message_list import openai_usage
 from awi_engine.sources.records import Record
 
-_BOOKKEEPING = {"null", "change_agent_state", "recall", "system", "condensation_request"}
+_BOOKKEEPING = {"null", "change_agent_state", "recall", "condensation_request"}
 _TOOLS = {"run": "execute_bash", "run_ipython": "execute_ipython_cell", "browse_interactive": "browser"}
 _STILL_RUNNING = -1
 _LIMIT = re.compile(r"maximum (?:iteration|budget)|limit|context window", re.I)
@@ -45,7 +49,7 @@ class OpenHandsReader(Reader):
         for event in events:
             run.add(mapping(event))
         trace_id = content_id(events)
-        self._traces[trace_id] = Trace(
+        trace = Trace(
             trace_id,
             run.conversation.operations,
             name=text(dig(record.value, "instance_id")) or "OpenHands",
@@ -55,6 +59,28 @@ class OpenHandsReader(Reader):
             ending=run.conversation.ending,
             harness="OpenHands",
         )
+        totals = mapping(dig(record.value, "metrics")) or run.totals
+        self._traces[trace_id] = reconciled(trace, _stated(totals, record.origin))
+
+
+def _stated(totals: dict[str, Any], origin: Origin) -> list[Stated]:
+    """They also cover replies that called no tool, and the condenser's calls, which no event has the counts of."""
+    tokens = mapping(totals.get("accumulated_token_usage"))
+    given, output, read, written = (
+        count(tokens.get(f"{kind}_tokens")) for kind in ("prompt", "completion", "cache_read", "cache_write")
+    )
+    cost = dollars(totals.get("accumulated_cost") or None)
+    usage = Usage(given, output, None, read, written) if given else None
+    return [Stated(origin, usage, cost.amount if cost else None, explained=True)] if usage or cost else []
+
+
+def _went_wrong(event: dict[str, Any]) -> bool:
+    kind, content = event["observation"], text(event.get("content")) or ""
+    if kind == "mcp":
+        return dig(embedded(content), "isError") is True
+    if kind in ("edit", "read"):  # the editor has no flag
+        return content.startswith("ERROR:")
+    return kind in ("error", "user_rejected") or (kind == "browse" and bool(dig(event, "extras", "error")))
 
 
 class _Run:
@@ -67,14 +93,20 @@ class _Run:
         self._responses: dict[str, Operation] = {}
         self._calls: dict[int | None, Operation] = {}  # by event id
         self._running: str | None = None
+        self._instructions: str | None = None
+        self._tools: list[dict[str, Any]] | None = None
+        self.totals: dict[str, Any] = {}  # so far, as the latest event has them
 
     def add(self, event: dict[str, Any]) -> None:
         conversation, time = self.conversation, time_of(event.get("timestamp"), self.origin, self.warn)
         action, arguments = text(event.get("action")), mapping(event.get("args"))
+        self.totals = mapping(event.get("llm_metrics")) or self.totals
         if action is None:
             self._observe(event, time)
         elif event.get("source") not in ("agent", "user", "environment"):
             self.warn(DamageKind.UNREADABLE_CALL, self.origin)
+        elif action == "system":
+            self._instructions, self._tools = text(arguments.get("content")), tool_definitions(arguments.get("tools"))
         elif action == "condensation":
             conversation.event(self.origin, time, "compaction", "compaction").result = arguments.get("summary") or UNSET
         elif event.get("source") == "user" and action == "message":
@@ -96,6 +128,8 @@ class _Run:
         self._model = text(recorded.get("model")) or self._model
         response = self.conversation.respond(self.origin, time, self._model)
         response.usage = openai_usage(recorded.get("usage"))
+        response.instructions, response.tool_definitions = self._instructions, self._tools
+        response.finish_reason = finish_reason(dig(recorded, "choices", 0, "finish_reason"))
         self.conversation.say(response, dig(event, "args", "thought"))
         if key is not None:
             self._responses[key] = response
@@ -144,6 +178,5 @@ class _Run:
             self._running = self._running if call.poll else call.id
         else:
             call.exit_code = code
-        refused = kind in ("edit", "read") and (text(content) or "").startswith("ERROR:")  # the editor has no flag
-        if call.exit_code or refused or kind in ("error", "user_rejected"):
+        if call.exit_code or _went_wrong(event):
             self.conversation.fail(call, content, declined=kind == "user_rejected")

@@ -55,6 +55,9 @@ class SweAgentReader(Reader):
         for place, step in enumerate(run["trajectory"]):
             here = text(dig(states, max(place - 1, 0), "working_dir"))  # a state is taken after its step
             self._step(conversation, origin, step, agent.model, None if here == cwd else here)
+        system = next((text(flatten(entry.get("content"))) for entry in history if entry.get("role") == "system"), None)
+        for operation in conversation.operations:
+            operation.instructions = system if operation.type == "model" else None
         _finish(conversation, origin, text(info.get("exit_status")))
         trace_id = content_id([run["trajectory"], info])
         self._traces[trace_id] = Trace(

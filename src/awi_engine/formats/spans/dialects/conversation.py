@@ -43,6 +43,11 @@ def prompt(value: Any, system: Any = None) -> list[Message]:
     return opening + [message for entry in _entries(value) for message in _messages(entry, "user")]
 
 
+def instructions(value: Any, system: Any) -> str | None:
+    said = [message["content"] for message in prompt(value, system) if message["role"] == "system"]
+    return "\n\n".join(dict.fromkeys(filter(None, said))) or None
+
+
 def reply(value: Any) -> tuple[Any, tuple[Request, ...], FinishReason | None]:
     """A reply as an operation's result, free of call ids; the calls that it asks for; and why it ended."""
     value = embedded(value)

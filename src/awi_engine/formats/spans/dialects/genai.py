@@ -8,7 +8,7 @@ from awi_engine.core.jsontext import embedded
 from awi_engine.core.model import Failure, Later, Operation, OperationType, Origin, Usage
 from awi_engine.formats.fields import count, dig, dollars, text
 from awi_engine.formats.finish import finish_reason
-from awi_engine.formats.spans.dialects import conversation, request
+from awi_engine.formats.spans.dialects import conversation
 from awi_engine.formats.spans.dialects.dialect import (
     AGENT,
     ANSWERING_MODEL,
@@ -41,6 +41,7 @@ from awi_engine.formats.spans.dialects.dialect import (
 from awi_engine.formats.spans.dialects.payloads import recorded, structured
 from awi_engine.formats.spans.dialects.usage import with_shares
 from awi_engine.formats.spans.span import InMemory, Span
+from awi_engine.formats.toolset import tool_definitions
 
 _TYPES: dict[str, OperationType] = {
     "execute_tool": "tool",
@@ -110,9 +111,9 @@ def _model(facts: Facts, operation: Operation) -> str | None:
     if prompt is not None:
         operation.messages = Later(conversation.prompt, (prompt, get(SYSTEM)))
     if prompt is not None or SYSTEM in facts:
-        operation.instructions = Later(request.instructions, (prompt, get(SYSTEM)))
+        operation.instructions = Later(conversation.instructions, (prompt, get(SYSTEM)))
     if prompt is not None or TOOLS in facts:
-        operation.tool_definitions = Later(request.tool_definitions, (get(TOOLS), prompt))
+        operation.tool_definitions = Later(tool_definitions, (get(TOOLS), prompt))
     if REPLY in facts and recorded(facts[REPLY]):
         operation.result, operation.requests, operation.finish_reason = conversation.reply(facts[REPLY])
     if FINISH in facts:

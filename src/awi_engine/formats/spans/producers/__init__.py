@@ -24,4 +24,4 @@ def producer_of(resource: dict[str, Any], scope: dict[str, Any]) -> "Producer | 
 def _is_rust(resource: dict[str, Any], library: str) -> bool:
     """Codex's service is named after its front end, and somebody's own may be named alike."""
     language = resource.get("telemetry.sdk.language")
-    return language == "rust" if language else library == resource["service.name"]
+    return bool(language == "rust" if language else library == resource["service.name"])

@@ -1,17 +1,11 @@
-"""What a model was set up with: its instructions, and the tools on offer."""
+"""The tools on offer to a model, from any provider's way of listing them."""
 
 from typing import Any
 
 from awi_engine.core.jsontext import embedded
 from awi_engine.formats.fields import dig, items, mapping, text
-from awi_engine.formats.spans.dialects import conversation
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
-
-
-def instructions(prompt: Any, system: Any) -> str | None:
-    said = [message["content"] for message in conversation.prompt(prompt, system) if message["role"] == "system"]
-    return "\n\n".join(dict.fromkeys(filter(None, said))) or None
 
 
 def tool_definitions(listed: Any, prompt: Any = None) -> list[dict[str, Any]] | None:
