@@ -3,6 +3,7 @@
 import json
 import textwrap
 
+from demo_session import demo_text
 from surface import PROMISED, ROOT, surface
 
 from awi_engine.rules.ruleset import builtin_rules
@@ -50,6 +51,7 @@ def generated():
     files |= filled(ROOT / "docs/rules.md", RULES_START, "\n\n".join(rule_pages()))
     files |= filled(ROOT / "docs/app.md", KEYS_START, "\n".join(key_rows()))
     files[ROOT / "docs/screenshot.svg"] = SCREENSHOT.read_text("utf-8")
+    files[ROOT / "src/awi_tui/demo.jsonl"] = demo_text()
     files[PROMISED] = "".join(f"{name}\n" for name in sorted({*PROMISED.read_text().splitlines(), *surface()}))
     return files
 

@@ -5,7 +5,7 @@ from driving import NARROW, WIDE, debugger
 
 from awi_engine.policy import load_policy
 
-DEMO, TRANSCRIPT = "src/awi_tui/demo.json", "examples/claude-code.jsonl"
+DEMO, TRANSCRIPT = "examples/support-agent.otlp.json", "examples/claude-code.jsonl"
 SEVERAL = [f"examples/{name}" for name in ("claude-code.jsonl", "cycle.json", "healthy.json", "retries.json")]
 SCENES = {  # name: paths, keys
     "home": ([], ""),

@@ -49,13 +49,16 @@ def test_a_report_has_no_recorded_text_or_path_unless_asked(cli, examples, form)
     assert "get_order" in cli(examples / "retries.json", "--format", form, "--show-content").out
 
 
-def test_prices_are_in_a_report_only_with_cost(cli):
-    assert "$" not in cli("--demo").out
-    assert "~$0.0" in cli("--demo", "--cost").out
+def test_prices_are_in_a_report_only_with_cost(cli, examples):
+    assert "$" not in cli(examples / "support-agent.otlp.json").out
+    assert "~$0.0" in cli(examples / "support-agent.otlp.json", "--cost").out
 
 
-def test_redaction_is_strict_unless_asked(cli):
-    strict, secrets = (cli("--demo", "--json", "--show-content", *flags).out for flags in ([], ["--redaction=secrets"]))
+def test_redaction_is_strict_unless_asked(cli, examples):
+    strict, secrets = (
+        cli(examples / "support-agent.otlp.json", "--json", "--show-content", *flags).out
+        for flags in ([], ["--redaction=secrets"])
+    )
     assert "has not arrived" in secrets
     assert "has not arrived" not in strict
     assert "demo-not-a-real-token" not in strict + secrets

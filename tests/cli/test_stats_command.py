@@ -1,8 +1,8 @@
 import shutil
 
 
-def test_totals_of_the_demo(cli, examples):
-    (trace,) = cli("stats", examples.parent / "src/awi_tui/demo.json", "--json").json["traces"]
+def test_totals_of_an_example(cli, examples):
+    (trace,) = cli("stats", examples / "support-agent.otlp.json", "--json").json["traces"]
     assert (trace["toolCalls"], trace["failedToolCalls"], trace["modelCalls"]) == (12, 5, 14)
     assert [model["name"] for model in trace["models"]] == ["gpt-4o", "gpt-4o-mini"]
     assert [agent["name"] for agent in trace["subagents"]] == ["policy-agent"]

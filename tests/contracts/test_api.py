@@ -20,7 +20,7 @@ def test_an_alias_that_is_not_there(examples, aliases):
 
 
 def test_content_is_redacted(examples):
-    traces = awi.load(examples.parent / "src/awi_tui/demo.json")
+    traces = awi.load(examples / "support-agent.otlp.json")
     assert traces.content("trace-1", "op-5")["arguments"]["token"] == "[REDACTED]"
 
 

@@ -37,7 +37,7 @@ def test_the_command_prints_a_valid_schema(cli, name):
     [
         ("report", [*TRACES, "--cost", "--show-content"]),
         ("report", [TRACES[0], "--profile", "awi"]),
-        ("stats", ["stats", EXAMPLES, ROOT / "src/awi_tui/demo.json"]),
+        ("stats", ["stats", EXAMPLES]),
         ("check", ["check", *TRACES, "--policy", POLICY, "--show-content"]),
         ("recheck", ["recheck", *TRACES, "--policy", POLICY]),
         ("rules", ["rules"]),

@@ -32,3 +32,9 @@ def test_workers_give_the_same_bytes(cli, examples, command):
     alone = cli(command, *paths, "--json", "--jobs", "1")
     assert len(alone.json["traces"]) == 2
     assert cli(command, *paths, "--json", "--jobs", "2").out == alone.out
+
+
+def test_the_demo_has_a_fault_and_a_cost_worth_explaining(cli, examples):
+    assert [each["ruleId"] for each in cli("--demo", "--json").json["findings"]] == ["AWI002", "AWI004"]
+    (trace,) = cli("cost", examples.parent / "src/awi_tui/demo.jsonl", "--json").json["traces"]
+    assert (trace["sources"][0]["kind"], trace["cacheMisses"][0]["cause"]) == ("tool", "idle")

@@ -63,7 +63,7 @@ def command(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     latest: options.Latest = False,
-    demo: Annotated[bool, Option("--demo", help="An example run with two faults in it.")] = False,
+    demo: Annotated[bool, Option("--demo", help="A made-up run with a fault, and a cost worth explaining.")] = False,
     at: Annotated[str | None, Option("--at", metavar="[trace-N:]op-N", help="App: start on this operation.")] = None,
     follow: Annotated[bool, Option("--follow", help="App: keep reading as the files grow.")] = False,
     private: Annotated[bool, Option("--private", help="App: aliases only, for sharing a screen.")] = False,
@@ -132,7 +132,7 @@ def command(
 
 
 def _demo() -> str:
-    return os.path.join(os.path.dirname(os.path.dirname(__file__)), "demo.json")
+    return os.path.join(os.path.dirname(os.path.dirname(__file__)), "demo.jsonl")
 
 
 def _refuse_misplaced_command(word: str) -> None:

@@ -21,7 +21,7 @@ from awi_tui.text.keys import Keys
 from awi_tui.text.lines import BLANK, Line, Span, heading, line, muted
 from awi_tui.widgets.menu import MenuPane
 
-_DEMO = Path(__file__).parent.parent / "demo.json"
+_DEMO = Path(__file__).parent.parent / "demo.jsonl"
 _WAYS = {
     "awi-tui FILE": "a transcript, span export or event log",
     "awi-tui FOLDER": "every trace in it, worst first",
