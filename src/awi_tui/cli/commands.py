@@ -49,7 +49,7 @@ _COMMANDS = (
     Command("export", Job.SHARE, "Write a redacted trace, page or evidence bundle"),
     Command("verify", Job.SHARE, "Check that a bundle is intact"),
     Command("mcp", Job.SHARE, "Serve traces, read-only, to a coding agent"),
-    Command("awp", Job.AWP, "Verify an AWP audit log", Entry.GROUP, usage_exit=2),
+    Command("awp", Job.AWP, "Check, plan and run AWP workflows, and verify their logs", Entry.GROUP, usage_exit=2),
     Command("rules", Job.REFERENCE, "Explain the rules"),
     Command("schema", Job.REFERENCE, "Print a JSON Schema"),
 )

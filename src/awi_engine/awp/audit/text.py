@@ -35,6 +35,10 @@ def audit_text(audit: Audit, *, color: bool = False, unicode: bool = False) -> s
     return page.text()
 
 
+def errors_text(audit: Audit) -> str:
+    return "".join(f"{_diagnostic(each)}\n" for each in audit.diagnostics() if each["severity"] == "error")
+
+
 def _checks(execution: Execution, strays: list[Diagnostic]) -> list[tuple[bool | None, str]]:
     """None marks a check that was not made. A line that names no execution may have been this one's."""
     codes = [each["code"] for each in execution.diagnostics + strays if each["severity"] == "error"]

@@ -109,10 +109,11 @@ class Execution:
 class Audit(Struct):
     executions: list[Execution]
     strays: list[Diagnostic]  # of lines and files that belong to no execution
+    strict: bool = False  # a warning fails it too
 
     @property
     def ok(self) -> bool:
-        return all(diagnostic["severity"] != "error" for diagnostic in self.diagnostics())
+        return not any(self.strict or diagnostic["severity"] == "error" for diagnostic in self.diagnostics())
 
     def diagnostics(self) -> list[Diagnostic]:
         """By file, and in the order of its lines."""

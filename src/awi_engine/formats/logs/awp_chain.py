@@ -70,14 +70,14 @@ def _matches(event: dict[str, Any], algorithm: str, digest: str) -> bool:
     for left_out in (("hash",), ("hash", "signature")):
         integrity = {key: value for key, value in event["integrity"].items() if key not in left_out}
         try:
-            if hashlib.new(algorithm, _canonical(event | {"integrity": integrity})).hexdigest() == digest:
+            if hashlib.new(algorithm, canonical(event | {"integrity": integrity})).hexdigest() == digest:
                 return True
         except (ValueError, TypeError):  # NaN or a lone surrogate: no runtime can have hashed it
             return False
     return False
 
 
-def _canonical(value: Any) -> bytes:
+def canonical(value: Any) -> bytes:
     import rfc8785
 
     try:

@@ -1,0 +1,1 @@
+"""A manifest, from its text to a workflow whose references are resolved."""

@@ -1,0 +1,1 @@
+"""What the commands on manifests print: the JSON of each, which is AWP's, and its text."""
