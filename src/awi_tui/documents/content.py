@@ -11,6 +11,7 @@ from awi_engine import effects
 from awi_engine.core.errors import AwiError
 from awi_engine.core.model import UNSET, Operation, resolve
 from awi_engine.core.wording import counted
+from awi_engine.effects.edits import Hunk
 from awi_engine.formats.fields import items, mapping, objects
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import MASK, Redactor
@@ -208,6 +209,14 @@ def _argument_lines(operation: Operation, command: str | None, redactor: Redacto
     if rest != {} or rest is operation.arguments:
         yield heading("Arguments")
         yield from value_lines(rest)
+
+
+def hunk_lines(hunks: Iterable[Hunk], redactor: Redactor) -> Iterator[Line]:
+    """Each side is masked whole before it is cut into rows, as a secret may span them."""
+    for number, hunk in enumerate(hunks):
+        if number:
+            yield line(Span("⋯", "hunk"), indent=STEP)
+        yield from difference_lines(*(text_rows(str(redactor.value(text))) for text in (hunk.before, hunk.after)))
 
 
 def _less(arguments: Any, *keys: str) -> Any:

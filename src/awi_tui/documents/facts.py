@@ -42,7 +42,7 @@ def alias_width(operations: int) -> int:
 
 
 def sign_of(operation: Operation) -> Span:
-    return Span(" ⊘", "warning") if operation.declined else Span(" ✗" if operation.failed else "", "error")
+    return Span(" ⊘", "warning") if operation.declined else Span(" ✗", "error") if operation.failed else Span("")
 
 
 def status_of(operation: Operation) -> Span:

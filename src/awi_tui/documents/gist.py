@@ -33,6 +33,11 @@ def gist(operation: Operation, lens: Lens) -> str:
     return sanitize(words if len(words) <= _LONGEST else words[:_LONGEST] + "…")
 
 
+def without_folder(words: str, cwd: str | None) -> str:
+    """Paths in the run's folder are shown from there."""
+    return words.replace(f"{cwd}/", "") if cwd and cwd.count("/") > 1 else words.removeprefix(f"{cwd}/")
+
+
 def _is_quick(value: Any) -> bool:
     return len(value if type(value) is str else dump(value)) <= _QUICK
 

@@ -8,6 +8,9 @@ SCREENS: dict[str, Key | None] = {
     "traces": None,
     "trace": None,
     "overview": Key("o", "show('overview')", "Overview of the run", "overview", 5),
+    "conversation": Key("v", "show('conversation')", "The run as a conversation", "conversation", 5),
+    "cost": Key("$", "show('cost')", "What the tokens and money went on", "cost", 5),
+    "changes": Key("C", "show('changes')", "The files that it changed", "changes", 6),
     "diff": None,
     "help": None,
 }

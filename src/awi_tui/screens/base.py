@@ -82,7 +82,14 @@ class PageScreen(Screen[None], inherit_bindings=False):
         yield from self.panes()
         yield Footer(self.session, lambda: [key for key in self.all_keys() if self.offers(key.action)], self.progress)
 
+    def arrange_panes(self) -> None:
+        """Sizes, shows and hides them, before each drawing."""
+
+    def on_resize(self) -> None:
+        self.arrange_panes()
+
     def redraw(self) -> None:
+        self.arrange_panes()
         for canvas in self.walk_children(Canvas):
             canvas.redraw()
 
@@ -151,6 +158,7 @@ class RunScreen(PageScreen):
         return action != f"show('{session.page}')" and super().offers(action)
 
     def action_show(self, page: str) -> None:
+        self.view.focus = "tree"
         self.session.show_trace("trace" if page == self.session.page else page)
 
     def action_traces(self) -> None:

@@ -94,18 +94,11 @@ class DiffScreen(PageScreen):
     def panes(self) -> ComposeResult:
         session = self.session
         self.calls, self.change, self.summary = CallsPane(session), ChangePane(session), SummaryPane(session)
-        self._arrange_panes()
+        self.arrange_panes()
         yield self.calls
         yield Container(self.change, self.summary, id="below")
 
-    def on_resize(self) -> None:
-        self._arrange_panes()
-
-    def redraw(self) -> None:
-        self._arrange_panes()
-        super().redraw()
-
-    def _arrange_panes(self) -> None:
+    def arrange_panes(self) -> None:
         view = self.session.diff
         classes = {_arrangement(view), "wide" if self.app.size.width >= _WIDE else "narrow"}
         classes |= {"reading"} if view and view.reading else set()

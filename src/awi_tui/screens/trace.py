@@ -1,21 +1,17 @@
 """The main screen: a trace's operations, its findings, and the detail of one."""
 
-from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.containers import Container
 
 from awi_tui.screens import keys
-from awi_tui.screens.base import RunScreen
-from awi_tui.state.filter import EXAMPLE, parse_filter
-from awi_tui.state.prompt import Prompt
+from awi_tui.screens.cursor import FIND_KEYS, CursorScreen
 from awi_tui.state.scrolling import Scrollable
 from awi_tui.state.session import Session
 from awi_tui.state.view import Focus, View
 from awi_tui.text.keys import Key, Keys, Legend
 from awi_tui.text.lines import Span
-from awi_tui.widgets.bars import search_progress
 from awi_tui.widgets.detail import DetailPane
 from awi_tui.widgets.findings import ROWS_EACH, FindingsPane
 from awi_tui.widgets.tree import TreePane
@@ -24,26 +20,13 @@ _WIDE = 110  # columns from which the detail pane stands beside the others
 _TALL = 18  # rows from which three panes can stand on each other
 
 
-class TraceScreen(RunScreen):
+class TraceScreen(CursorScreen):
     KEYS: ClassVar[Keys] = {
-        "Tree: find": [
-            Key("]", "finding(1)", "Next finding", "next finding", 1),
-            Key("[", "finding(-1)", "Previous finding"),
-            Key("}", "call(1)", "Next call of the finding", "next call", 4),
-            Key("{", "call(-1)", "Previous call of the finding"),
-            Key("e", "error(1)", "Next failure, failed tests or decline", "error", 6),
-            Key("E", "error(-1)", "Previous failure"),
-            Key("w", "warning", "Next warning about the trace"),
-            Key("/", "search", "Search names, op-N and shown content", "search", 3),
-            Key("n", "match(1)", "Next match"),
-            Key("N", "match(-1)", "Previous match"),
-            Key("f", "filter", "Filter the operations", "filter", 7),
-            Key("m", "mark", "Mark or unmark the operation"),
-            Key("'", "next_mark", "Next mark"),
-        ],
+        "Find": FIND_KEYS,
         "Tree: read": [
             Key("d", "call_change", "What changed since this tool's last call", "diff", 8),
             Key("i", "explain", "Explain the finding", "explain", 9),
+            Key("w", "warning", "Next warning about the trace"),
             *keys.SCROLL_DETAIL,
             keys.COPY,
             Key("enter", "open", "Read the operation in the detail pane"),
@@ -108,33 +91,11 @@ class TraceScreen(RunScreen):
     def waiting(self) -> bool:
         return not self.session.library.settled
 
-    def progress(self) -> list[Span]:
-        view = self.session.view
-        return search_progress(self.session, view.search, view.tree.place) if view else []
-
-    def offers(self, action: str) -> bool:
-        if view := self.session.view:
-            match action:
-                case "finding(1)":
-                    return bool(view.concerns.items and view.concerns.items[0].is_stop)
-                case "call(1)" | "explain":
-                    return view.concern is not None
-                case "error(1)":
-                    return bool(view.loaded.outcomes.stops)
-        return super().offers(action)
-
     def panes(self) -> ComposeResult:
-        self._arrange_panes()
+        self.arrange_panes()
         yield Container(Container(self.operations, self.findings, id="lists"), self.detail, id="panes")
 
-    def on_resize(self) -> None:
-        self._arrange_panes()
-
-    def redraw(self) -> None:
-        self._arrange_panes()
-        super().redraw()
-
-    def _arrange_panes(self) -> None:
+    def arrange_panes(self) -> None:
         view, (width, height) = self.session.view, self.app.size
         wide = width >= _WIDE
         alone = _alone(view, cramped=not wide and height < _TALL)
@@ -174,53 +135,18 @@ class TraceScreen(RunScreen):
         else:
             session.back()
 
-    def action_finding(self, step: int) -> None:
-        self.view.step_finding(step)
-
     def action_warning(self) -> None:
         self.view.step_concern(1, lambda concern: concern.kind == "warning", "No warnings.")
 
-    def action_call(self, step: int) -> None:
-        self.view.step_call(step)
-
-    def action_error(self, step: int) -> None:
-        self.view.step_error(step)
-
     def action_match(self, step: int) -> None:
-        search = self.view.search
-        if not search.text:
-            self.session.say("Nothing has been searched for: press /.")
-        elif self.view.focus == "detail" and (progress := self.detail.current().step_match(step)):
+        if (
+            self.view.search.text
+            and self.view.focus == "detail"
+            and (progress := self.detail.current().step_match(step))
+        ):
             self.session.say(progress)
-        elif search.matches or not search.running:
-            self.view.step_among(search.matches, step, "match")
-
-    def action_mark(self) -> None:
-        self.view.toggle_mark()
-
-    def action_next_mark(self) -> None:
-        self.view.step_among(self.view.marks, 1, "mark")
-
-    def action_search(self) -> None:
-        view = self.view
-        origin = view.tree.place or 0
-
-        def cancelled() -> None:
-            view.find("")
-            if view.tree.place not in (origin, None) and view.tree.keeps(origin):
-                view.reveal(origin)
-
-        example = "a name, op-14, or any shown text" if view.lens.content else "a name or op-14; with c on, content too"
-        self.session.prompt = Prompt("/", example, "", partial(view.find, origin=origin), cancelled)
-
-    def action_filter(self) -> None:
-        view = self.view
-        before, anchor = view.filter, view.tree.place
-
-        def changed(text: str) -> None:
-            view.set_filter(parse_filter(text, lean=before.lean), anchor)
-
-        self.session.prompt = Prompt("filter", EXAMPLE, before.text, changed, partial(view.set_filter, before, anchor))
+        else:
+            super().action_match(step)
 
     def action_fold(self) -> None:
         if self.view.focus == "findings":

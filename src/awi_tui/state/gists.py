@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from awi_engine.core.model import Operation
-from awi_tui.documents.gist import gist
+from awi_tui.documents.gist import gist, without_folder
 from awi_tui.documents.lens import Lens
 from awi_tui.state.jobs import Job, JobPool
 
@@ -19,7 +19,8 @@ class Gists:
         self._known: dict[str, _Known] = {}  # by recorded id
         self._asked: set[int] = set()
 
-    def of(self, operations: Sequence[Operation], lens: Lens) -> list[str]:
+    def of(self, operations: Sequence[Operation], lens: Lens, cwd: str | None) -> list[str]:
+        """`cwd` is the folder of their trace."""
         if lens != self._lens or len(self._known) > _KEPT:
             self._job.cancel()
             self._lens, self._known = lens, {}
@@ -29,7 +30,7 @@ class Gists:
         if missing and not (self._job.running and self._asked.issuperset(map(id, missing))):
             self._asked = set(map(id, missing))
             self._job.start(((each, gist(each, lens)) for each in missing), self._take)
-        return [self._lookup(each) or "" for each in operations]
+        return [without_folder(self._lookup(each) or "", each.cwd or cwd) for each in operations]
 
     def _lookup(self, operation: Operation) -> str | None:
         """An id may stand for a newer version of the operation, or for one of another trace."""

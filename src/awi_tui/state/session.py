@@ -283,6 +283,12 @@ class Session:
         """The tree, or another of the open trace's screens over it."""
         self._start_from(*dict.fromkeys(["trace", page]))
 
+    def visit(self, index: int, version: LoadedTrace | None) -> None:
+        """Shows an operation in the tree. `index` counts in that version of the open trace."""
+        if self.view and version:
+            self.show_trace()
+            self.view.visit(index, version)
+
     def show_list(self) -> None:
         self._start_from("traces")
         if self.view:

@@ -197,11 +197,16 @@ class View:
         elif self.focus == "tree" and self.concern and self.concern.operations:
             self.leave_concern()
 
-    def find(self, text: str, origin: int | None = None) -> None:
+    def find(self, text: str, origin: int | None = None, arrived: Callable[[], None] = lambda: None) -> None:
         """With an `origin`, goes to the first match from there on."""
+
+        def arrive(place: int) -> None:
+            self.reveal(place)
+            arrived()
+
         start = self.tree.place or 0 if origin is None else origin
         scan = scan_tree(text, self.loaded, self.lens, self.tree.kept, start)
-        self.search.start(text, scan, start, None if origin is None else self.reveal)
+        self.search.start(text, scan, start, None if origin is None else arrive)
 
     def set_filter(self, wanted: Filter, anchor: int | None = None) -> None:
         """The cursor goes as near as it can to the place `anchor`, which a half-typed filter may have hidden."""

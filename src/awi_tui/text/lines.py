@@ -99,14 +99,18 @@ def clipped(spans: Sequence[Span], width: int) -> Sequence[Span]:
     return spans if width_of(spans) <= width else fitted(spans, width)
 
 
-def target_at(source: Line, column: int) -> int | None:
-    """The operation that a click in this column selects."""
+def span_at(source: Line, column: int) -> Span:
     column -= source.indent
     for span in source.spans:
-        if 0 <= column < cells(span.text) and span.target is not None:
-            return span.target
+        if 0 <= column < cells(span.text):
+            return span
         column -= cells(span.text)
-    return source.target
+    return Span("")
+
+
+def target_at(source: Line, column: int) -> int | None:
+    """The operation that a click in this column selects."""
+    return source.target if (target := span_at(source, column).target) is None else target
 
 
 def spread(left: Sequence[Span], right: Sequence[Span], width: int) -> list[Span]:

@@ -62,9 +62,10 @@ class CallsPane(Pane):
         places = [view.shown[at] for at in view.window.shown]
         rows = [view.comparison.rows[place] for place in places]
         gists: dict[int, str] = {}
-        for source, steps in zip(self._gists, ([row.a for row in rows], [row.b for row in rows]), strict=True):
+        sides = (view.comparison.a, [row.a for row in rows]), (view.comparison.b, [row.b for row in rows])
+        for source, (run, steps) in zip(self._gists, sides, strict=True):
             operations = [step.operation for step in steps if step]
-            gists.update(zip(map(id, operations), source.of(operations, lens), strict=True))
+            gists.update(zip(map(id, operations), source.of(operations, lens, run.trace.cwd), strict=True))
         cursor, layout = "cursor" if self.active() else "resting", _Rows(view, lens, gists, width)
         lines = [line(*layout.spans(place), role=cursor if place == view.place else "") for place in places]
         empty = "The runs' calls do not differ." if view.filtered else "Neither run has a call."

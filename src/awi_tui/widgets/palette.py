@@ -26,10 +26,16 @@ _COLORS = {  # name: (dark, light)
     "orange": ("#ffa974", "#ad4b08"),
     "red": ("#ff7d87", "#c4202f"),
     "violet": ("#bda4ff", "#7141cc"),
+    "sea": ("#3fa79d", "#55b8ae"),
+    "plum": ("#8f78d1", "#a98ee6"),
+    "sand": ("#d1a44a", "#e0b24f"),
+    "clay": ("#cc7a4d", "#e08f5e"),
 }
+_FILLS = {"start": "steel", "summary": "clay", "user": "sand", "tool": "sea", "reply": "plum", "other": "dust"}
 _ROLES = {  # role: (in colour, without)
     "heading": ("bold {blue}", "bold"),
     "bold": ("bold", "bold"),
+    "italic": ("italic", "italic"),
     "muted": ("{grey}", ""),
     "faint": ("{dust}", "dim"),
     "link": ("{blue}", "underline"),
@@ -61,6 +67,8 @@ _ROLES = {  # role: (in colour, without)
     "cursor": ("on {lit}", "reverse"),
     "resting": ("on {shade}", ""),  # the cursor of a pane that is not in focus
     "chosen": ("bold {paper} on {blue}", "bold reverse"),
+    **{f"fill-{kind}": (f"{{{color}}}", "") for kind, color in _FILLS.items()},
+    **{f"under-{kind}": (f"on {{{color}}}", "") for kind, color in _FILLS.items()},
 }
 
 

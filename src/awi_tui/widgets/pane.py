@@ -7,7 +7,20 @@ from textual import events
 from textual.message import Message
 
 from awi_tui.state.scrolling import Pager, Scrollable
-from awi_tui.text.lines import BLANK, Line, Span, clipped, fitted, joined, line, muted, target_at, width_of, wrapped
+from awi_tui.text.lines import (
+    BLANK,
+    Line,
+    Span,
+    clipped,
+    fitted,
+    joined,
+    line,
+    muted,
+    span_at,
+    target_at,
+    width_of,
+    wrapped,
+)
 from awi_tui.widgets.canvas import Canvas
 
 _WHEEL = 3  # rows
@@ -44,6 +57,9 @@ class Pane(Canvas):
     def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
         """`row` and `column` count within the body; `target` is that of the span or line under the pointer."""
 
+    def title_clicked(self, text: str) -> None:
+        """`text` is that of the span under the pointer."""
+
     def lines(self, width: int, height: int) -> list[Line]:
         inner, rows = max(width - 4, 1), self._rows(height)
         body = [*self.body(inner, rows), *[BLANK] * rows][:rows]
@@ -72,9 +88,11 @@ class Pane(Canvas):
 
     def on_click(self, event: events.Click) -> None:
         (width, height), scroller = self.size, self.scroller()
-        if not 0 < event.y <= min(self._rows(height), len(self.drawn) - 1):
+        if not 0 <= event.y <= min(self._rows(height), len(self.drawn) - 1):
             return
-        if event.x == width - 1 and scroller:
+        if event.y == 0:
+            self.title_clicked(span_at(self.drawn[0], event.x).text)
+        elif event.x == width - 1 and scroller:
             scroller.seek((event.y - 1) / max(self._rows(height) - 1, 1))
         else:
             self.clicked(
@@ -108,6 +126,11 @@ class PagerPane(Pane):
         if end - start >= 1:
             return []
         return joined([None if self.active() else muted("J K scroll"), muted(f"{int(100 * end)}%")])
+
+
+def cursor_row(spans: Sequence[Span], *, here: bool, active: bool = True) -> Line:
+    """A row of a list, after two cells for the cursor."""
+    return line(Span("▶ " if here else "  ", "accent"), *spans, role=("cursor" if active else "resting") * here)
 
 
 def centred(texts: Sequence[Line], width: int, height: int) -> list[Line]:

@@ -102,10 +102,8 @@ class Rows:
         pattern = view.search.pattern if found else None
         if operation.type == "model" and not (pattern and pattern.search(name)):
             name = "" if name == "model" else _RELEASE_DATE.sub("", name)
-        if cwd := operation.cwd or self.loaded.shape.trace.cwd:
-            gist = gist.removeprefix(f"{cwd}/")
         head = [
-            self._flag(place, end),
+            flag_of(view, place, end),
             Span("◆" if count_between(view.marks, place, end) else " ", "warning"),
             Span("▶ " if here else "  ", "accent"),
             Span(operation_alias(index).ljust(self._alias_width), "match" if found else "bold" if here else "faint"),
@@ -133,17 +131,6 @@ class Rows:
             spans.append(Span(took.rjust(_TIME), "faint" if time.unsplit else "muted"))
         return line(*spans, role="" if not here else "cursor" if view.focus == "tree" else "resting", target=index)
 
-    def _flag(self, place: int, end: int) -> Span:
-        """Filled for an operation of the selected finding, hollow for one of any other."""
-        view, concerns = self.view, self.view.concerns
-        if view.concern and count_between(view.named, place, end):
-            return Span("●", view.concern.role)
-        named = concerns.flagged[bisect_left(concerns.flagged, place) : bisect_left(concerns.flagged, end)]
-        if not named:
-            return Span(" ")
-        worst = min(map(concerns.worst.__getitem__, named), key=concerns.ranks.__getitem__)
-        return Span("○" if view.concern else "●", concerns.items[worst].role)
-
     def _signs(self, index: int, place: int, end: int) -> list[Span]:
         operation, outcomes = self.loaded.shape.operations[index], self.loaded.outcomes
         signs = [outcome_sign(self.loaded, index)]
@@ -159,6 +146,18 @@ class Rows:
 
     def _tokens(self, place: int) -> int:
         return round(self.loaded.tokens.between(place, self._ends[place]))
+
+
+def flag_of(view: View, place: int, end: int) -> Span:
+    """Filled for an operation of the selected finding, hollow for one of any other."""
+    concerns = view.concerns
+    if view.concern and count_between(view.named, place, end):
+        return Span("●", view.concern.role)
+    named = concerns.flagged[bisect_left(concerns.flagged, place) : bisect_left(concerns.flagged, end)]
+    if not named:
+        return Span(" ")
+    worst = min(map(concerns.worst.__getitem__, named), key=concerns.ranks.__getitem__)
+    return Span("○" if view.concern else "●", concerns.items[worst].role)
 
 
 def _bar(waterfall: Waterfall, operation: Operation, role: str) -> list[Span]:

@@ -53,7 +53,7 @@ class TreePane(Pane):
             return [line(muted("Nothing passes the filter. Esc clears it." if view.tree.hidden else "No operations."))]
         view.tree.window.resize(height - 1)
         rows = Rows(view, width)
-        return [rows.ruler(), *rows.lines(self._gists.of(rows.operations, view.lens))]
+        return [rows.ruler(), *rows.lines(self._gists.of(rows.operations, view.lens, view.loaded.shape.trace.cwd))]
 
     def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
         if (view := self.session.view) is None:
