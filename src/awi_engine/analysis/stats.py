@@ -1,30 +1,10 @@
 """Where a trace's time, tokens and money went. Names here are recorded text: show them through `safe_name`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from awi_engine.analysis.shape import TOP, Shape
 from awi_engine.analysis.totals import Meter, Totals
 from awi_engine.effects.git import GitOperation, git_operations
-
-UNKNOWN_MODEL = "(not recorded)"
-
-
-def _totals_by(meter: Meter, named: Iterable[tuple[str, int]]) -> dict[str, Totals]:
-    groups: dict[str, list[int]] = {}
-    for name, index in named:
-        groups.setdefault(name, []).append(index)
-    return {name: meter.totals(indices) for name, indices in groups.items()}
-
-
-def by_tool(meter: Meter) -> dict[str, Totals]:
-    operations = enumerate(meter.shape.operations)
-    return _totals_by(meter, ((each.identity, index) for index, each in operations if each.type == "tool"))
-
-
-def by_model(meter: Meter) -> dict[str, Totals]:
-    shape = meter.shape
-    spenders = sorted(shape.model_calls | shape.metered | shape.billed)
-    return _totals_by(meter, ((shape.operations[index].model or UNKNOWN_MODEL, index) for index in spenders))
 
 
 def agent_of(shape: Shape, index: int) -> int:

@@ -58,7 +58,7 @@ def combined(parts: Iterable[Totals]) -> Totals:
     return Totals(**{field: value for field, value in sums.items() if value is not None})
 
 
-def _is_partial(usage: Usage) -> bool:
+def is_partial(usage: Usage) -> bool:
     """Input alone is whole only where a total says that there was no output, as for an embedding."""
     if usage.input is None:
         return usage.at_least or usage.output is not None
@@ -131,8 +131,7 @@ class Meter:
         models = [index for index in chosen if index in shape.model_calls]
         usages = [usage for index in chosen if index in shape.metered and (usage := shape.operations[index].usage)]
         costs = [self.costs[index] for index in chosen if index in self.costs] if self.priced else []
-        estimates = [self._estimates.get(index) for index in chosen] if costs else []
-        unmetered = sum(map(_is_partial, usages)) + sum(map(self._lacks_usage, models))
+        unmetered = sum(map(is_partial, usages)) + sum(map(self.lacks_usage, models))
         if len(chosen) == len(shape.operations):
             unmetered = 0 if shape.trace.totalled else unmetered + self.may_be_short
         return Totals(
@@ -148,7 +147,7 @@ class Meter:
             cost=known_sum(costs),
             duration=known_sum([operation.duration for operation in operations]),
             unmetered=unmetered,
-            unpriced=costs.count(None) + sum(price.at_least for price in estimates if price),
+            unpriced=sum(self.is_unpriced(index) for index in chosen if index in self.costs) if costs else 0,
         )
 
     @cached_property
@@ -168,7 +167,11 @@ class Meter:
     def _of_lane(self, lane: list[int], inner: list[Totals]) -> Totals:
         return combined([self.totals(lane), *inner])
 
-    def _lacks_usage(self, index: int) -> bool:
+    def is_unpriced(self, index: int) -> bool:
+        """Of an operation in `costs`: whether its price, or part of it, is unknown."""
+        return index in self._estimates and ((price := self._estimates[index]) is None or price.at_least)
+
+    def lacks_usage(self, index: int) -> bool:
         shape = self.shape
         if index in shape.metered or shape.operations[index].failed:
             return False

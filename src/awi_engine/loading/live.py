@@ -10,7 +10,7 @@ from awi_engine.core.gc_control import gc_paused
 from awi_engine.core.model import Trace
 from awi_engine.loading.run import Options, Run
 from awi_engine.loading.survey import Group, Outcome, Survey, T, gather, inputs_of, regroup
-from awi_engine.sources.inputs import STDIN, Input, file_of
+from awi_engine.sources.inputs import STDIN, Input, RunFile, file_of
 
 
 class Live(Generic[T]):
@@ -31,7 +31,9 @@ class Live(Generic[T]):
             known = {file for _, outcome in self._runs.values() for file in outcome.files}
             present = inputs_of([path for path in self.paths if os.path.exists(file_of(path))], self._options)
             updates += [
-                self._open((Input(source.path, named=False),)) for source in present if source.path not in known
+                self._open((Input(source.path, named=False, runs=source.runs),))
+                for source in present
+                if source.path not in known
             ]
             if not any(updates):
                 return None
@@ -87,6 +89,8 @@ class Live(Generic[T]):
 
 
 def _followable(path: str) -> str:
+    if isinstance(path, RunFile):
+        return path
     if (file := file_of(path)) != path:
         return os.path.realpath(file) + path[len(file) :]
     if path != STDIN and not os.path.exists(path):

@@ -11,6 +11,7 @@ from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.errors import AwiError
 from awi_engine.core.model import Origin, Trace
 from awi_engine.core.profiles import DEFAULT, Profile
+from awi_engine.core.run_ids import run_id
 from awi_engine.formats import FORMATS, agent_of, reader_class, recognise
 from awi_engine.formats.assemble import assemble
 from awi_engine.formats.reader import Reader
@@ -80,6 +81,8 @@ class Run:
 
     def traces(self) -> list[Trace]:
         traces = assemble(chain.from_iterable(reader.traces() for reader in self._readers.values()), self._formats)
+        if self.inputs and all(source.runs for source in self.inputs):
+            traces = [trace for trace in traces if any(run_id(trace.id) in source.runs for source in self.inputs)]
         for trace in traces:
             trace.agent = trace.agent or agent_of(trace.files.values())
         holders: list[Cursor | Reader] = [*self.cursors.values(), *self._readers.values()]

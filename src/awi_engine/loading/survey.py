@@ -65,6 +65,21 @@ def survey(
     mapper: Mapper = map,
     progress: Callable[[int, int, Outcome[T]], None] | None = None,
 ) -> Survey[T]:
+    """As `survey_any`, for a job that needs a trace."""
+    result = survey_any(paths, job, options, mapper=mapper, progress=progress)
+    if not result.results:
+        raise AwiError(_nothing_found(result))
+    return result
+
+
+def survey_any(
+    paths: Iterable[str | os.PathLike[str] | Input],
+    job: Callable[[Trace], T],
+    options: Options,
+    *,
+    mapper: Mapper = map,
+    progress: Callable[[int, int, Outcome[T]], None] | None = None,
+) -> Survey[T]:
     """Each file is first taken as a run by itself. Files that turn out to share a trace are then read together.
 
     `progress` hears of each group as it is done; results for a trace id that it has heard of replace the earlier ones.
@@ -83,10 +98,7 @@ def survey(
 
     with gc_paused():
         alone, together = regroup(run_all([(source,) for source in inputs]))
-        result = gather(alone + run_all(together), options)
-    if not result.results:
-        raise AwiError(_nothing_found(result))
-    return result
+        return gather(alone + run_all(together), options)
 
 
 def inputs_of(paths: Iterable[str | os.PathLike[str] | Input], options: Options) -> list[Input]:

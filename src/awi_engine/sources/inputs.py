@@ -24,10 +24,22 @@ class Input(Struct, frozen=True):
     path: str  # absolute with links followed, or a label where `data` is set
     named: bool = True  # false for a file found in a folder
     data: bytes | None = None  # what a pipe held: it cannot be read twice
+    runs: frozenset[str] = frozenset()  # if any, the ids of the only runs in it that are wanted
 
     def size(self) -> int:
         """In bytes, as stored."""
         return os.path.getsize(file_of(self.path)) if self.data is None else len(self.data)
+
+
+class RunFile(str):
+    """The path that a run's id stands for. Other runs in that file are left out."""
+
+    run: str
+
+    def __new__(cls, path: str, run: str = "") -> "RunFile":
+        file = super().__new__(cls, path)
+        file.run = run
+        return file
 
 
 def shown(path: str) -> str:
@@ -63,7 +75,10 @@ def find_inputs(paths: Iterable[str | os.PathLike[str]], *, suffix: str = "") ->
     for path in [os.fspath(path) for path in paths]:
         try:
             for entry in _expand(path, suffix):
-                if entry.named or entry.path not in found:
+                earlier = found.get(entry.path)
+                if isinstance(path, RunFile) and (earlier is None or earlier.runs):
+                    entry = Input(entry.path, runs=frozenset([path.run, *(earlier.runs if earlier else ())]))
+                if entry.named or earlier is None or earlier.runs:
                     found[entry.path] = entry
         except OSError as error:
             raise unreadable(path, error) from None

@@ -79,7 +79,7 @@ def command(
 
 
 def _one(path: str, alias: str | None, flag: str, reading: Options) -> Trace:
-    found = options.surveyed([path], _itself, reading)
+    found = options.surveyed(options.with_runs([path]), _itself, reading)
     traces = {trace_alias(number): trace for number, trace in enumerate(found.results)}
     if found.failed:
         raise AwiError(f"{shown(path)}: a file in it could not be read, so the run may not be whole.")

@@ -86,7 +86,11 @@ def command(
     reading = Options(profile, input_format)
     reading.formats()
     analyzer = options.analyzer_from(config_file, profile)
-    paths = [*(paths or ()), *([options.latest_transcript()] if latest else ()), *([_demo()] if demo else ())]
+    paths = [
+        *options.with_runs(paths),
+        *([options.latest_transcript()] if latest else ()),
+        *([_demo()] if demo else ()),
+    ]
     if as_json and form not in (None, "json"):
         raise AwiError(f"--json and --format {form} ask for different things.")
     if private and show_content:

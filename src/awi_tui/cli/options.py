@@ -1,6 +1,7 @@
 """Arguments and flags that several commands share, and the work that follows from them."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
@@ -10,6 +11,7 @@ from awi_engine.core.errors import AwiError
 from awi_engine.core.gc_control import gc_paused
 from awi_engine.core.model import Trace
 from awi_engine.core.profiles import DEFAULT, Profile
+from awi_engine.core.run_ids import run_id_in
 from awi_engine.formats import FORMATS
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import Survey, T, survey
@@ -20,9 +22,10 @@ if TYPE_CHECKING:
     from awi_engine.trace_analysis import Analyzer
 
 Paths = Annotated[
-    list[str] | None, Argument(metavar="[PATH]...", help="Trace files, folders, or - for standard input.")
+    list[str] | None,
+    Argument(metavar="[PATH]...", help="Trace files, folders, ids from `ls`, or - for standard input."),
 ]
-Latest = Annotated[bool, Option("--latest", help="This project's newest Claude Code or Codex transcript.")]
+Latest = Annotated[bool, Option("--latest", help="This project's newest session, of any coding agent.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Output = Annotated[
     str | None,
@@ -66,10 +69,24 @@ def latest_transcript() -> str:
     return latest.path
 
 
+def with_runs(words: Iterable[str] | None) -> list[str]:
+    """Paths, with each run's id replaced by its files."""
+    paths = []
+    for word in words or ():
+        if os.path.lexists(word) or run_id_in(word) is None:
+            paths.append(word)
+            continue
+        from awi_engine.history.catalog import paths_of
+
+        with progress_line() as progress:
+            paths += paths_of(word, mapper=mapper_for(), progress=progress)
+    return paths
+
+
 def paths_from(paths: list[str] | None, latest: bool) -> list[str]:
     if not paths and not latest:
         raise AwiError("Name a trace file or folder, or - for standard input, or pass --latest.")
-    return [*(paths or ()), *([latest_transcript()] if latest else ())]
+    return [*with_runs(paths), *([latest_transcript()] if latest else ())]
 
 
 def config_from(path: str | None, profile: Profile = DEFAULT) -> Config:

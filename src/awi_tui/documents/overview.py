@@ -6,7 +6,8 @@ from heapq import nlargest
 from itertools import accumulate
 
 from awi_engine.analysis.shape import TOP
-from awi_engine.analysis.stats import UNKNOWN_MODEL, subagents
+from awi_engine.analysis.stats import subagents
+from awi_engine.analysis.tally import UNKNOWN_MODEL
 from awi_engine.analysis.totals import Meter, Totals, known_sum
 from awi_engine.analysis.waits import call_time
 from awi_engine.core.wording import compact, counted, dollars, duration

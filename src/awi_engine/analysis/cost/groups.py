@@ -9,7 +9,7 @@ from msgspec import Struct
 from awi_engine.analysis.cost.model import Costs
 from awi_engine.analysis.paths import RunFolder
 from awi_engine.analysis.shape import TOP, Shape
-from awi_engine.analysis.stats import UNKNOWN_MODEL
+from awi_engine.analysis.tally import UNKNOWN_MODEL
 from awi_engine.core.model import Operation, Usage
 from awi_engine.effects import shell_command
 from awi_engine.effects.observing import footprint_of

@@ -89,7 +89,9 @@ class Transcript(Conversation):
 
     def reply(self, origin: Origin, time: int | None, model: Any, response_id: Any) -> Operation:
         """`response_id` is the same wherever this response is copied to, and no other's."""
-        return self.respond(origin, time, text(model))
+        response = self.respond(origin, time, text(model))
+        response.call_id = text(response_id)
+        return response
 
     def blocks(self, record: Record, time: int | None, response: Operation, *path: Step) -> None:
         """A reply's content, in Anthropic's blocks or their like."""

@@ -124,6 +124,21 @@ class FleetValue(Result):
     worst_traces: list[str]
 
 
+class PlaceValue(Result):
+    trace_id: str
+    operation_id: str
+
+
+class RecurringErrorValue(Result):
+    """One call that fails with one error in three or more of a project's runs. `places` has its first in each."""
+
+    project: str
+    tool: str
+    sessions: int
+    calls: int
+    places: list[PlaceValue]
+
+
 class FileValue(Result):
     file_id: str
     file: str
@@ -137,6 +152,7 @@ class StatsValue(Result):
     complete: bool
     totals: TotalsValue
     fleet: FleetValue
+    recurring_errors: list[RecurringErrorValue]
     traces: list[TraceValue]
     files: list[FileValue]
     warnings: list[str]

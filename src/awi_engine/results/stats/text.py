@@ -3,16 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from awi_engine.core.times import MILLISECOND
-from awi_engine.core.wording import compact, counted, dollars, duration
+from awi_engine.core.wording import compact, counted, dollars
 from awi_engine.privacy.names import safe_name
 from awi_engine.results.layout import Page
-from awi_engine.results.stats.shapes import GitValue, RuleWaste, Spend, StatsValue, ToolWaste, TotalsValue, TraceValue
+from awi_engine.results.stats.cells import UNKNOWN, cost_text, count_text, time_text, tokens_text
+from awi_engine.results.stats.shapes import GitValue, RuleWaste, StatsValue, ToolWaste, TotalsValue, TraceValue
 from awi_engine.rules.ruleset import RuleSet
 
 Row = TypeVar("Row")
 Cells = dict[str, str | int | None]  # by the column's title; a title that starts with ">" is aligned right
-UNKNOWN = "unknown"
 _MOST_ROWS = 20
 
 
@@ -35,6 +34,7 @@ def stats_text(stats: StatsValue, rules: RuleSet, *, color: bool = False) -> str
         _test_runs(page, only)
     else:
         _across_runs(page, stats)
+        _recurring_errors(page, stats)
         _runs(page, stats)
     page.warnings(stats.warnings)
     return page.text()
@@ -57,32 +57,13 @@ def _table(page: Page, title: str, rows: Sequence[Row], cells: Callable[[Row], C
         page.add(page.paint(f"  and {len(rows) - len(shown):,} more in --json", "dim"))
 
 
-def _count(spend: Spend, *counts: int | None) -> str:
-    known = [count for count in counts if count is not None]
-    return f"{'≥' if spend.tokens_are_lower_bound else ''}{compact(sum(known))}" if known else UNKNOWN
-
-
-def _tokens(spend: Spend) -> str:
-    return _count(spend, spend.input_tokens, spend.output_tokens)
-
-
-def _cost(spend: Spend) -> str:
-    if spend.estimated_cost_usd is None:
-        return UNKNOWN if spend.input_tokens is None and spend.output_tokens is None else "unpriced"
-    return dollars(spend.estimated_cost_usd, at_least=spend.cost_is_lower_bound)
-
-
-def _time(milliseconds: float | None) -> str:
-    return UNKNOWN if milliseconds is None else duration(round(milliseconds * MILLISECOND))
-
-
 def _waste(row: RuleWaste | ToolWaste) -> Cells:
     return {
         ">Findings": row.findings,
         ">Runs": row.traces,
-        ">Tokens": _tokens(row),
-        ">Cost": _cost(row),
-        ">Time": _time(row.duration_ms),
+        ">Tokens": tokens_text(row),
+        ">Cost": cost_text(row),
+        ">Time": time_text(row.duration_ms),
     }
 
 
@@ -92,21 +73,21 @@ def _totals(page: Page, totals: TotalsValue, only: TraceValue | None) -> None:
     else:
         page.add(page.paint(counted(totals.traces, "trace"), "bold"))
     tokens = UNKNOWN
-    if _tokens(totals) != UNKNOWN:
-        tokens = f"{_count(totals, totals.input_tokens)} in, {_count(totals, totals.output_tokens)} out"
+    if tokens_text(totals) != UNKNOWN:
+        tokens = f"{count_text(totals, totals.input_tokens)} in, {count_text(totals, totals.output_tokens)} out"
     if totals.cache_share is not None:
         tokens += f"; {totals.cache_share:.0%} of the input came from the cache"
     peak, waste = totals.peak_context_tokens, totals.waste
     floor = " (a lower bound: some usage is unrecorded, a placeholder or unpriced)" * totals.cost_is_lower_bound
-    wasted = [f"{_tokens(waste)} tokens", _cost(waste)] if _tokens(waste) != UNKNOWN else []
+    wasted = [f"{tokens_text(waste)} tokens", cost_text(waste)] if tokens_text(waste) != UNKNOWN else []
     facts = {
-        "Time": only and _time(only.duration_ms) + (f", {only.ending}" if only.ending else ""),
+        "Time": only and time_text(only.duration_ms) + (f", {only.ending}" if only.ending else ""),
         "Operations": f"{totals.operations:,}, of which {counted(totals.model_calls, 'model call')}",
         "Tool calls": f"{totals.tool_calls:,}: {totals.failed_tool_calls:,} failed, "
         f"{totals.declined_tool_calls:,} declined",
         "Tokens": tokens,
         "Peak context": UNKNOWN if peak is None else f"{compact(peak)} tokens",
-        "Cost": _cost(totals) + floor,
+        "Cost": cost_text(totals) + floor,
         "Findings": f"{totals.findings:,}" + (f", wasting {', '.join(wasted)}" if wasted else ""),
     }
     page.add(*(f"  {page.paint(label.ljust(13), 'dim')}{text}" for label, text in facts.items() if text))
@@ -122,7 +103,7 @@ def _tools_and_models(page: Page, totals: TotalsValue) -> None:
             ">Calls": tool.tool_calls,
             ">Failed": tool.failed_tool_calls,
             ">Declined": tool.declined_tool_calls,
-            ">Time": _time(tool.duration_ms),
+            ">Time": time_text(tool.duration_ms),
         },
     )
     _table(
@@ -132,11 +113,26 @@ def _tools_and_models(page: Page, totals: TotalsValue) -> None:
         lambda model: {
             "Model": model.name,
             ">Calls": model.model_calls,
-            ">Input": _count(model, model.input_tokens),
-            ">Cache read": _count(model, model.cache_read_tokens),
-            ">Cache write": _count(model, model.cache_write_tokens),
-            ">Output": _count(model, model.output_tokens),
-            ">Cost": _cost(model),
+            ">Input": count_text(model, model.input_tokens),
+            ">Cache read": count_text(model, model.cache_read_tokens),
+            ">Cache write": count_text(model, model.cache_write_tokens),
+            ">Output": count_text(model, model.output_tokens),
+            ">Cost": cost_text(model),
+        },
+    )
+
+
+def _recurring_errors(page: Page, stats: StatsValue) -> None:
+    _table(
+        page,
+        "The same error in several runs",
+        stats.recurring_errors,
+        lambda error: {
+            "Project": error.project,
+            "Tool": error.tool,
+            ">Runs": error.sessions,
+            ">Calls": error.calls,
+            "Such as": f"{error.places[0].trace_id}:{error.places[0].operation_id}",
         },
     )
 
@@ -151,8 +147,8 @@ def _subagents(page: Page, trace: TraceValue) -> None:
             "Agent": agent.name,
             ">Calls": agent.tool_calls,
             ">Failed": agent.failed_tool_calls,
-            ">Tokens": _tokens(agent),
-            ">Cost": _cost(agent),
+            ">Tokens": tokens_text(agent),
+            ">Cost": cost_text(agent),
         },
     )
 
@@ -198,7 +194,7 @@ def _across_runs(page: Page, stats: StatsValue) -> None:
     if fleet.tool_error_rate is not None:
         page.add(f"  {fleet.tool_error_rate:.1%} of tool calls failed")
     if time := fleet.duration_ms:
-        page.add(f"  Time: p50 {_time(time.p50)}, p95 {_time(time.p95)} ({counted(time.runs, 'run')})")
+        page.add(f"  Time: p50 {time_text(time.p50)}, p95 {time_text(time.p95)} ({counted(time.runs, 'run')})")
     if cost := fleet.estimated_cost_usd:
         page.add(f"  Cost: p50 {dollars(cost.p50)}, p95 {dollars(cost.p95)} ({counted(cost.runs, 'run')})")
 
@@ -213,9 +209,9 @@ def _runs(page: Page, stats: StatsValue) -> None:
             "Trace": trace.trace_id,
             "Worst": trace.worst_severity,
             ">Findings": trace.findings,
-            ">Tokens wasted": _tokens(trace.waste).replace(UNKNOWN, ""),
-            ">Money wasted": _cost(trace.waste).replace(UNKNOWN, ""),
-            ">Run's cost": _cost(trace),
+            ">Tokens wasted": tokens_text(trace.waste).replace(UNKNOWN, ""),
+            ">Money wasted": cost_text(trace.waste).replace(UNKNOWN, ""),
+            ">Run's cost": cost_text(trace),
             "File": safe_name(trace.file),
         },
     )
@@ -226,9 +222,9 @@ def _runs(page: Page, stats: StatsValue) -> None:
         lambda trace: {
             "Trace": trace.trace_id,
             ">Calls": trace.tool_calls,
-            ">Time": _time(trace.duration_ms),
-            ">Tokens": _tokens(trace),
-            ">Cost": _cost(trace),
+            ">Time": time_text(trace.duration_ms),
+            ">Tokens": tokens_text(trace),
+            ">Cost": cost_text(trace),
             ">Findings": trace.findings,
             "File": safe_name(trace.file),
         },

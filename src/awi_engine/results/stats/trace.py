@@ -5,7 +5,10 @@ from collections.abc import Iterable
 from msgspec import Struct, field
 
 from awi_engine.analysis import stats
+from awi_engine.analysis.charges import Charge, charges_of
+from awi_engine.analysis.recurring import FailedCall, failed_calls
 from awi_engine.analysis.shape import TOP
+from awi_engine.analysis.tally import Tally
 from awi_engine.analysis.totals import Meter, Totals
 from awi_engine.core.model import Ending, Trace, operation_alias
 from awi_engine.privacy.names import safe_name
@@ -26,10 +29,10 @@ class TraceStats(Struct):
     name: str | None
     ending: Ending | None
     diagnosis: Diagnosis
-    totals: Totals
-    peak_context: int | None
-    tools: list[tuple[str, Totals]]
-    models: list[tuple[str, Totals]]
+    project: str | None
+    tally: Tally
+    charges: list[Charge]
+    failures: list[FailedCall]
     subagents: list[tuple[int, str, Totals]]
     git: list[GitValue]
     tests: list[TestRunValue]
@@ -48,7 +51,8 @@ class StatsJob(Struct, frozen=True):
 def trace_stats(analysis: TraceAnalysis) -> TraceStats:
     trace, shape, meter = analysis.trace, analysis.shape, analysis.meter
     operations = trace.operations
-    found = entries(analysis.priced_diagnosis.findings)
+    diagnosis, charges = analysis.priced_diagnosis, charges_of(meter)
+    found = entries(diagnosis.findings)
     wasteful = [entry for entry in found if entry.lead.wasted]
     files = list(dict.fromkeys([*(operation.origin.file for operation in operations[:1]), *trace.files]))
 
@@ -65,11 +69,11 @@ def trace_stats(analysis: TraceAnalysis) -> TraceStats:
         format=trace.files[files[0]],
         name=trace.name and safe_name(trace.name),
         ending=shape.ending,
-        diagnosis=analysis.priced_diagnosis,
-        totals=analysis.totals,
-        peak_context=stats.peak_context(shape),
-        tools=[(safe_name(name), totals) for name, totals in stats.by_tool(meter).items()],
-        models=[(safe_name(name), totals) for name, totals in stats.by_model(meter).items()],
+        diagnosis=diagnosis,
+        project=trace.cwd,
+        tally=Tally.of(charges, len(operations), stats.peak_context(shape), len(found), diagnosis.waste),
+        charges=charges,
+        failures=failed_calls(shape) if trace.cwd else [],
         subagents=[(index, safe_name(operations[index].name), each) for index, each in stats.subagents(meter).items()],
         git=[
             GitValue(

@@ -108,7 +108,7 @@ class Thread(Conversation):
         if "costUSD" in line:
             response.cost = dollars(line["costUSD"])
         if key is not None:
-            self.responses[key] = response
+            self.responses[key], response.call_id = response, key
         return response
 
     def _gave_up(self, record: Record, line: dict[str, Any], time: int | None) -> None:

@@ -1,0 +1,97 @@
+"""A run's totals, call by call: to be laid on days and models, and to count a copied call once."""
+
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+
+from msgspec import Struct
+
+from awi_engine.analysis.totals import Meter, Totals, is_partial
+from awi_engine.core.model import Operation
+from awi_engine.privacy.names import safe_name
+
+_UNIQUE_ID = 20  # characters; a shorter id may be a counter, which other runs have too
+
+
+class Charge(Struct, array_like=True, gc=False):
+    """What one operation, or several together, add to `Totals`. Its names are safe to show."""
+
+    time: int | None = None
+    model: str | None = None  # for a tool call, the model that asked for it
+    tool: str | None = None
+    receipt: str | None = None  # the same on every copy of a response, and on the tool calls that it made
+    tool_calls: int = 0
+    failed_tool_calls: int = 0
+    declined_tool_calls: int = 0
+    duration: int | None = None
+    model_calls: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    cost: float | None = None
+    unmetered: int = 0
+    unpriced: int = 0
+
+
+_SUMMED = Charge.__struct_fields__[4:]
+_summands = attrgetter(*_SUMMED)
+
+
+def receipt_of(response: Operation) -> str | None:
+    if response.type != "model" or response.call_id is None:
+        return None
+    given = response.usage.input if response.usage else None
+    if len(response.call_id) >= _UNIQUE_ID:
+        return f"{response.call_id} {given}"
+    return None if response.end is None else f"{response.call_id} {given} {response.end}"
+
+
+def charges_of(meter: Meter) -> list[Charge]:
+    """They add up to the meter's totals. Spend falls at the time when its call ended."""
+    shape, costs = meter.shape, meter.costs
+    operations, metered, model_calls, whole = shape.operations, shape.metered, shape.model_calls, shape.trace.totalled
+    charges = [Charge(unmetered=1)] if meter.may_be_short else []
+    responses: dict[str | None, Charge] = {}
+    for index in sorted(metered | model_calls | costs.keys()):
+        each = operations[index]
+        model = each.model and safe_name(each.model)
+        charge = responses[each.id] = Charge(each.end or each.start, model, None, receipt_of(each))
+        charge.duration = each.duration
+        if index in model_calls:
+            charge.model_calls = each.usage.calls if each.usage else 1
+        if index in metered and (usage := each.usage):
+            charge.input_tokens, charge.output_tokens = usage.input, usage.output
+            charge.cache_read_tokens, charge.cache_write_tokens = usage.cache_read, usage.cache_write
+            charge.unmetered = int(not whole and is_partial(usage))
+        elif index in model_calls:
+            charge.unmetered = int(not whole and meter.lacks_usage(index))
+        if index in costs:
+            charge.cost, charge.unpriced = costs[index], int(meter.is_unpriced(index))
+        charges.append(charge)
+    nobody = Charge()
+    for each in operations:
+        if each.type == "tool":
+            asker = responses.get(each.issued_by, nobody)
+            tool, outcome = safe_name(each.identity), (int(each.failed), int(each.declined), each.duration)
+            charges.append(Charge(each.start or each.end, asker.model, tool, asker.receipt, 1, *outcome))
+    return charges
+
+
+def added(charges: Sequence[Charge], time: int | None = None, model: str | None = None) -> Charge:
+    sums: list[float | None] = []
+    for column in zip(*map(_summands, charges), strict=True):
+        sums.append(None if column.count(None) == len(column) else sum(filter(None, column)))
+    return Charge(time, model, None, None, *sums)  # type: ignore[arg-type]
+
+
+def totals_of(charges: Sequence[Charge]) -> Totals:
+    """Without the count of operations."""
+    return Totals(**dict(zip(_SUMMED, _summands(added(charges)), strict=True)))
+
+
+def without_copies(runs: Iterable[Sequence[Charge]]) -> Iterable[list[Charge]]:
+    """Each run's charges, less those that an earlier run has."""
+    seen: set[str | None] = set()
+    for charges in runs:
+        yield [charge for charge in charges if charge.receipt not in seen]
+        seen.update(charge.receipt for charge in charges if charge.receipt)

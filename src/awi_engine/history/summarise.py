@@ -1,0 +1,53 @@
+"""A trace to its summary. This is the slow part of indexing, and runs in the workers."""
+
+from msgspec import Raw, msgpack
+
+from awi_engine.analysis.charges import Charge, added, charges_of
+from awi_engine.analysis.recurring import failed_calls
+from awi_engine.analysis.stats import peak_context
+from awi_engine.analysis.tally import Tally
+from awi_engine.core.config import Config
+from awi_engine.core.model import Trace
+from awi_engine.core.run_ids import run_id
+from awi_engine.history.summary import SLOT, RunSummary
+from awi_engine.privacy.names import safe_name
+from awi_engine.rules.findings import entries
+from awi_engine.trace_analysis import Analyzer
+
+_LAST_TIME = 2**63  # what the index can hold
+
+
+def summarise(trace: Trace, config: Config) -> RunSummary:
+    analysis = Analyzer(config=config)(trace)
+    shape, diagnosis = analysis.shape, analysis.priced_diagnosis
+    found = entries(diagnosis.findings)
+    start, end = (each if each and 0 < each < _LAST_TIME else None for each in shape.span or (None, None))
+    charges = charges_of(analysis.meter)
+    slots: dict[tuple[int | None, str | None], list[Charge]] = {}
+    for charge in charges:
+        time = charge.time = charge.time if charge.time and 0 < charge.time < _LAST_TIME else start
+        slots.setdefault((time and time - time % SLOT, charge.model), []).append(charge)
+    tally = Tally.of(charges, len(trace.operations), peak_context(shape), len(found), diagnosis.waste)
+    parents = {each.parent_id for each in trace.operations}
+    return RunSummary(
+        id=run_id(trace.id),
+        file=trace.main_file,
+        format=trace.files[trace.main_file],
+        agent=trace.agent,
+        name=trace.name and safe_name(trace.name),
+        project=trace.cwd,
+        start=start,
+        end=end,
+        ending=shape.ending.kind if shape.ending else None,
+        complete=trace.complete,
+        totals=tally.totals,
+        findings=len(found),
+        severity=found[0].lead.severity if found else None,
+        rule_ids=sorted({finding.rule_id for finding in diagnosis.findings}),
+        slots=[added(group, *key) for key, group in slots.items()],
+        receipts=[charge.receipt for charge in charges if charge.receipt and charge.tool is None],
+        packed_charges=Raw(msgpack.encode(charges)),
+        packed_failures=Raw(msgpack.encode(failed_calls(shape))),
+        packed_tally=Raw(msgpack.encode(tally)),
+        awaits_files=any(each.delegates and each.id not in parents for each in trace.operations),
+    )

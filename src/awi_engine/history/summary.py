@@ -1,0 +1,61 @@
+"""What the index keeps of one run: counts, times, names, rule ids and digests."""
+
+import time
+
+from msgspec import Raw, Struct, msgpack
+
+from awi_engine.analysis.charges import Charge
+from awi_engine.analysis.totals import Totals
+from awi_engine.core.times import MINUTE
+from awi_engine.sources.inputs import RunFile
+
+SLOT = 15 * MINUTE  # every time zone's days begin on one of these
+_QUIET_IN_A_TURN = 10 * MINUTE  # a tool can run this long and write nothing
+_QUIET_AFTER_A_TURN = MINUTE
+_CHARGES = msgpack.Decoder(list[Charge])
+
+
+class RunSummary(Struct, array_like=True):
+    """Names are safe to show. Paths, the project among them, are as they are."""
+
+    id: str
+    file: str  # the main one
+    format: str
+    agent: str | None  # a key of `formats.AGENTS`
+    name: str | None
+    project: str | None
+    start: int | None
+    end: int | None
+    ending: str | None
+    complete: bool
+    totals: Totals
+    findings: int
+    severity: str | None  # the worst
+    rule_ids: list[str]
+    slots: list[Charge]  # its charges, added up by quarter of an hour and model
+    receipts: list[str]
+    packed_charges: Raw  # these are decoded only when asked for
+    packed_failures: Raw
+    packed_tally: Raw
+    awaits_files: bool  # a subagent's record was not found, and may yet come
+    sources: tuple[str, ...] = ()  # the files to open; they bring the others
+    files: tuple[str, ...] = ()  # all of them
+    modified: int = 0  # when one of those last changed
+
+    @property
+    def paths(self) -> list[str]:
+        """To open this run, and no other that shares its files."""
+        return [RunFile(source, self.id) for source in self.sources]
+
+    @property
+    def time(self) -> int:
+        """By which runs are put in order."""
+        return self.start or self.modified
+
+    @property
+    def running(self) -> bool:
+        """A guess: no log says that its program is alive."""
+        return time.time_ns() - self.modified < (_QUIET_AFTER_A_TURN if self.ending else _QUIET_IN_A_TURN)
+
+    def charges(self) -> list[Charge]:
+        return _CHARGES.decode(self.packed_charges)

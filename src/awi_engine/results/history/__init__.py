@@ -1,0 +1,1 @@
+"""`ls`, `usage`, `grep` and `note`."""
