@@ -61,6 +61,7 @@ FORMATS = {
     "cursor": Format("agents.cursor:CursorReader", "role message", homes.CURSOR),
     "amp": Format("agents.amp:AmpReader", "v id messages", homes.AMP),
     "inspect-ai": Format("agents.inspect_ai:InspectReader", "eval | id epoch"),
+    "agents-sdk": Format("spans.agents_sdk:AgentsSdkReader", "object span_data | object workflow_name | data"),
     "jaeger": Format("spans.jaeger:JaegerReader", "spans | data"),
     "trail": Format("spans.trail:TrailReader", "spans"),
     "mlflow": Format("spans.mlflow:MlflowReader", "info data"),
@@ -76,8 +77,13 @@ FORMATS = {
     "swe-agent": Format("trajectories.swe_agent:SweAgentReader", "trajectory info history"),
     "mini-swe-agent": Format("trajectories.mini_swe_agent:MiniSweAgentReader", "trajectory_format messages"),
     "openhands": Format("trajectories.openhands:OpenHandsReader", "id source | history | trajectory"),
-    "anthropic-messages": Format("trajectories.message_list:AnthropicMessagesReader", _MESSAGES),
-    "openai-messages": Format("trajectories.message_list:OpenAiMessagesReader", _MESSAGES),
+    "bedrock-messages": Format("chats.reader:BedrockReader", _MESSAGES),
+    "ai-sdk-messages": Format("chats.reader:AiSdkReader", _MESSAGES),
+    "anthropic-messages": Format("chats.reader:AnthropicReader", _MESSAGES),
+    "openai-messages": Format("chats.reader:ChatReader", _MESSAGES),
+    "gemini-messages": Format("chats.gemini:GeminiContentsReader", "role parts | contents | history"),
+    "pydantic-ai": Format("chats.pydantic_ai:PydanticAiReader", "kind parts | messages"),
+    "langchain": Format("chats.langchain:LangChainReader", "type content | type data | lc kwargs | messages"),
 }
 
 AGENTS = {agent.id: agent for entry in FORMATS.values() for agent in entry.agents}

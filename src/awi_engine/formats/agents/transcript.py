@@ -7,25 +7,19 @@ from msgspec import Struct
 
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.jsontext import dump
-from awi_engine.core.model import UNSET, Cost, FinishReason, Operation, Origin, Usage
+from awi_engine.core.model import UNSET, Cost, Operation, Origin, Usage
 from awi_engine.core.times import MILLISECOND, from_epoch, parse_time
 from awi_engine.formats.clock import time_of
 from awi_engine.formats.content import decoded, flatten
 from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import count, dig, dollars, items, objects, text
+from awi_engine.formats.finish import finish_reason
 from awi_engine.formats.stated import unknown_record
 from awi_engine.sources.records import Record
 
 Warn = Callable[[DamageKind, Origin], None]
 Step = str | int
 
-_FINISH_REASONS: dict[str, FinishReason] = {
-    **dict.fromkeys(("stop", "end_turn", "stop_sequence"), "stop"),
-    **dict.fromkeys(("tool_calls", "tool-calls", "tool_use", "toolUse"), "tool_calls"),
-    **dict.fromkeys(("length", "max_tokens", "model_length"), "length"),
-    **dict.fromkeys(("content_filter", "content-filter", "refusal"), "content_filter"),
-    "error": "error",
-}
 _COUNTS = ("input", "output", "cache_read", "cache_write")
 _CALL_KEYS = {"input", "args", "arguments", "toolCallId", "functionCall"}
 
@@ -162,7 +156,7 @@ class Transcript(Conversation):
 
     def conclude(self, response: Operation, reason: Any = None) -> None:
         """A reply that asks for nothing ends the run, unless more follows."""
-        response.finish_reason = _FINISH_REASONS.get(text(reason) or "")
+        response.finish_reason = finish_reason(reason)
         if self.operations[-1] is response and response.finish_reason != "tool_calls":
             self.end("limit" if response.finish_reason == "length" else "completed", response)
 

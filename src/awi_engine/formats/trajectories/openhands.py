@@ -7,6 +7,7 @@ from awi_engine.core.damage import DamageKind
 from awi_engine.core.jsontext import embedded
 from awi_engine.core.model import UNSET, Operation, Origin, Trace, Usage
 from awi_engine.core.profiles import Profile
+from awi_engine.formats.chats.chat import openai_usage
 from awi_engine.formats.clock import time_of
 from awi_engine.formats.content import decoded
 from awi_engine.formats.conversation import Conversation
@@ -15,7 +16,6 @@ from awi_engine.formats.finish import finish_reason
 from awi_engine.formats.reader import Reader
 from awi_engine.formats.stated import Stated, reconciled
 from awi_engine.formats.toolset import tool_definitions
-from awi_engine.formats.trajectories.message_list import openai_usage
 from awi_engine.sources.records import Record
 
 _BOOKKEEPING = {"null", "change_agent_state", "recall", "condensation_request"}

@@ -1,0 +1,1 @@
+"""Conversations saved as lists of messages, as the chat APIs take them and as frameworks dump them."""
