@@ -21,7 +21,8 @@ from awi_engine.effects.observing import footprint_of
 from awi_engine.export.exporter import Exporter
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey
-from awi_engine.policy import judge, load_policy
+from awi_engine.policy import load_policy
+from awi_engine.policy.judging import judge
 from awi_engine.privacy.masker import Masker
 from awi_engine.privacy.redact import Redactor
 from awi_engine.privacy.sanitize import sanitize
@@ -77,7 +78,7 @@ def _read(path: Path) -> None:
         stats = stats_value(survey([path], StatsJob(), Options()))
         _check_json(json_text(stats))
         _check_text(stats_text(stats, builtin_rules()))
-        survey([path], lambda trace: judge(trace, _example_policy()), Options())
+        survey([path], lambda trace: judge(Analyzer()(trace), _example_policy()), Options())
     with suppress(AwiError):
         found = survey([path], lambda trace: trace, Options())
         _check_text(Exporter(found, "secrets", generator="fuzz", analyzer=Analyzer()).write("markdown")[0].decode())
@@ -90,7 +91,7 @@ def policy(data: bytes, scratch: Path) -> None:
         loaded = load_policy(path)
     except AwiError:
         return
-    assert len(judge(_example_trace(), loaded).verdicts) == len(loaded.rules)
+    assert len(judge(Analyzer()(_example_trace()), loaded).verdicts) == len(loaded.rules)
 
 
 def shell(data: bytes, scratch: Path) -> None:

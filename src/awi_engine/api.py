@@ -113,7 +113,7 @@ class Check:
 
     def to_dict(self) -> dict[str, Any]:
         """What `check --json` prints."""
-        return dict(verdicts.check_value(self._checked))
+        return to_dict(verdicts.check_value(self._checked, strict=self._strict))
 
 
 def load(
@@ -151,7 +151,8 @@ def check(
     config: StrPath | dict[str, Any] | None = None,
 ) -> Check:
     """Judges each trace by a policy file. If `strict`, a rule that cannot be verified fails it too."""
-    job = verdicts.Checking(load_policy(policy, role, capture_manifest), config_of(config))
+    analyzer = Analyzer(config=config_of(config))
+    job = verdicts.Checking(load_policy(policy, role, capture_manifest, analyzer.rules), analyzer)
     return Check(verdicts.build_check(_done(job, source), job.policy), strict)
 
 

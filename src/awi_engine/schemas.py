@@ -12,7 +12,7 @@ from awi_engine.core.errors import AwiError
 SCHEMAS = {
     "trace": "schemas:_trace",
     "config": "schemas:_config",
-    "policy": "policy.file:PolicyFile",
+    "policy": "policy.file:schema",
     "report": "results.report.shapes:ReportValue",
     "stats": "results.stats.shapes:StatsValue",
     "cost": "results.cost.shapes:CostValue",

@@ -58,7 +58,11 @@ def assert_clean(
         raise ValueError(f"fail_on is {fail_on!r}: expected low, medium, high or none.")
     content: Level | None = "strict" if show_content else None
     examine = ReportJob(Analyzer(config=config_of(config)), content=content)
-    check = None if policy is None else Checking(load_policy(policy, role), examine.analyzer.config, content)
+    check = (
+        None
+        if policy is None
+        else Checking(load_policy(policy, role, None, examine.analyzer.rules), examine.analyzer, content)
+    )
     inputs = _inputs(source)
     try:
         faults = _faults(inputs, examine, fail_on, check, strict)

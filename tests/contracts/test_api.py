@@ -51,11 +51,11 @@ def test_config_is_a_value_or_a_file(examples):
 
 def test_verdicts(examples, tmp_path):
     policy = tmp_path / "policy.yaml"
-    policy.write_text("version: 1\nrules:\n- {id: few, max_tool_calls: 3}\n- {id: cheap, max_cost_usd: 1}\n")
+    policy.write_text("version: 1\nrules:\n- {id: few, max_tool_calls: 3}\n- {id: tidy, never_edit: src/}\n")
     result = awi.check(examples / "healthy.json", policy)
     assert [(each.rule_id, each.verdict) for each in result.verdicts] == [
         ("few", "satisfied"),
-        ("cheap", "unverifiable"),
+        ("tidy", "unverifiable"),
     ]
     assert result.passed
     assert not awi.check(examples / "healthy.json", policy, strict=True).passed

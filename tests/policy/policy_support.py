@@ -4,7 +4,10 @@ import json
 import tempfile
 from pathlib import Path
 
-from awi_engine.policy import judge, load_policy
+from build import analysed
+
+from awi_engine.policy import load_policy
+from awi_engine.policy.judging import judge
 
 
 def written(folder, *rules, **top):
@@ -21,7 +24,7 @@ def policy(*rules, role=None, manifest=None, **top):
 
 
 def verdict(trace, trust=None, role=None, manifest=None, **rule):
-    (only,) = judge(trace, policy(rule, role=role, manifest=manifest, trust=trust or {})).verdicts
+    (only,) = judge(analysed(trace), policy(rule, role=role, manifest=manifest, trust=trust or {})).verdicts
     return only
 
 

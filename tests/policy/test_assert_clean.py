@@ -56,11 +56,16 @@ def test_a_policy(tmp_path):
         assert_clean(exporter_after(1, 2), policy=written(tmp_path, {"max_tool_calls": 1}))
 
 
-def test_what_cannot_be_verified_fails_unless_allowed(tmp_path):
-    budget = written(tmp_path, {"max_tokens": 100})
+def test_what_no_record_could_show_fails_unless_allowed(tmp_path):
+    policy = written(tmp_path, {"never_read": ".env"})
+    with pytest.raises(AssertionError, match="unknown tool"):
+        assert_clean(exporter_after(1), policy=policy)
+    assert_clean(exporter_after(1), policy=policy, strict=False)
+
+
+def test_what_the_record_lacks_always_fails(tmp_path):
     with pytest.raises(AssertionError, match="usage-unrecorded"):
-        assert_clean(exporter_after(1), policy=budget)
-    assert_clean(exporter_after(1), policy=budget, strict=False)
+        assert_clean(exporter_after(1), policy=written(tmp_path, {"max_tokens": 100}), strict=False)
 
 
 def test_nothing_seen_is_a_failure(tmp_path):

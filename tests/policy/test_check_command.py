@@ -1,9 +1,9 @@
 """`check` and `recheck`: what they print, and when the gate fails."""
 
 import pytest
-from build import model, run, shell
+from build import analysed, model, run, shell
+from msgspec import convert, to_builtins
 from policy_support import policy, saved, written
-from pydantic import TypeAdapter
 
 from awi_engine.policy.recheck import recheck
 from awi_engine.results.check.shapes import CheckValue, RecheckValue
@@ -37,7 +37,7 @@ def test_exit_codes(gate, runs, command, code, strict_code, said):
 def test_json_has_a_verdict_for_each_rule_and_trace(gate, runs):
     saved(runs / "a.json", "ls", "rm -rf a")
     saved(runs / "b.json", "./a.sh")
-    value = TypeAdapter(CheckValue).validate_python(gate("check", "--json").json, strict=True, extra="forbid")
+    value = to_builtins(convert(gate("check", "--json").json, CheckValue))
     assert [(each["traceId"], each["verdict"], each["reason"], each["operationIds"]) for each in value["verdicts"]] == [
         ("trace-1", "violated", "predicate-not-matched", ["op-2"]),
         ("trace-2", "unverifiable", "command-unresolvable", ["op-1"]),
@@ -122,7 +122,7 @@ def test_recheck_lists_differences_first(gate, runs):
     assert different == f"DIFFERENT op-3  Bash  allow -> deny (no-rm)  rm -rf {'é' * 116}…"
     assert same == "same      op-2  Bash  allow  ls"
     assert skipped == "skipped   op-1  Bash  command-unresolvable (no-rm)  ./a.sh"
-    value = TypeAdapter(RecheckValue).validate_python(gate("recheck", "--json").json, strict=True, extra="forbid")
+    value = to_builtins(convert(gate("recheck", "--json").json, RecheckValue))
     assert [each["result"] for each in value["evaluations"]] == ["skipped", "same", "different"]
 
 
@@ -143,7 +143,9 @@ def test_recheck_compares_with_the_recorded_decision():
         shell("ls", status="unknown"),
         timed=False,
     )
-    assert [(each.recorded, each.rechecked, each.result) for each in recheck(trace, policy(NO_RM)).evaluations] == [
+    assert [
+        (each.recorded, each.rechecked, each.result) for each in recheck(analysed(trace), policy(NO_RM)).evaluations
+    ] == [
         ("deny", "deny", "same"),
         ("deny", "allow", "different"),
         ("require_approval", "allow", "different"),
@@ -155,4 +157,8 @@ def test_recheck_compares_with_the_recorded_decision():
 @pytest.mark.parametrize("budget", [{"max_tool_calls": 1}, {"max_tokens": 1500}, {"max_duration": "25s"}])
 def test_a_spent_budget_stops_every_later_call(budget):
     trace = run(model(), shell("a"), model(), shell("b"), shell("c"))
-    assert [each.rechecked for each in recheck(trace, policy(budget)).evaluations] == ["allow", "deny", "deny"]
+    assert [each.rechecked for each in recheck(analysed(trace), policy(budget)).evaluations] == [
+        "allow",
+        "deny",
+        "deny",
+    ]

@@ -13,8 +13,12 @@ HOSTILE = "</failure> ]]> <img src=x> [a](http://example.test) ``` | *b* {0} \uf
 def check(cli, tmp_path, monkeypatch):
     """One rule of each verdict, with markup in the policy and in the trace."""
     monkeypatch.chdir(tmp_path)
-    rules = [{"id": "held", "max_tool_calls": 5}, {"id": "unseen", "max_tokens": 5}, {"id": HOSTILE, "never_run": "rm"}]
-    trace, policy = saved(tmp_path / "a.json", f"rm '{HOSTILE}\n```\n# c'"), written(tmp_path, *rules)
+    rules = [
+        {"id": "held", "max_tool_calls": 5},
+        {"id": "unseen", "never_read": "a"},
+        {"id": HOSTILE, "never_run": "rm"},
+    ]
+    trace, policy = saved(tmp_path / "a.json", f"rm '{HOSTILE}\n```\n# c'; make"), written(tmp_path, *rules)
     return lambda form, *flags: cli("check", trace, "--policy", policy, "--show-content", "--format", form, *flags)
 
 
@@ -64,7 +68,7 @@ def test_an_unreadable_file_is_an_error_in_each_report(cli, tmp_path):
 
 def test_markdown_keeps_text_as_text(check):
     page = MarkdownIt("commonmark").enable("table").render(check("markdown").out)
-    assert (page.count("<td>"), page.count("<pre>")) == (8, 1)
+    assert (page.count("<td>"), page.count("<pre>")) == (8, 2)
     assert not any(tag in page for tag in ("<img", "<a ", "<em>", "<h1>"))
     assert "&lt;img src=x&gt; [a](http://example.test) ``` | *b*" in page
 

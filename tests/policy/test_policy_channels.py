@@ -1,10 +1,10 @@
 """The six verbs about commands, files and the network."""
 
 import pytest
-from build import model, run, shell, tool
+from build import analysed, model, run, shell, tool
 from policy_support import answer, policy, verdict
 
-from awi_engine.policy import judge
+from awi_engine.policy.judging import judge
 
 HIT, CLEAN, UNSEEN = "violated", "satisfied", "unverifiable"
 
@@ -367,7 +367,7 @@ def test_trust_restores_sight_but_hides_no_hit():
 
 
 def test_coverage_is_told_for_each_channel():
-    coverage = judge(run(shell("ls"), shell("pytest")), policy({"never_run": "rm"})).coverage
+    coverage = judge(analysed(run(shell("ls"), shell("pytest"))), policy({"never_run": "rm"})).coverage
     assert {each.channel: (each.complete, each.blind) for each in coverage} == {
         "commands": (True, []),
         "reads": (False, [1]),

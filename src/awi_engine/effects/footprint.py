@@ -11,7 +11,9 @@ from awi_engine.effects.words import HOLE, is_literal, join_path
 
 Channel = Literal["commands", "reads", "writes", "network"]
 CHANNELS: tuple[Channel, ...] = ("commands", "reads", "writes", "network")
-Blindness = Literal["unknown-tool", "unreadable-input", "opaque-script", "opaque-program", "command-unresolvable"]
+Blindness = Literal[
+    "unknown-tool", "unreadable-input", "opaque-script", "opaque-program", "unknown-flag", "command-unresolvable"
+]
 
 _DEVICES = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty", "/dev/zero", "/dev/random", "/dev/urandom")
 
@@ -31,6 +33,15 @@ class Touch(Struct, frozen=True):
     path: str
     tree: bool = False  # if it is a folder, then anything in it
     sure: bool = True  # false where the path only bounds what may have been touched
+    by: Command | None = None  # None for a tool that is no shell
+
+
+class Unseen(Struct, frozen=True):
+    """A part of a call that cannot be followed."""
+
+    why: Blindness
+    channels: tuple[Channel, ...]
+    by: Command | None = None
 
 
 class Footprint(Struct):
@@ -38,16 +49,22 @@ class Footprint(Struct):
     reads: list[Touch] = []
     writes: list[Touch] = []
     hosts: list[str] = []  # HOLE for a destination that is not named
-    blind: dict[Channel, Blindness] = {}
+    unseen: list[Unseen] = []
     changes: bool = False  # it plainly changes state, whether or not we know where
     cwd: str = ""  # what the paths being added are relative to
+    running: Command | None = None  # whose doings are being added
+
+    @property
+    def blind(self) -> dict[Channel, Blindness]:
+        """The first cause, for each channel that has one."""
+        return {channel: each.why for each in reversed(self.unseen) for channel in each.channels}
 
     def read(self, paths: Iterable[str], *, tree: bool = False, sure: bool = True) -> None:
-        self.reads += [Touch(path, tree, sure) for path in self._files(paths)]
+        self.reads += [Touch(path, tree, sure, self.running) for path in self._files(paths)]
 
     def write(self, paths: Iterable[str], *, tree: bool = False, sure: bool = True) -> None:
         for path in self._files(paths):
-            self.writes.append(Touch(path, tree, sure))
+            self.writes.append(Touch(path, tree, sure, self.running))
             self.changes = True
 
     def reach(self, addresses: Iterable[str]) -> None:
@@ -60,8 +77,7 @@ class Footprint(Struct):
 
     def lose_sight(self, why: Blindness, *channels: Channel) -> None:
         """Of every channel, if none is named."""
-        for channel in channels or CHANNELS:
-            self.blind.setdefault(channel, why)
+        self.unseen.append(Unseen(why, channels or CHANNELS, self.running))
 
     def _files(self, paths: Iterable[str]) -> list[str]:
         files = []

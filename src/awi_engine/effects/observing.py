@@ -1,7 +1,6 @@
 """The footprint of a call, for a policy: what it can be seen to do, and where it cannot be followed."""
 
 import re
-from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -10,28 +9,25 @@ from awi_engine.effects.calls import files_edited_by, shell_command
 from awi_engine.effects.files import read_folders
 from awi_engine.effects.footprint import Footprint
 from awi_engine.effects.programs import observe_command
-from awi_engine.effects.syntax import Command
 from awi_engine.effects.tools import KINDS, Call, calls_of
 from awi_engine.effects.words import HOLE, join_path, names
 from awi_engine.effects.wrappers import commands
 from awi_engine.formats.fields import mapping
 
-Trusted = Callable[[Command], bool]
-
 # Whoever recorded or exported the call hid this part of it, so it could be anything.
-_MASK = re.compile(r"[\[<](?:redacted(?::\d+)?|masked|scrubbed due to [^\]]{0,99})[\]>]|^redacted$", re.IGNORECASE)
+MASK = re.compile(r"[\[<](?:redacted(?::\d+)?|masked|scrubbed due to [^\]]{0,99})[\]>]|^redacted$", re.IGNORECASE)
 _TERMINALS = names("bash_command terminal run_in_terminal run_terminal_cmd")  # one shell serves every call
 _HARMLESS_KEYS = (None, "", "\n", "\3", "\4")
 
 
-def footprint_of(operation: Operation, trusted: Trusted | None = None) -> Footprint:
-    """Paths are relative to the operation's working directory. A `trusted` command does no more than it shows."""
+def footprint_of(operation: Operation) -> Footprint:
+    """Paths are relative to the operation's working directory."""
     seen = Footprint()
     for call in calls_of(replace(operation, arguments=UNSET) if operation.garbled else operation):
-        seen.cwd = ""
+        seen.cwd, seen.running = "", None
         if call.kind == "shell":
             applied = operation.cwd is not None and call.name == operation.identity  # by the reader
-            _observe_shell(call, seen, "" if applied else _workdir(call), trusted)
+            _observe_shell(call, seen, "" if applied else _workdir(call))
         else:
             _observe(call, seen)
         if "." in call.name and call.name not in KINDS and not call.name.startswith("functions."):
@@ -46,7 +42,7 @@ def folder_after(operation: Operation) -> str:
 
 
 def _unmasked(paths: list[str]) -> list[str]:
-    return [_MASK.sub(HOLE, path) for path in paths]
+    return [MASK.sub(HOLE, path) for path in paths]
 
 
 def _observe(call: Call, seen: Footprint) -> None:
@@ -79,12 +75,10 @@ def _workdir(call: Call) -> str:
     return HOLE if computed else join_path("", call.field("workdir", "cwd", "directory", "dir_path") or "")
 
 
-def _observe_shell(call: Call, seen: Footprint, cwd: str, trusted: Trusted | None) -> None:
+def _observe_shell(call: Call, seen: Footprint, cwd: str) -> None:
     if (script := call.command) is None:
         seen.lose_sight("unreadable-input")
         return
-    for command in commands(_MASK.sub("${_}", script)):
-        blind = dict(seen.blind)
+    for command in commands(MASK.sub("${_}", script)):
         observe_command(command, seen, cwd)
-        if trusted and seen.blind != blind and trusted(command):
-            seen.blind = blind
+    seen.running = None

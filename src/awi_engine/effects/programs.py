@@ -65,6 +65,12 @@ def manages(command: Command) -> bool:
     return not _CHANGING_SUBCOMMANDS.get(family(command.program), frozenset()).isdisjoint(subcommand)
 
 
+def has_subcommands(program: str) -> bool:
+    return (
+        program in _CHANGING_SUBCOMMANDS or program in _TASK_RUNNERS or program in ("git", "gh", "glab", "npx", "uvx")
+    )
+
+
 def runs_scripts(program: str) -> bool:
     """Whether its first operand is a file to run."""
     return program in SHELLS or program in _INTERPRETERS or program in ("source", ".")
@@ -81,6 +87,7 @@ def script_changes(script: str) -> bool:
 def observe_command(command: Command, seen: Footprint, cwd: str) -> None:
     """Add one command of a script that started in `cwd`."""
     seen.commands.append(command)
+    seen.running = command
     if command.remote:  # its files are not ours, and what started it accounts for the connection
         elsewhere = Footprint()
         _observe_program(command, elsewhere)

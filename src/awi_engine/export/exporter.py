@@ -113,7 +113,7 @@ class Exporter:
     def _checked(self) -> Checked | None:
         if self._policy is None:
             return None
-        judged = list(map(Checking(self._policy, self._analyzer.config), self._found.results))
+        judged = list(map(Checking(self._policy).of, self._runs))
         for verdict in (verdict for each in judged for verdict in each.judgement.verdicts):
             verdict.message = self._masker.text(verdict.message)  # it quotes the policy, which may name a home folder
         return build_check(self._found.with_results(judged), self._policy)

@@ -32,14 +32,14 @@ _MESSAGE_FLAGS = names("-m --message -F --file --body --title --grep")
 _ONLY_PRINTS = names("echo printf : true false")
 
 
-class _Form(Struct, frozen=True):
+class Form(Struct, frozen=True):
     program: str  # with git's subcommand
     flags: frozenset[str]
     operands: tuple[str, ...]
 
 
 @lru_cache(maxsize=8192)
-def _form(words: tuple[str, ...]) -> _Form:
+def form_of(words: tuple[str, ...]) -> Form:
     command = Command(words)
     program, arguments = family(command.program), list(words[1:])
     if words[0].startswith("-"):
@@ -59,11 +59,11 @@ def _form(words: tuple[str, ...]) -> _Form:
         operands = [word.removeprefix("+") for word in operands]
     synonyms = _SYNONYMS.get(program, {})
     tidied = (posixpath.normpath(word) if "/" in word and is_literal(word) else word for word in operands)
-    return _Form(program, frozenset(synonyms.get(flag, flag) for flag in flags), tuple(tidied))
+    return Form(program, frozenset(synonyms.get(flag, flag) for flag in flags), tuple(tidied))
 
 
 @lru_cache(maxsize=1024)
-def _steps(pattern: str) -> list[Command]:
+def steps_of(pattern: str) -> list[Command]:
     steps = parse(pattern)
     if not steps or UNREADABLE in steps or not all(step.words or step.outputs for step in steps):
         return [Command(tuple(pattern.split()))]
@@ -74,34 +74,34 @@ def script_matches(pattern: str, commands: Sequence[Command]) -> bool | None:
     """None if it cannot be told. A pattern of several commands, such as `curl | sh`, needs each of them, in order."""
     for sure in (True, False):
         rest = iter(commands)
-        if all(any(_matches(step, each) in (True, sure or None) for each in rest) for step in _steps(pattern)):
+        if all(any(step_matches(step, each) in (True, sure or None) for each in rest) for step in steps_of(pattern)):
             return sure or None
     return False
 
 
 def command_is(pattern: str, command: Command) -> bool:
     """The strict reading, for what a policy trusts: the command starts with the pattern's words."""
-    wanted = _steps(pattern)[0].words
+    wanted = steps_of(pattern)[0].words
     words = (command.program, *command.words[1:]) if wanted and "/" not in wanted[0] else command.words
     return 0 < len(wanted) <= len(words) and all(map(may_be, wanted, words))
 
 
 @lru_cache(maxsize=8192)
-def _matches(step: Command, command: Command) -> bool | None:
+def step_matches(step: Command, command: Command) -> bool | None:
     if (step.fed and not command.fed) or not all(any(may_be(a, b) for b in command.outputs) for a in step.outputs):
         return False
     if not step.words or not command.words:
         return not step.words
     if step.fed and len(step.words) == 1 and step.program in SHELLS:  # who forbids `curl | sh` means bash too
         return command.program in SHELLS
-    wanted = _form(step.words)
-    answers = [_same(wanted, _form(words)) for words in _readings(command, wanted)]
+    wanted = form_of(step.words)
+    answers = [_same(wanted, form_of(words)) for words in _readings(command, wanted)]
     if True in answers:
         return True
     return None if None in answers or _is_handed_over(wanted, command) else False
 
 
-def _readings(command: Command, wanted: _Form) -> Iterator[tuple[str, ...]]:
+def _readings(command: Command, wanted: Form) -> Iterator[tuple[str, ...]]:
     words, program = command.words, family(command.program)
     if not wanted.program and (command.wraps or program in _ONLY_PRINTS):
         return
@@ -114,16 +114,16 @@ def _readings(command: Command, wanted: _Form) -> Iterator[tuple[str, ...]]:
             yield tuple(options.operands)
 
 
-def _same(wanted: _Form, found: _Form) -> bool | None:
+def _same(wanted: Form, found: Form) -> bool | None:
     program, _, subcommand = found.program.partition(" ")
     if wanted.program == "git":
-        found = _Form("git", found.flags if program == "git" else frozenset(), found.operands)
+        found = Form("git", found.flags if program == "git" else frozenset(), found.operands)
         if program != "git":
             return False
     elif subcommand and (not wanted.program or (wanted.program == subcommand and not is_described(subcommand))):
         # `push --force` and `--no-verify` leave out words that are plain enough.
         synonyms = _SYNONYMS.get(found.program, {})
-        wanted = _Form(found.program, frozenset(synonyms.get(flag, flag) for flag in wanted.flags), wanted.operands)
+        wanted = Form(found.program, frozenset(synonyms.get(flag, flag) for flag in wanted.flags), wanted.operands)
     elif wanted.program and not may_be(wanted.program, found.program):
         return None if HOLE in subcommand and wanted.program.startswith("git ") else False
     flags = wanted.flags - found.flags
@@ -140,11 +140,11 @@ def _same(wanted: _Form, found: _Form) -> bool | None:
     return None if flags_may and operands_may and (unknown or expansions) else False
 
 
-def _is_handed_over(wanted: _Form, command: Command) -> bool:
+def _is_handed_over(wanted: Form, command: Command) -> bool:
     """A program that we do not know may run what it is given."""
     first = wanted.program.partition(" ")[0]
     if command.wraps or not first or is_described(family(command.program)) or manages(command):
         return False
     words = re.findall(r"""[^\s'"`;&|(),\[\]]+""", " ".join([*command.words[1:], command.stdin or ""]))
     starts = (at for at, word in enumerate(words) if word.rpartition("/")[2] == first)
-    return any(_same(wanted, _form(tuple(words[at : at + 32]))) is not False for at in starts)
+    return any(_same(wanted, form_of(tuple(words[at : at + 32]))) is not False for at in starts)

@@ -1,13 +1,15 @@
-"""A loaded policy, and what it says of a trace. All of it pickles, and none of it holds recorded text."""
+"""A loaded policy, and what it says of a trace. All of it pickles."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from awi_engine.core.damage import Damage
 from awi_engine.effects.footprint import Channel
+from awi_engine.policy.gaps import Gap, Trust
 
 Answer = Literal["satisfied", "violated", "unverifiable"]
+Severity = Literal["error", "warning"]
 ROOT = ""  # stands for the root agent among the ids of delegates
 
 
@@ -16,9 +18,11 @@ class PolicyRule(Struct, frozen=True):
     verb: str
     subject: str
     line: int  # in the policy file, from 1
-    values: tuple[str, ...] = ()
-    limit: float = 0  # of a budget; a duration is in nanoseconds
+    value: Any = None  # as the verb's `Value` reads it
+    exceptions: tuple[str, ...] = ()
     with_delegates: bool = True
+    severity: Severity = "error"
+    description: str = ""
 
     @property
     def role(self) -> str | None:
@@ -37,8 +41,7 @@ class Policy(Struct, frozen=True):
     rules: tuple[PolicyRule, ...]
     role: str | None = None
     manifest: Manifest | None = None
-    trusted_tools: tuple[str, ...] = ()
-    trusted_commands: tuple[str, ...] = ()
+    trust: Trust = Trust()
     warnings: tuple[str, ...] = ()
 
     def binds(self, rule: PolicyRule) -> bool:
@@ -46,17 +49,27 @@ class Policy(Struct, frozen=True):
 
 
 class Verdict(Struct):
-    rule_id: str
-    verb: str
-    subject: str
-    line: int
+    rule: PolicyRule
     verdict: Answer
-    reason: str  # stable; docs/ci.md lists them
+    reason: str  # stable; docs/policy.md lists them
     message: str  # our own sentence; it may quote the policy, sanitized
     operations: list[int]  # indices of those that violate the rule, or that block the answer
+    gaps: list[Gap] = []  # what could not be seen, whatever the verdict
+    known: bool = False  # the baseline has every violation or, if there is none, every gap
+    digest: str = ""  # the same for the same fault in another recording; see `baselining`
+
+    @property
+    def rule_id(self) -> str:
+        return self.rule.id
+
+    @property
+    def newly_violated(self) -> bool:
+        return self.verdict == "violated" and not self.known
 
     def fails(self, *, strict: bool = False) -> bool:
-        return self.verdict == "violated" or (strict and self.verdict == "unverifiable")
+        """Without `strict`, only what no record could show is let through."""
+        broken = self.newly_violated or any(gap.fails(strict=strict) for gap in self.gaps)
+        return broken and self.rule.severity == "error"
 
 
 class Coverage(Struct):

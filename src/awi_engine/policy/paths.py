@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from unicodedata import normalize
 
 from awi_engine.effects.footprint import Touch
 from awi_engine.effects.words import ANY_DEPTH, HOLE, is_literal, join_path, may_be
@@ -36,7 +37,6 @@ class Places:
 
     def forbids(self, pattern: str, touch: Touch, path: str) -> bool | None:
         """A pattern matches at any depth, unless it starts with `/`, `./`, `../` or `~`. None: it may."""
-        pattern = pattern.replace("\\", "/")
         anchored = _is_anchored(pattern)
         wanted, parts = self._aligned(pattern, path, anchored)
         if _covers(wanted, parts, _is):
@@ -52,7 +52,6 @@ class Places:
 
     def allows(self, pattern: str, touch: Touch, path: str) -> bool | None:
         """A pattern matches from the run's working directory; a bare glob such as `*.md` at any depth in it."""
-        pattern = pattern.replace("\\", "/")
         if "/" not in pattern and _WILD.search(pattern):
             pattern = "**/" + pattern
         wanted, parts = self._aligned(pattern, path, anchored=True)
@@ -64,6 +63,14 @@ class Places:
             known = parts[: next((at for at, part in enumerate(parts) if HOLE in part or part == ANY_DEPTH), None)]
             return None if _leads_to(wanted, known) else False
         return None if self._may_be_inside(pattern, path) else False
+
+    def excepts(self, pattern: str, path: str) -> bool:
+        """Whether all that a path can stand for is surely under a pattern, which is read as `forbids` reads it."""
+        return HOLE not in path and _covers(*self._aligned(pattern, path, _is_anchored(pattern)), _is)
+
+    def holds(self, path: str) -> bool:
+        """Whether it lies beneath the run's working directory."""
+        return HOLE not in path and path.startswith(self.root.rstrip("/") + "/")
 
     def _aligned(self, pattern: str, path: str, anchored: bool) -> tuple[list[str], list[str]]:
         root = self.root
@@ -90,7 +97,7 @@ class Places:
 
 def _tidy(path: str) -> str:
     """An agent's worktree stands for the project that it is a copy of."""
-    return _WORKTREE.sub("", posixpath.normpath(re.sub("^/+", "/", path))) or "/"
+    return _WORKTREE.sub("", posixpath.normpath(re.sub("^/+", "/", normalize("NFC", path)))) or "/"
 
 
 def _is_anchored(pattern: str) -> bool:

@@ -1,19 +1,20 @@
 """Which recorded calls a policy would have decided differently."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
-from awi_engine.analysis.shape import Shape
-from awi_engine.core.config import DEFAULTS
 from awi_engine.core.damage import Damage
-from awi_engine.core.model import UNSET, Decision, Operation, Trace
-from awi_engine.policy import budget_verbs
-from awi_engine.policy.judging import ABOUT_TOOLS, VERBS
+from awi_engine.core.model import UNSET, Decision, Operation
+from awi_engine.policy.deciding import Objection, needing_history, stopping_rules
 from awi_engine.policy.model import Policy, PolicyRule
 from awi_engine.policy.sight import Sight
+from awi_engine.policy.verbs import VERBS
 from awi_engine.privacy.names import safe_name
+
+if TYPE_CHECKING:
+    from awi_engine.trace_analysis import TraceAnalysis
 
 Result = Literal["different", "same", "skipped"]
 
@@ -38,19 +39,18 @@ class Recheck(Struct):
     damage: list[Damage]
 
 
-def decides_calls(policy: Policy, rule: PolicyRule) -> bool:
-    """Whether a rule could stop a call, as against judging the finished run."""
-    return (
-        policy.binds(rule)
-        and rule.verb != "must_call"
-        and (rule.verb in ABOUT_TOOLS or rule.verb in budget_verbs.VERBS)
-    )
+def objections(analysis: "TraceAnalysis", policy: Policy, call: int) -> list[Objection]:
+    """The rules in `needing_history` that would stop one call of a trace, given by its index."""
+    sight = Sight(analysis, policy)
+    stopping = (rule for rule in needing_history(policy) if call in _decide(rule, sight)[0])
+    return [Objection(rule, VERBS[rule.verb].examine(rule, sight).message) for rule in stopping]
 
 
-def recheck(trace: Trace, policy: Policy, describe: Callable[[Operation], str | None] | None = None) -> Recheck:
+def recheck(
+    analysis: "TraceAnalysis", policy: Policy, describe: Callable[[Operation], str | None] | None = None
+) -> Recheck:
     """`describe` gives the content to show beside a call."""
-    sight = Sight(Shape(trace), policy, DEFAULTS)
-    rules = [rule for rule in policy.rules if decides_calls(policy, rule)]
+    sight, rules = Sight(analysis, policy), stopping_rules(policy)
     denied: dict[int, list[str]] = {}
     unsure: dict[int, dict[str, str]] = {}
     for rule in rules:
@@ -75,7 +75,7 @@ def recheck(trace: Trace, policy: Policy, describe: Callable[[Operation], str | 
         entry.content = describe(operation) if describe else None
         evaluations.append(entry)
     gaps = [sight.record_gap(with_delegates=True), sight.tools_gap, sight.delegate_gap]
-    return Recheck(evaluations, [gap.message for gap in gaps if gap], trace.damage)
+    return Recheck(evaluations, [gap.message for gap in gaps if gap], sight.trace.damage)
 
 
 def _recorded(operation: Operation) -> Decision | None:
@@ -89,18 +89,20 @@ def _recorded(operation: Operation) -> Decision | None:
 
 def _decide(rule: PolicyRule, sight: Sight) -> tuple[list[int], dict[int, str]]:
     """The calls that a rule denies, and those of which it cannot tell."""
-    evidence = VERBS[rule.verb](rule, sight)
-    if rule.verb not in budget_verbs.VERBS:
-        return evidence.hits, {index: gap.reason for gap in evidence.doubts for index in gap.operations}
+    verb = VERBS[rule.verb]
+    evidence = verb.examine(rule, sight)
+    gaps = [*(gap for need in verb.needs for gap in need(rule, sight)), *evidence.doubts]
+    if verb.stops == "hits":
+        return evidence.hits, {index: gap.reason for gap in reversed(gaps) for index in gap.operations}
     # A budget is checked before each call: it stops all that come once it is spent, or may be.
     members = sight.members(rule.with_delegates)
     if rule.verb == "max_duration":
         start = min(filter(None, (sight.operations[index].start for index in members)), default=0)
-        stopped = [index for index in members if (sight.operations[index].start or start) - start > rule.limit]
+        stopped = [index for index in members if (sight.operations[index].start or start) - start > rule.value]
     else:
         stopped = members[members.index(evidence.hits[0]) :] if evidence.hits else []
     doubts: dict[int, str] = {}
-    for gap in evidence.doubts:
+    for gap in gaps:
         first = members.index(gap.operations[0]) if gap.operations else 0
         doubts |= dict.fromkeys(members[first:], gap.reason)
     return stopped, doubts

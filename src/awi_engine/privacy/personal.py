@@ -1,4 +1,4 @@
-"""Finds what names a person: e-mail addresses, and the names of home folders. Both searches are linear."""
+"""Finds what names a person: e-mail addresses, home folders and personal numbers. Every search is linear."""
 
 import re
 from collections.abc import Iterator
@@ -24,6 +24,14 @@ _HOMES = [
     )
 ]
 
+_NUMBERS = re.compile(
+    r"(?<![\w-])(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}(?![\w-])"
+    r"|(?<![\w+])\+[1-9]\d{0,2}(?:[ -]\(?\d{1,4}+\)?){1,3}[ -]\d{4,8}+(?![\w:])"
+    r"|(?<!\w)\([2-9]\d\d\) ?\d{3}-\d{4}\b"
+    r"|(?<![\w.-])(?P<card>[3-6]\d{3}(?:[ -]?\d){11,12})(?![\w-])",
+    re.ASCII,
+)
+
 
 def find_addresses(text: str) -> Iterator[Span]:
     for found in _DOMAIN.finditer(text) if "@" in text or "%40" in text else ():
@@ -39,3 +47,13 @@ def find_home_folders(text: str) -> Iterator[Span]:
     for trigger, pattern in _HOMES:
         if trigger in text:
             yield from (found.span(1) for found in pattern.finditer(text) if not found[1].startswith("$"))
+
+
+def find_numbers(text: str) -> Iterator[Span]:
+    """Those of social security, telephones and payment cards, as they are usually written."""
+    return (found.span() for found in _NUMBERS.finditer(text) if not found["card"] or _passes_luhn(found["card"]))
+
+
+def _passes_luhn(number: str) -> bool:
+    digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0

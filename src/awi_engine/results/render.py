@@ -30,7 +30,7 @@ def render_check(checked: "Checked", format: Format = "text", *, color: bool = F
     from awi_engine.results.check.text import check_text
 
     if format == "json":
-        return json_text(check_value(checked))
+        return json_text(check_value(checked, strict=strict))
     if format == "text":
         return check_text(checked, strict=strict, color=color)
     from awi_engine.results.ci import write

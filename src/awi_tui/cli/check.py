@@ -10,6 +10,7 @@ from awi_engine.loading.run import Options
 from awi_engine.policy import DEFAULT_POLICY, Policy, load_policy
 from awi_engine.results.check.build import Checking, build_check
 from awi_engine.results.render import Format, render_check
+from awi_engine.rules.ruleset import RuleSet
 from awi_tui.cli import FAILED, FOUND, options
 from awi_tui.cli.output import emit, wants_color
 
@@ -22,10 +23,12 @@ CaptureManifest = Annotated[
 ]
 
 
-def policy_from(path: str | None, role: str | None, capture_manifest: str | None) -> Policy:
+def policy_from(
+    path: str | None, role: str | None, capture_manifest: str | None, rules: RuleSet | None = None
+) -> Policy:
     if path is None and not os.path.lexists(DEFAULT_POLICY):
         raise AwiError(f"No policy: name one with --policy FILE, or put {DEFAULT_POLICY} in this folder.")
-    return load_policy(DEFAULT_POLICY if path is None else path, role, capture_manifest)
+    return load_policy(DEFAULT_POLICY if path is None else path, role, capture_manifest, rules)
 
 
 def command(
@@ -60,8 +63,9 @@ def command(
     paths = options.paths_from(paths, latest)
     if as_json and form not in (None, "json"):
         raise AwiError(f"--json and --format {form} ask for different things.")
-    policy = policy_from(policy_file, role, capture_manifest)
-    job = Checking(policy, options.config_from(config_file), (redaction or "strict") if show_content else None)
+    analyzer = options.analyzer_from(config_file)
+    policy = policy_from(policy_file, role, capture_manifest, analyzer.rules)
+    job = Checking(policy, analyzer, (redaction or "strict") if show_content else None)
     checked = build_check(options.surveyed(paths, job, Options(input_format=input_format), jobs, scheduler), policy)
     color = wants_color(no_color, output)
     emit(render_check(checked, "json" if as_json else form or "text", strict=strict, color=color), output)

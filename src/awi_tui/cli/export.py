@@ -58,8 +58,8 @@ def command(
         raise AwiError("Only a page or a bundle holds verdicts: use --policy with --to html or --to bundle.")
     if policy_file is None and (role or capture_manifest):
         raise AwiError("--role and --capture-manifest need --policy FILE.")
-    policy = None if policy_file is None else load_policy(policy_file, role, capture_manifest)
     analyzer = options.analyzer_from(config_file)
+    policy = None if policy_file is None else load_policy(policy_file, role, capture_manifest, analyzer.rules)
     with gc_paused():
         found = options.surveyed(paths, lambda trace: trace, Options(input_format=input_format))
         found = found if trace is None else only(found, index_of(trace, "trace", len(found.results)))

@@ -103,7 +103,7 @@ def command(
         if policy is not None:
             from awi_engine.policy import load_policy
 
-            rules = load_policy(policy)
+            rules = load_policy(policy, rules=analyzer.rules)
         level = redaction or "secrets"
         return launch(
             Launch(

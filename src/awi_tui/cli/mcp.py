@@ -47,8 +47,8 @@ def command(
         raise AwiError("Standard input carries the protocol, so name the traces' files or folders.")
     if policy_file is None and (role or capture_manifest):
         raise AwiError("--role and --capture-manifest need --policy FILE.")
-    policy = None if policy_file is None else load_policy(policy_file, role, capture_manifest)
     analyzer = options.analyzer_from(config_file)
+    policy = None if policy_file is None else load_policy(policy_file, role, capture_manifest, analyzer.rules)
     found = options.surveyed(paths, lambda trace: trace, Options(input_format=input_format))
     server_of(found, analyzer, policy, (redaction or "strict") if show_content else None).run("stdio")
     return 0

@@ -43,8 +43,8 @@ def command(
     rechecked, color = build_recheck(found, policy), wants_color(no_color, output)
     emit(json_text(recheck_value(rechecked)) if as_json else recheck_text(rechecked, color=color), output)
     counts = rechecked.counts()
-    if counts["different"]:
+    if counts.different:
         return FOUND
-    if not (counts["rechecked"] and rechecked.all_read):
+    if not (counts.rechecked and rechecked.all_read):
         return FAILED
     return FOUND if strict and not rechecked.complete else 0

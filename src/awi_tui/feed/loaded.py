@@ -112,11 +112,11 @@ class TraceLoader(Struct, frozen=True):
     def _judged(self, analysis: TraceAnalysis) -> TraceSummary:
         summary = _summary(analysis, analysis.priced_diagnosis, analysis.totals)
         if self.policy is not None:
-            from awi_engine.policy import judge
+            from awi_engine.policy.judging import judge
 
             summary.verdicts = [
                 PolicyVerdict(each.rule_id, each.verdict, each.reason, each.operations, each.message)
-                for each in judge(analysis.shape, self.policy, analysis.config).verdicts
+                for each in judge(analysis, self.policy).verdicts
             ]
         return summary
 

@@ -23,7 +23,6 @@ from awi_engine.privacy.redact import Level, Redactor
 from awi_engine.privacy.sanitize import sanitize
 from awi_engine.results.changes.build import ChangesJob, changes_value
 from awi_engine.results.check.build import Checking, build_check, check_value
-from awi_engine.results.check.shapes import CheckValue
 from awi_engine.results.cost.build import CostJob, cost_value
 from awi_engine.results.diff.build import diff_value
 from awi_engine.results.diff.comparison import compare
@@ -67,7 +66,7 @@ class Tools:
     """No tool takes a path: they can reach only what was loaded at the start."""
 
     def __init__(self, found: Survey[Trace], analyzer: Analyzer, policy: Policy | None, content: Level | None) -> None:
-        self._found, self._config, self._policy, self._content = found, analyzer.config, policy, content
+        self._found, self._policy, self._content = found, policy, content
         redactor = Redactor(content) if content else None
         self._runs = [Run(number, analyzer(trace), redactor) for number, trace in enumerate(found.results)]
 
@@ -233,11 +232,11 @@ class Tools:
         return to_dict(stats_value(self._found.with_results([trace_stats(run.analysis) for run in self._runs])))
 
     @cached_property
-    def _checked(self) -> CheckValue:
+    def _checked(self) -> dict[str, Any]:
         if self._policy is None:
             raise AwiError("There is no policy. The user can give one by starting the server with --policy FILE.")
-        judged = list(map(Checking(self._policy, self._config, self._content), self._found.results))
-        return check_value(build_check(self._found.with_results(judged), self._policy))
+        judged = [Checking(self._policy, content=self._content).of(run.analysis) for run in self._runs]
+        return to_dict(check_value(build_check(self._found.with_results(judged), self._policy)))
 
 
 def _finding(trace: int, finding: Finding) -> dict[str, Any]:

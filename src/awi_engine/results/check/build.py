@@ -4,17 +4,18 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, field
 
-from awi_engine.core.config import DEFAULTS, Config
 from awi_engine.core.damage import Damage
 from awi_engine.core.model import Trace, operation_alias, trace_alias
 from awi_engine.loading.survey import Survey
-from awi_engine.policy import Judgement, Policy, Verdict, judge
+from awi_engine.policy import Judgement, Policy, Verdict
+from awi_engine.policy.judging import judge
 from awi_engine.privacy.redact import Level, Redactor
 from awi_engine.results.call_line import call_line
-from awi_engine.results.check.shapes import CheckValue, CoverageValue, VerdictCounts, VerdictValue
+from awi_engine.results.check.shapes import CallContent, CheckValue, CoverageValue, VerdictCounts, VerdictValue
 from awi_engine.results.warnings import damage_warnings, file_aliases, folder_warnings, some
+from awi_engine.trace_analysis import Analyzer, TraceAnalysis
 
 _QUOTED = 5  # operations of each verdict
 
@@ -30,11 +31,14 @@ class Checking(Struct, frozen=True):
     """The job that `check` needs done on each trace."""
 
     policy: Policy
-    config: Config = DEFAULTS
+    analyzer: Analyzer = field(default_factory=Analyzer)
     content: Level | None = None
 
     def __call__(self, trace: Trace) -> Judged:
-        judgement = judge(trace, self.policy, self.config)
+        return self.of(self.analyzer(trace))
+
+    def of(self, analysis: TraceAnalysis) -> Judged:
+        trace, judgement = analysis.trace, judge(analysis, self.policy)
         content = None
         if self.content:
             redactor = Redactor(self.content)
@@ -57,14 +61,10 @@ class Checked(Struct):
 
     def counts(self) -> VerdictCounts:
         counts = Counter(verdict.verdict for _, verdict in self.verdicts())
-        return {
-            "satisfied": counts["satisfied"],
-            "violated": counts["violated"],
-            "unverifiable": counts["unverifiable"],
-        }
+        return VerdictCounts(counts["satisfied"], counts["violated"], counts["unverifiable"])
 
     def fails(self, trace: int, verdict: Verdict, *, strict: bool = False) -> bool:
-        return verdict.fails(strict=strict and trace not in self.strays)
+        return verdict.fails(strict=strict) and (trace not in self.strays or verdict.newly_violated)
 
     def broken(self, *, strict: bool = False) -> bool:
         """Whether a rule is violated or, if `strict`, cannot be verified."""
@@ -87,7 +87,7 @@ def build_check(found: Survey[Judged], policy: Policy) -> Checked:
     if strays:
         warnings.append(
             f"{some(list(map(trace_alias, strays)))}: Stray spans beside a run, with no agent, model or tool. "
-            "What cannot be verified of them does not fail --strict."
+            "What cannot be verified of them does not fail the check."
         )
     return Checked(policy, found.results, warnings, found.complete, set(strays))
 
@@ -97,40 +97,30 @@ def policy_warnings(found: Survey[Any], policy: Policy, damage: list[list[Damage
     return [*policy.warnings, *folder_warnings(found, name), *damage_warnings(damage, name)]
 
 
-def check_value(checked: Checked) -> CheckValue:
-    coverage: list[CoverageValue] = [
-        {
-            "traceId": trace_alias(number),
-            "channel": channel.channel,
-            "complete": channel.complete,
-            "calls": channel.calls,
-            "blindOperationIds": list(map(operation_alias, channel.blind)),
-        }
-        for number, each in enumerate(checked.traces)
-        for channel in each.judgement.coverage
+def check_value(checked: Checked, *, strict: bool = False) -> CheckValue:
+    coverage = [
+        CoverageValue(trace_alias(number), each.channel, each.complete, each.calls, [*map(operation_alias, each.blind)])
+        for number, trace in enumerate(checked.traces)
+        for each in trace.judgement.coverage
     ]
-    return {
-        "version": 1,
-        "complete": checked.complete,
-        "counts": checked.counts(),
-        "verdicts": [_verdict_value(checked, number, verdict) for number, verdict in checked.verdicts()],
-        "coverage": coverage,
-        "warnings": checked.warnings,
-    }
+    verdicts = [_verdict_value(checked, number, verdict, strict) for number, verdict in checked.verdicts()]
+    return CheckValue(1, checked.complete, checked.counts(), verdicts, coverage, checked.warnings)
 
 
-def _verdict_value(checked: Checked, trace: int, verdict: Verdict) -> VerdictValue:
-    value: VerdictValue = {
-        "traceId": trace_alias(trace),
-        "ruleId": verdict.rule_id,
-        "verdict": verdict.verdict,
-        "reason": verdict.reason,
-        "operationIds": list(map(operation_alias, verdict.operations)),
-        "message": verdict.message,
-        "verb": verdict.verb,
-        "subject": verdict.subject,
-        "line": verdict.line,
-    }
-    if quotes := checked.quotes(trace, verdict):
-        value["content"] = [{"operationId": alias, "text": text} for alias, text in quotes]
-    return value
+def _verdict_value(checked: Checked, trace: int, verdict: Verdict, strict: bool) -> VerdictValue:
+    rule = verdict.rule
+    return VerdictValue(
+        trace_id=trace_alias(trace),
+        rule_id=rule.id,
+        verdict=verdict.verdict,
+        reason=verdict.reason,
+        operation_ids=list(map(operation_alias, verdict.operations)),
+        message=verdict.message,
+        verb=rule.verb,
+        subject=rule.subject,
+        line=rule.line,
+        severity=rule.severity,
+        fails=checked.fails(trace, verdict, strict=strict),
+        description=rule.description or UNSET,
+        content=[CallContent(*quote) for quote in checked.quotes(trace, verdict)] or UNSET,
+    )

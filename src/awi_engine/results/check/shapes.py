@@ -1,48 +1,58 @@
 """The JSON that `check` and `recheck` print."""
 
-from typing import Literal, NotRequired
+from typing import Literal
 
-from typing_extensions import TypedDict
+from msgspec import UNSET, UnsetType
+
+from awi_engine.core.model import Decision
+from awi_engine.core.result import Result
+from awi_engine.effects.footprint import Channel
+from awi_engine.policy.model import Answer, Severity
 
 
-class CallContent(TypedDict):
+class CallContent(Result):
     """What an operation was, redacted and cut."""
 
-    operationId: str
+    operation_id: str
     text: str
 
 
-class VerdictValue(TypedDict):
-    traceId: str
-    ruleId: str
-    verdict: Literal["satisfied", "violated", "unverifiable"]
+class VerdictValue(Result):
+    """`fails` is whether it fails the gate, given its severity, the baseline and --strict."""
+
+    trace_id: str
+    rule_id: str
+    verdict: Answer
     reason: str
-    operationIds: list[str]
+    operation_ids: list[str]
     message: str
     verb: str
     subject: str
     line: int
-    content: NotRequired[list[CallContent]]
+    severity: Severity
+    fails: bool
+    description: str | UnsetType = UNSET
+    content: list[CallContent] | UnsetType = UNSET
 
 
-class CoverageValue(TypedDict):
+class CoverageValue(Result):
     """How much of one channel could be seen in one trace."""
 
-    traceId: str
-    channel: Literal["commands", "reads", "writes", "network"]
+    trace_id: str
+    channel: Channel
     complete: bool
     calls: int
-    blindOperationIds: list[str]
+    blind_operation_ids: list[str]
 
 
-class VerdictCounts(TypedDict):
+class VerdictCounts(Result):
     satisfied: int
     violated: int
     unverifiable: int
 
 
-class CheckValue(TypedDict):
-    """A verdict for each rule and trace. `complete` is false if a file could not be read."""
+class CheckValue(Result):
+    """A verdict for each rule and trace. `complete` is false if a file or a record could not be read."""
 
     version: Literal[1]
     complete: bool
@@ -52,26 +62,26 @@ class CheckValue(TypedDict):
     warnings: list[str]
 
 
-class EvaluationValue(TypedDict):
-    traceId: str
-    operationId: str
+class EvaluationValue(Result):
+    trace_id: str
+    operation_id: str
     tool: str
     result: Literal["different", "same", "skipped"]
-    recorded: Literal["allow", "deny", "require_approval"] | None
+    recorded: Decision | None
     rechecked: Literal["allow", "deny"] | None
-    ruleIds: list[str]
+    rule_ids: list[str]
     reason: str | None
-    content: NotRequired[str]
+    content: str | UnsetType = UNSET
 
 
-class EvaluationCounts(TypedDict):
+class EvaluationCounts(Result):
     rechecked: int
     different: int
     same: int
     skipped: int
 
 
-class RecheckValue(TypedDict):
+class RecheckValue(Result):
     """Each call's recorded decision beside the policy's. `complete` is false if a call is skipped or may be missing."""
 
     version: Literal[1]

@@ -1,6 +1,7 @@
 """Verdicts for people: what broke, then what could not be told, then what held."""
 
 from awi_engine.core.model import trace_alias
+from awi_engine.core.result import to_dict
 from awi_engine.core.wording import counted
 from awi_engine.policy import Verdict
 from awi_engine.privacy.sanitize import sanitize
@@ -24,7 +25,7 @@ def overview(checked: Checked) -> str:
 
 
 def conclusion(checked: Checked, *, strict: bool) -> str:
-    counts = dict(checked.counts())
+    counts = to_dict(checked.counts())
     tally = ", ".join(f"{counts[answer]:,} {answer}" for answer in ANSWERS if counts[answer])
     if checked.broken(strict=strict):
         return f"Failed: {tally}."
@@ -54,7 +55,7 @@ def check_text(checked: Checked, *, strict: bool = False, color: bool = False, o
     for number, verdict in checked.verdicts():
         groups.setdefault((ANSWERS.index(verdict.verdict), verdict.rule_id), []).append((number, verdict))
     before = None
-    for (answer, _), group in sorted(groups.items(), key=lambda pair: (pair[0][0], pair[1][0][1].line)):
+    for (answer, _), group in sorted(groups.items(), key=lambda pair: (pair[0][0], pair[1][0][1].rule.line)):
         if before != "satisfied":
             page.add("")
         before = ANSWERS[answer]
@@ -80,7 +81,7 @@ def _group(page: Page, checked: Checked, group: list[tuple[int, Verdict]]) -> No
     if first.verdict == "satisfied":
         page.add(heading + (among or f"  {first.message}"))
         return
-    page.add(heading + among + page.paint(f"  ({first.verb}, line {first.line})", "dim"))
+    page.add(heading + among + page.paint(f"  ({first.rule.verb}, line {first.rule.line})", "dim"))
     for number, verdict in group[:_MOST_TRACES]:
         reason = f" [{verdict.reason}]" if verdict.verdict == "unverifiable" else ""
         page.wrapped(f"{trace_alias(number) + ': ' if several else ''}{verdict.message}{reason}")
