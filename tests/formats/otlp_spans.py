@@ -43,3 +43,15 @@ def chat(given=100, output=10):
 
 def tool(name="fetch"):
     return {KIND: "execute_tool", "gen_ai.tool.name": name}
+
+
+def scoped(library, *spans, resource=None):
+    group = {"scope": {"name": library}, "spans": list(spans)}
+    return {"resourceSpans": [{"resource": {"attributes": listed(resource or {})}, "scopeSpans": [group]}]}
+
+
+def logged(library, *events, resource=None, **fields):
+    """A request of log records, each given as its attributes."""
+    records = [{"traceId": TRACE, "attributes": listed(event)} | fields for event in events]
+    group = {"scope": {"name": library}, "logRecords": records}
+    return {"resourceLogs": [{"resource": {"attributes": listed(resource or {})}, "scopeLogs": [group]}]}

@@ -27,7 +27,7 @@ def delegating(**reference):
     return step("ask", results=[{"source_call_id": "ask", "subagent_trajectory_ref": [reference]}])
 
 
-def test_atif_leaves_out_copied_steps_and_its_own_totals(read):
+def test_atif_leaves_out_copied_steps_and_totals_below_its_own(read):
     trace = read(atif("a", step("old", is_copied_context=True), step("new"), final_metrics={"total_prompt_tokens": 9}))
     assert (tree(trace), tokens(trace)) == (["m", "new"], (100, 10))
 
@@ -159,3 +159,60 @@ def test_an_anthropic_result_fails_by_its_flag_alone(read):
     found = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "content": "Error handling.md"}]}
     trace = read([use, found])
     assert (tools(trace)[0].status, marks(trace)) == ("ok", [])
+
+
+@pytest.mark.parametrize(
+    ("agent", "result", "outcome"),
+    [
+        ("claude-code", {"content": "Exit code 2", "extra": {"tool_result_is_error": True}}, (True, 2, "Exit code 2")),
+        ("opencode", {"extra": {"error": "no file"}}, (True, None, UNSET)),
+        ("strands", {"content": "no", "extra": {"status": "error"}}, (True, None, "no")),
+        ("copilot-cli", {"content": "no", "extra": {"success": False}}, (True, None, "no")),
+        ("codex", {"content": "Chunk ID: a1\nProcess exited with code 2\nOutput:\nno"}, (True, 2, "no")),
+        ("mini-swe-agent", {"content": "<returncode>1</returncode>\nno"}, (True, 1, "no")),
+        ("pi", {"content": "Exit code: 2", "extra": {"is_error": False}}, (False, None, "Exit code: 2")),
+    ],
+)
+def test_atif_failures_as_each_converter_marks_them(read, agent, result, outcome):
+    [call] = tools(read(atif(agent, step("run", results=[result]))))
+    assert (call.failed, call.exit_code, resolve(call.result)) == outcome
+
+
+def test_atif_sidechains_are_subagents(read):
+    started = {"extra": {"tool_result_metadata": {"tool_use_result": {"agentId": "a1"}}}}
+    aside = step("look", extra={"is_sidechain": True, "agent_id": "a1"})
+    assert tree(read(atif("a", step("Agent", results=[started]), aside))) == [
+        "m",
+        "Agent",
+        " subagent",
+        "  m",
+        "  look",
+    ]
+
+
+def test_atif_steps_of_many_model_calls_or_of_none(read):
+    metrics = {"prompt_tokens": 700, "completion_tokens": 7, "extra": {"cache_write_tokens": 50}}
+    [many] = models(read(atif("a", step(llm_call_count=7, metrics=metrics), step("run", llm_call_count=0))))
+    assert (many.usage.calls, many.usage.cache_write) == (7, 50)
+
+
+def test_atif_totals_stand_in_for_steps_without_counts_and_a_difference_is_warned_of(read):
+    totals = {"total_prompt_tokens": 500, "total_completion_tokens": 20}
+    bare, short = (read(atif("a", each, final_metrics=totals)) for each in (step(metrics={}), step()))
+    assert (tokens(bare), damage(bare)) == ((500, 20), [])
+    assert (tokens(short), damage(short)) == ((500, 20), [(1, DamageKind.BELOW_STATED)])
+
+
+@pytest.mark.parametrize(
+    "seen",
+    [{"observation": "browse", "extras": {"error": True}}, {"observation": "mcp", "content": '{"isError": true}'}],
+)
+def test_openhands_browser_and_mcp_failures(read, seen):
+    act = {"id": 1, "source": "agent", "action": "act", "args": {}}
+    assert tools(read([act, {"id": 2, "source": "agent", "cause": 1} | seen]))[0].failed
+
+
+def test_openhands_totals_cover_replies_without_counts(read):
+    totals = {"accumulated_token_usage": {"prompt_tokens": 90, "completion_tokens": 9}}
+    said = {"id": 1, "source": "agent", "action": "message", "args": {"content": "Hi."}, "llm_metrics": totals}
+    assert tokens(read([said])) == (90, 9)

@@ -71,7 +71,18 @@ def test_a_finding_is_printed_before_the_end_and_without_secrets(listen):
 
 @posix
 def test_hearing_nothing_is_said(listen):
-    assert ended(listen()[0]) == (0, "", "No spans were received.\n")
+    assert ended(listen()[0]) == (1, "", "No spans were received.\n")
+
+
+@posix
+def test_a_refused_request_leaves_the_report_and_the_capture_incomplete(listen, cli, tmp_path):
+    process, endpoint = listen("--json", "--save", saved := tmp_path / "run.jsonl")
+    assert [post(endpoint, request(span(1)), form).status for form in ("text/plain", "application/json")] == [415, 200]
+    post(endpoint, request(span(2)), "text/plain")
+    code, out, _ = ended(process)
+    assert (code, json.loads(out.splitlines()[-1])["report"]["complete"]) == (1, False)
+    reopened = cli(saved, "--json")
+    assert (reopened.code, "refused a request" in reopened.out) == (1, True)
 
 
 def test_a_kill_loses_no_acknowledged_span(listen, cli, tmp_path):

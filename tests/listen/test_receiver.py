@@ -11,11 +11,13 @@ import pytest
 from google.rpc.status_pb2 import Status
 from opentelemetry.exporter.otlp.proto.http import Compression
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from otlp_requests import JSON, PROTOBUF, post, request, span
 
 from awi_engine.core.errors import AwiError
+from awi_engine.core.model import resolve
 from awi_tui.listen import protocol
 from awi_tui.listen.capture import Capture
 from awi_tui.listen.server import Receiver
@@ -84,7 +86,8 @@ def test_entries_that_are_no_spans_make_a_partial_success(receiver):
         (400, "gzip", {"body": ONE_TEXT, "encoding": "gzip"}),
         (400, "gzip", {"body": gzip.compress(ONE_TEXT)[:-12], "encoding": "gzip"}),
         (400, "deflate", {"body": zlib.compress(ONE_TEXT)[:-2], "encoding": "deflate"}),
-        (404, "OTEL_LOGS_EXPORTER=none", {"body": ONE, "path": "/v1/logs"}),
+        (400, "resourceLogs", {"body": ONE, "path": "/v1/logs"}),
+        (400, "entries is a span", {"body": {"resourceSpans": [7]}}),
         (404, "/v1/traces", {"body": b"", "content_type": PROTOBUF, "path": "/"}),
         (405, "POST", {"body": None, "method": "GET"}),
         (413, "limit", {"body": b" " * 20_001}),
@@ -137,10 +140,10 @@ def test_spans_that_cannot_be_saved_are_refused_for_a_retry(receiver, saved, mon
     file = receiver._capture._file
     with monkeypatch.context() as disk_full:
         writes = [file.write(ONE_TEXT[:10]), OSError(errno.ENOSPC, "No space left on device")]
-        disk_full.setattr(receiver._capture, "_file", Mock(write=Mock(side_effect=writes)))
+        disk_full.setattr(receiver._capture, "_file", Mock(write=Mock(side_effect=writes), fileno=file.fileno))
         assert post(receiver.endpoint, ONE).status == 503
-    assert receiver.inbox.take().traces == []
-    assert post(receiver.endpoint, ONE).status == 200
+    assert (receiver.inbox.take().traces, receiver.inbox.refused) == ([], 1)
+    assert (post(receiver.endpoint, ONE).status, receiver.inbox.losses()) == (200, [])
     assert json.loads(saved.read_text().splitlines()[1]) == ONE
     assert cli("stats", saved, "--json").json["totals"]["operations"] == 1
 
@@ -169,3 +172,40 @@ def test_a_busy_port_and_a_bad_place_to_save(receiver, cli, tmp_path):
     assert not (tmp_path / "new.jsonl").exists()
     assert "could not be written" in cli("listen", "--port", 0, "--save", tmp_path / "absent" / "new.jsonl").err
     assert "regular file" in cli("listen", "--port", 0, "--save", tmp_path).err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="deletes an open file")
+def test_a_deleted_capture_takes_nothing_more(receiver, saved):
+    saved.unlink()
+    assert (post(receiver.endpoint, ONE).status, receiver.inbox.refused) == (503, 1)
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body"),
+    [(JSON, b'{"resourceSpans":[' + b"{}," * 10**6 + b"{}]}"), (PROTOBUF, b"\n\0" * 10**6)],
+    ids=["json", "protobuf"],
+)
+def test_a_small_request_that_swells_into_many_values_is_refused(receiver, content_type, body):
+    assert post(receiver.endpoint, gzip.compress(body), content_type, "gzip").status == 413
+
+
+def test_metrics_and_a_browsers_visit_are_no_loss(receiver, saved):
+    assert post(receiver.endpoint, {"resourceMetrics": [{}]}, path="/v1/metrics").status == 200
+    assert post(receiver.endpoint, None, path="/", method="GET").status == 404
+    assert (receiver.inbox.losses(), saved.read_text()) == ([], "")
+
+
+def test_content_in_log_events_joins_its_span_and_other_logs_are_not_kept(receiver, saved, cli):
+    logs = LogsData()
+    records = logs.resource_logs.add().scope_logs.add().log_records
+    records.add().body.string_value = "somebody signed in"
+    choice = records.add(event_name="gen_ai.choice", trace_id=(1).to_bytes(16), span_id=(1).to_bytes(8))
+    choice.body.string_value = '{"message": {"content": "Hello."}, "finish_reason": "length"}'
+    chat = span(1) | {"attributes": [{"key": "gen_ai.request.model", "value": {"stringValue": "m"}}]}
+    assert post(receiver.endpoint, logs.SerializeToString(), PROTOBUF, path="/v1/logs").status == 200
+    assert post(receiver.endpoint, request(chat)).status == 200
+    [call] = receiver.inbox.take().traces[0].operations
+    assert (resolve(call.result), call.finish_reason) == ("Hello.", "length")
+    assert "signed in" not in saved.read_text()
+    assert "Hello." in cli(saved, "--json", "--show-content", "--redaction", "secrets").out
+    Capture(str(saved)).close()

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from awi_engine.core.errors import AwiError
-from awi_engine.results.report.build import ReportJob
+from awi_engine.results.report.build import Report, ReportJob
 from awi_engine.trace_analysis import Analyzer
-from awi_tui.cli import FOUND, options
+from awi_tui.cli import FAILED, FOUND, options
 from awi_tui.cli.output import color_allowed, complain, emit, on_terminal, wants_color
 from awi_tui.listen.headless import Commentary, stopped_by_signal
 from awi_tui.listen.inbox import Arrivals
@@ -19,16 +19,18 @@ if TYPE_CHECKING:
     from awi_tui.launch import Launch
     from awi_tui.listen.server import Receiver
 
+Save = Annotated[
+    str | None,
+    Option("--save", metavar="FILE", help="Append what arrives, UNREDACTED, as OTLP JSON Lines with mode 0600."),
+]
+
 
 def command(
     host: Annotated[
         str, Option("--host", metavar="ADDRESS", help="Any but a loopback address lets other machines send.")
     ] = "127.0.0.1",
     port: Annotated[int, Option("--port", min=0, max=65535, metavar="N", help="0 takes any free port.")] = 4318,
-    save: Annotated[
-        str | None,
-        Option("--save", metavar="FILE", help="Append what arrives, UNREDACTED, as OTLP JSON Lines with mode 0600."),
-    ] = None,
+    save: Save = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object a line.")] = False,
     form: Annotated[
         Literal["text", "json"] | None, Option("--format", case_sensitive=False, help="Print, even on a terminal.")
@@ -44,9 +46,9 @@ def command(
 ) -> int:
     """Receive a running agent's OpenTelemetry spans, and debug it live.
 
-    Takes OTLP/HTTP at /v1/traces, as protobuf or JSON, up to 64 MiB a request. On a terminal this opens the debugger.
+    Takes OTLP/HTTP, as protobuf or JSON, up to 64 MiB a request. On a terminal this opens the debugger.
     With --json or --format, or when piped, it prints findings as they arise; on Ctrl+C or SIGTERM it then prints the
-    report, and exits 2 on a finding at or above --fail-on.
+    report, and exits 2 on a finding at or above --fail-on, or 1 if nothing was received or a request was refused.
 
     \b
     Example:
@@ -74,22 +76,26 @@ def command(
             color=color_allowed(no_color),
         )
         code = _show(Receiver(host, port, save), request)
-        _point_to(save)
+        point_to(save)
         return code
     if policy is not None:
         raise AwiError("--policy is for the app. Without it, use --save FILE and then `awi-tui check FILE --policy`.")
 
     job = ReportJob(Analyzer(config=config), priced=cost, content=(redaction or "strict") if show_content else None)
     commentary = Commentary(job, as_json=as_json or form == "json")
-    _comment(Receiver(host, port, save), commentary)
-    if not (report := commentary.report()).diagnoses:
+    _comment(receiver := Receiver(host, port, save), commentary)
+    if not (report := commentary.report(receiver.inbox.losses())).diagnoses:
         complain("No spans were received.")
     emit(commentary.closing(report, color=wants_color(no_color, None)))
-    _point_to(save)
-    return FOUND if report.reaches(fail_on) else 0
+    point_to(save)
+    return exit_code(report, fail_on)
 
 
-def _point_to(saved: str | None) -> None:
+def exit_code(report: Report, fail_on: str) -> int:
+    return FOUND if report.reaches(fail_on) else 0 if report.complete else FAILED
+
+
+def point_to(saved: str | None) -> None:
     if saved is not None and os.path.isfile(saved) and os.path.getsize(saved):
         complain(f"The spans are saved, unredacted. To open them: awi-tui {saved}")
 

@@ -7,7 +7,7 @@ from typing import Any
 from awi_engine.core.errors import AwiError
 from awi_engine.core.jsontext import dump
 
-_OPENING = b'{"resourceSpans":'
+_OPENINGS = (b'{"resourceSpans":', b'{"resourceLogs":[')
 
 
 class Capture:
@@ -20,7 +20,8 @@ class Capture:
             self._file = open(path, "a+b", buffering=0, opener=_private)  # noqa: SIM115  # open until `close`
             size = self._file.seek(0, os.SEEK_END)
             self._file.seek(0)
-            if not _OPENING.startswith(self._file.read(len(_OPENING))):
+            head = self._file.read(len(_OPENINGS[0]))
+            if not any(opening.startswith(head) for opening in _OPENINGS):
                 self._file.close()
                 raise AwiError(f"{path}: already exists and is not OTLP JSON Lines, so --save will not append to it.")
             self._file.seek(max(size - 1, 0))
@@ -33,6 +34,8 @@ class Capture:
         """Once this returns, the line is with the operating system and outlives the process."""
         left = memoryview(b"\n" * self._torn + dump(request).encode() + b"\n")
         try:
+            if not os.fstat(self._file.fileno()).st_nlink:
+                raise AwiError(f"{self.path}: has been deleted, so nothing more can be saved.")
             while left:
                 left = left[self._file.write(left) :]
                 self._torn = bool(left)

@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from threading import Event
 from typing import Literal
 
+from msgspec.structs import replace
+
+from awi_engine.core.damage import Damage, nothing_lost
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import Trace, in_text_order, text_order
 from awi_engine.loading.survey import Survey
@@ -41,24 +44,32 @@ class Commentary:
     def opening(self, endpoint: str) -> str:
         return _line(Listening(version=1, type="listening", endpoint=endpoint)) if self._as_json else ""
 
-    def news(self, trace: Trace) -> str:
+    def examine(self, trace: Trace) -> _Run:
         if trace.id not in self._runs:
             self._runs[trace.id] = _Run(len(self._runs) + 1)
             insort(self._ranked, text_order(trace.id))
         run = self._runs[trace.id]
         analysis = self._job.analyzer(trace)
         run.trace, run.diagnosis = trace, analysis.priced_diagnosis if self._job.priced else analysis.diagnosis
+        return run
+
+    def news(self, trace: Trace) -> str:
+        run = self.examine(trace)
         new, withdrawn = run.bulletin.revise(trace, run.diagnosis.findings)
         return "".join((self._json_news if self._as_json else self._text_news)(run, new, withdrawn))
 
-    def report(self) -> Report:
+    def report(self, losses: list[Damage]) -> Report:
         """The one that a file of the same spans would give."""
         level, profile = self._job.content, self._job.analyzer.profile
         examined = [
-            TraceReport(run.diagnosis, trace_content(run.trace, Redactor(level), profile) if level else None)
+            TraceReport(
+                replace(run.diagnosis, damage=[*run.diagnosis.damage, *losses]),
+                trace_content(run.trace, Redactor(level), profile) if level else None,
+            )
             for run in map(self._runs.__getitem__, in_text_order(self._runs))
         ]
-        return build_report(Survey(examined, [RECEIVED]), profile)
+        lost = not all(nothing_lost(each.diagnosis.damage) for each in examined)
+        return build_report(Survey(examined, [RECEIVED], lost=lost), profile)
 
     def closing(self, report: Report, *, color: bool) -> str:
         if self._as_json:

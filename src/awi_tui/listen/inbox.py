@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Iterator
+from hashlib import sha256
 from threading import Event, Lock
 from typing import Any
 
 from msgspec import Struct
 
+from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.model import Origin, Trace
 from awi_engine.core.profiles import DEFAULT
 from awi_engine.formats.assemble import assemble
@@ -20,7 +22,7 @@ _REST_FOR_WORK = 2
 
 
 class Arrivals(Struct):
-    traces: list[Trace]  # those that are new or have grown, in the order in which they first came
+    traces: list[Trace]  # those that are new or have grown, in the order in which they came
     notes: list[str]  # new sentences on what was refused or skipped
 
 
@@ -32,7 +34,29 @@ class Inbox:
         self._last_heard = 0.0
         self._notes: dict[str, None] = {}
         self._notes_taken = 0
-        self._taken: dict[str, Trace] = {}
+        self._skipped: dict[Damage, None] = {}
+        self._refused: set[object] = set()  # a digest of each body, where it was read
+
+    @property
+    def refused(self) -> int:
+        return len(self._refused)
+
+    def lose(self, body: bytes | None = None) -> None:
+        """A request that may have held spans was not taken."""
+        with self._lock:
+            self._refused.add(object() if body is None else sha256(body).digest())
+
+    def forgive(self, body: bytes) -> None:
+        """A request was taken, so it is no loss if it was refused before."""
+        if self._refused:
+            with self._lock:
+                self._refused.discard(sha256(body).digest())
+
+    def losses(self) -> list[Damage]:
+        """What may be missing from any of the traces."""
+        with self._lock:
+            refused = [Damage(DamageKind.REFUSED_BATCH, Origin(RECEIVED))] * self.refused
+            return [*self._skipped, *self._reader.missing(), *refused]
 
     def add(self, request: dict[str, Any]) -> int:
         """Returns how many of its entries had to be skipped."""
@@ -41,8 +65,9 @@ class Inbox:
             self._reader.add(Record(request, Origin(RECEIVED, self._requests)))
             self._last_heard = time.monotonic()
             damage, self._reader.damage = self._reader.damage, []
+            self._skipped |= dict.fromkeys(damage)
             self._notes |= dict.fromkeys(f"In a request, {each.what}." for each in damage)
-        return sum(each.lossy for each in damage)
+        return sum(each.lost for each in damage)
 
     def note(self, sentence: str) -> None:
         with self._lock:
@@ -53,12 +78,9 @@ class Inbox:
         with self._lock:
             if (self._requests, len(self._notes)) == (self._requests_taken, self._notes_taken):
                 return None
-            pieces, notes = self._reader.traces(), list(self._notes)[self._notes_taken :]
+            pieces, notes = self._reader.grown(), list(self._notes)[self._notes_taken :]
             self._requests_taken, self._notes_taken = self._requests, len(self._notes)
-        # The reader hands back the very same object for a trace that has not grown.
-        changed = {piece.id: piece for piece in pieces if self._taken.get(piece.id) is not piece}
-        self._taken |= changed
-        return Arrivals([trace for piece in changed.values() for trace in assemble([piece], {RECEIVED: "otel"})], notes)
+        return Arrivals([trace for piece in pieces for trace in assemble([piece], {RECEIVED: "otel"})], notes)
 
     def watch(self, stop: Event) -> Iterator[Arrivals]:
         """After each yield it rests twice as long as that took, which leaves a burst most of the time; but it goes on

@@ -1,10 +1,11 @@
-"""Serves `/v1/traces` from a thread of its own."""
+"""Serves OTLP/HTTP from a thread of its own."""
 
 import asyncio
 import errno
 import logging
 import os
 import socket
+from contextlib import suppress
 from http import HTTPStatus
 from ipaddress import ip_address
 from threading import Thread
@@ -13,17 +14,19 @@ from typing import Any, Self
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.errors import AwiError
+from awi_engine.core.profiles import DEFAULT
+from awi_engine.formats.spans.otlp import REFUSED_KEY, OtlpReader, logs_of_calls
+from awi_engine.formats.spans.span import Span
 from awi_tui.listen import protocol
 from awi_tui.listen.capture import Capture
 from awi_tui.listen.inbox import Inbox
 from awi_tui.listen.protocol import RefusedError
 
-PATH = "/v1/traces"
+TRACES, LOGS, METRICS = "/v1/traces", "/v1/logs", "/v1/metrics"
 _GRACE = 2  # seconds for a request that is on its way when we stop
-_ONLY_TRACES = "Only traces are received. OTEL_{0}_EXPORTER=none stops the agent from sending {1}."
-_WRONG_PATHS = {f"/v1/{signal}": _ONLY_TRACES.format(signal.upper(), signal) for signal in ("metrics", "logs")}
-_WRONG_PATH = f"Traces go to {PATH}. OTEL_EXPORTER_OTLP_ENDPOINT adds that path; other settings need it written out."
+_WRONG_PATH = f"Traces go to {TRACES}. OTEL_EXPORTER_OTLP_ENDPOINT adds that path; other settings need it written out."
 _NOT_HTTP = "A sender did not speak plain HTTP/1.1. Use http://, and OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf."
 
 
@@ -54,6 +57,9 @@ class Receiver:
         self._thread.join()
         self._loop.close()
         if self._capture:
+            if refused := self.inbox.refused:  # so that the file is known to be incomplete too
+                with suppress(AwiError):
+                    self._capture.append({"resourceSpans": [], REFUSED_KEY: refused})
             self._capture.close()
 
     async def _serve(self) -> None:
@@ -68,34 +74,55 @@ class Receiver:
 
     async def _answer(self, request: web.BaseRequest) -> web.Response:
         form = protocol.JSON if request.content_type == protocol.JSON else protocol.PROTOBUF
+        sent = None
         try:
-            body = await _body(request)
+            sent = await _body(request)
             # Decoded here, one request at a time: senders then wait for their turn, and nothing piles up.
-            value = protocol.decode(body, request.content_type, request.headers.get("Content-Encoding", ""))
-            return web.Response(body=protocol.success(form, self._accept(value)), content_type=form)
+            rejected = self._accept(request, sent)
+            self.inbox.forgive(sent)
+            return web.Response(body=protocol.success(form, rejected), content_type=form)
         except RefusedError as refusal:
+            if request.method in ("POST", "PUT") and request.path != METRICS:
+                self.inbox.lose(sent)
             self.inbox.note(f"Refused a request ({refusal.status}). {refusal}")
             headers = {"Allow": "POST"} if refusal.status == HTTPStatus.METHOD_NOT_ALLOWED else None
             body = protocol.failure(form, str(refusal))
             return web.Response(status=refusal.status, body=body, content_type=form, headers=headers)
 
-    def _accept(self, value: dict[str, Any]) -> int:
-        if not (batches := value.get("resourceSpans") or value.get("resource_spans")):
+    def _accept(self, request: web.BaseRequest, body: bytes) -> int:
+        """Returns how many of its entries had to be skipped."""
+        if request.path == METRICS:  # sums, which the spans tell better
+            protocol.check_type(request.content_type)
             return 0
-        request = {"resourceSpans": batches}
+        logs = request.path == LOGS
+        batches = protocol.decode(body, request.content_type, request.headers.get("Content-Encoding", ""), logs=logs)
+        if not (batches := logs_of_calls(batches) if logs else batches):
+            return 0
+        value = {"resourceLogs" if logs else "resourceSpans": batches}
+        if not logs and _has_only_faults(value):
+            raise RefusedError(HTTPStatus.BAD_REQUEST, "None of the body's entries is a span.")
         try:
             if self._capture:
-                self._capture.append(request)
+                self._capture.append(value)
         except AwiError as error:  # the sender keeps the spans, and tries again
             raise RefusedError(HTTPStatus.SERVICE_UNAVAILABLE, str(error)) from None
-        return self.inbox.add(request)
+        return self.inbox.add(value)
+
+
+def _has_only_faults(request: dict[str, Any]) -> bool:
+    faulty = False
+    for found in OtlpReader(DEFAULT).spans(request):
+        if isinstance(found, Span):
+            return False
+        faulty = faulty or found is DamageKind.NOT_A_SPAN
+    return faulty
 
 
 async def _body(request: web.BaseRequest) -> bytes:
-    if request.path != PATH:
-        raise RefusedError(HTTPStatus.NOT_FOUND, _WRONG_PATHS.get(request.path, _WRONG_PATH))
+    if request.path not in (TRACES, LOGS, METRICS):
+        raise RefusedError(HTTPStatus.NOT_FOUND, _WRONG_PATH)
     if request.method != "POST":
-        raise RefusedError(HTTPStatus.METHOD_NOT_ALLOWED, f"{PATH} takes only POST.")
+        raise RefusedError(HTTPStatus.METHOD_NOT_ALLOWED, f"{request.path} takes only POST.")
     protocol.check_size(request.content_length or 0)
     if request.headers.get("Expect", "").lower() == "100-continue":
         await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
@@ -120,8 +147,10 @@ class _Complaints(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
         if isinstance(error, HttpProcessingError):
+            self._inbox.lose()
             self._inbox.note(_NOT_HTTP)
         elif record.levelno >= logging.ERROR:
+            self._inbox.lose()
             self._inbox.note(f"A request failed with {type(error).__name__}.")
 
 

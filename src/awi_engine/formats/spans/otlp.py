@@ -12,6 +12,7 @@ from awi_engine.formats.fields import items, mapping, objects, text
 from awi_engine.formats.spans.base import Found, SpanReader
 from awi_engine.formats.spans.span import Event, LogEvent, Span, checked, hex_id, status_of
 
+REFUSED_KEY = "awiRefusedRequests"  # on the last line of a capture that lacks some
 _TOP_KEYS = ("resourceSpans", "resource_spans", "batches")
 _INTEGER = re.compile(r"-?[0-9]{1,19}")
 _SNAKE = re.compile(r"_([a-z])")
@@ -42,6 +43,8 @@ class OtlpReader(SpanReader):
                 yield from _log_events(request)
                 yield from _request(_respelled(request), literal=False)
             else:
+                if REFUSED_KEY in request and not self.literal:
+                    yield DamageKind.REFUSED_BATCH
                 if request.get("status") == "PARTIAL" and not self.literal:  # Tempo's word for a trace past its limit
                     yield DamageKind.MORE_PAGES
                 yield from _request(request if self.literal else _respelled(request), self.literal)
@@ -164,6 +167,25 @@ def _log_events(request: dict[str, Any]) -> Iterator[LogEvent]:
                 yield LogEvent(
                     hex_id(raw.get("traceId"), 32), _span_id(raw.get("spanId")), _logged(raw), resource, scope
                 )
+
+
+def logs_of_calls(batches: list[Any]) -> list[dict[str, Any]]:
+    """The batches of a log request, less the records that we would not read."""
+    from awi_engine.formats.spans.dialects.older import EVENTS
+    from awi_engine.formats.spans.producers import producer_of
+
+    kept = []
+    for batch in objects(batches):
+        batch = _camel(batch) if "scope_logs" in batch else batch
+        resource, groups = attributes_of(mapping(batch.get("resource")).get("attributes")), []
+        for group in objects(batch.get("scopeLogs")):
+            producer = producer_of(resource, mapping(group.get("scope")))
+            wanted = producer.events if producer else EVENTS
+            if records := [raw for raw in objects(group.get("logRecords")) if _logged(raw).name in wanted]:
+                groups.append(group | {"logRecords": records})
+        if groups:
+            kept.append(batch | {"scopeLogs": groups})
+    return kept
 
 
 def _logged(raw: dict[str, Any]) -> Event:

@@ -8,23 +8,33 @@ from awi_engine.core.damage import DamageKind
 from awi_engine.core.errors import AwiError, LimitError
 from awi_engine.core.limits import MAX_DOCUMENT_BYTES
 
+SPAN_KEYS, LOG_KEYS = ("resourceSpans", "scopeSpans", "spans"), ("resourceLogs", "scopeLogs", "logRecords")
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _IDS = ("traceId", "spanId", "parentSpanId")
 
 
-def request_json(data: bytes) -> dict[str, Any]:
-    """An `ExportTraceServiceRequest` as OTLP JSON, with hex ids. Raises `AwiError` if it is not one."""
+def request_json(data: bytes, *, logs: bool = False) -> dict[str, Any]:
+    """An `ExportTraceServiceRequest`, or its like for logs, as OTLP JSON, with hex ids.
+
+    Raises `AwiError` if it is not one.
+    """
     from google.protobuf.json_format import Error, MessageToDict
     from google.protobuf.message import DecodeError
+    from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
     from opentelemetry.proto.trace.v1.trace_pb2 import TracesData  # the same on the wire, without gRPC
 
     try:
-        request: dict[str, Any] = MessageToDict(TracesData.FromString(data), use_integers_for_enums=True)
+        request: dict[str, Any] = MessageToDict(
+            (LogsData if logs else TracesData).FromString(data), use_integers_for_enums=True
+        )
     except (DecodeError, Error, UnicodeDecodeError):
-        raise AwiError("The data is not an OTLP trace request in protobuf, or is cut short.") from None
-    for batch in request.get("resourceSpans", ()):
-        for group in batch.get("scopeSpans", ()):
-            for span in group.get("spans", ()):
+        raise AwiError(
+            f"The data is not an OTLP {'log' if logs else 'trace'} request in protobuf, or is cut short."
+        ) from None
+    batches, groups, entries = LOG_KEYS if logs else SPAN_KEYS
+    for batch in request.get(batches, ()):
+        for group in batch.get(groups, ()):
+            for span in group.get(entries, ()):
                 for holder in (span, *span.get("links", ())):
                     holder.update({key: base64.b64decode(holder[key]).hex() for key in _IDS if key in holder})
     return request

@@ -1,0 +1,96 @@
+"""Each call and token of spans counts once, and what may be missing is told."""
+
+import json
+
+import pytest
+from otlp_spans import KIND, START, chat, logged, request, scoped, span, tool
+from reading import damage, load, models, tokens, tools, write
+
+from awi_engine.core.damage import DamageKind
+from awi_engine.core.messages import reply_of
+from awi_engine.core.model import resolve
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda *records: load(write(tmp_path / "run.jsonl", *records))
+
+
+def within(number, attributes):
+    return span(
+        number, attributes, startTimeUnixNano=str(START + 10**9 + number), endTimeUnixNano=str(START + 14 * 10**8)
+    )
+
+
+def test_two_instrumentations_side_by_side_record_one_call(read):
+    assert tokens(read(scoped("framework", span(1, chat())), scoped("client", within(2, chat())))) == (100, 10)
+
+
+@pytest.mark.parametrize(("library", "usage"), [("framework", chat()), ("client", chat(output=11))])
+def test_calls_at_once_are_no_twins(read, library, usage):
+    assert len(models(read(scoped("framework", span(1, chat())), scoped(library, within(2, usage))))) == 2
+
+
+def test_an_mcp_span_beneath_a_call_is_that_call_and_recursion_is_not(read):
+    assert (
+        len(tools(read(request(span(1, tool()), span(2, tool() | {"mcp.method.name": "tools/call"}, parent=1))))) == 1
+    )
+    assert len(tools(read(request(span(1, tool()), span(2, tool(), parent=1))))) == 2
+
+
+def test_a_span_that_looks_like_a_call_is_warned_of_unless_it_is_part_of_one(read):
+    odd = {"acme.tool_name": "rm", "acme.arguments": "{}"}
+    assert damage(read(request(span(1, odd)))) == [(1, DamageKind.UNKNOWN_SPAN)]
+    assert damage(read(request(span(1, {"acme.prompt_tokens": 5})))) == [(1, DamageKind.UNKNOWN_USAGE)]
+    assert damage(read(request(span(1, odd), span(2, tool(), parent=1), span(3, odd, parent=2)))) == []
+
+
+def test_a_log_event_whose_span_never_came_is_warned_of(read):
+    event = logged("openai", {"event.name": "gen_ai.choice"}, spanId="f" * 16)
+    assert damage(read(request(span(1)), event)) == [(2, DamageKind.EVENT_WITHOUT_SPAN)]
+
+
+@pytest.mark.parametrize(
+    ("more", "counts"),
+    [
+        ({"gen_ai.usage.reasoning.output_tokens": 4, "gen_ai.usage.total_tokens": 110}, (100, 10)),
+        ({"gen_ai.usage.reasoning.output_tokens": 4, "gen_ai.usage.total_tokens": 114}, (100, 14)),
+        ({"gen_ai.usage.reasoning.output_tokens": 40}, (100, 50)),
+        ({"gen_ai.request.model": "gemini-2.5-pro", "gen_ai.usage.total_tokens": 130}, (100, 30)),
+        ({"gen_ai.usage.cache_read.input_tokens": 30, "gen_ai.usage.total_tokens": 140}, (130, 10)),
+    ],
+)
+def test_what_a_producer_leaves_out_of_a_count_is_put_in(read, more, counts):
+    assert tokens(read(request(span(1, chat() | more)))) == counts
+
+
+def run(number, **fields):
+    return {"id": f"r{number}", "trace_id": "r1", "run_type": "LLM", "start_time": "2026-01-01T00:00:00Z"} | fields
+
+
+def test_langchains_cache_writes_by_lifetime(read):
+    details = {"cache_creation": 0, "ephemeral_5m_input_tokens": 20, "ephemeral_1h_input_tokens": 70}
+    [call] = models(read({"items": [run(1, prompt_tokens=100, prompt_token_details={"raw": details})]}))
+    assert (call.usage.input, call.usage.cache_write, call.usage.cache_write_1h) == (100, 90, 70)
+
+
+def test_pages_are_complete_only_with_their_last(read):
+    first = {"items": [run(1)], "next_cursor": "a"}
+    assert (read(first).complete, read(first, {"items": [run(2, parent_run_ids=["r1"])]}).complete) == (False, True)
+
+
+def test_runs_with_one_id_and_other_inputs_are_both_kept(read):
+    calls = [run(1, run_type="tool", name="sh", inputs={"command": command}) for command in ("ls", "rm")]
+    assert len(tools(read(*calls))) == 2
+
+
+def test_instructions_tools_thinking_and_the_finish_reason(read):
+    reply = {"role": "assistant", "parts": [{"type": "reasoning", "content": "Hm."}], "finish_reason": "MAX_TOKENS"}
+    content = {
+        "gen_ai.input.messages": json.dumps([{"role": "system", "content": "Be brief."}]),
+        "gen_ai.output.messages": json.dumps([reply]),
+        "gen_ai.tool.definitions": json.dumps([{"function": {"name": "f", "parameters": {}}}]),
+    }
+    [call] = models(read(request(span(1, {KIND: "chat"} | content))))
+    assert (resolve(call.instructions), call.finish_reason, reply_of(call).thinking) == ("Be brief.", "length", "Hm.")
+    assert resolve(call.tool_definitions) == [{"name": "f", "description": None, "parameters": {}}]
