@@ -8,16 +8,20 @@ from typing import Any
 from awi_engine.core.model import UNSET, Operation, resolve
 from awi_engine.effects.patches import BEGIN, patched_files
 from awi_engine.effects.syntax import Command
-from awi_engine.effects.tools import KINDS, Call, Kind, call_of, calls_of, may_run, named_for_writing
+from awi_engine.effects.tools import COMMON_WORDS, KINDS, Call, Kind, call_of, calls_of, may_run, named_for_writing
 from awi_engine.effects.words import names
 from awi_engine.effects.wrappers import SHELLS, commands
 from awi_engine.formats.fields import mapping, text
 
 _ABOUT_THE_CALL = names(
-    "description explanation justification thought security_risk timeout timeout_ms yield_time_ms max_output_tokens"
+    "description explanation justification thought security_risk timeout timeout_ms yield_time_ms max_output_tokens "
+    "initial_wait wait_for_previous task_progress requires_approval riskLevel riskLevelReason"
 )
 _DESCRIBING = {
     **{name: _ABOUT_THE_CALL for name, kind in KINDS.items() if kind not in ("inert", "web")},
+    **{name: _ABOUT_THE_CALL for name, (kind, _) in COMMON_WORDS.items() if kind == "shell"},
+    "replace": names("instruction wait_for_previous"),
+    "list_files": names("task_progress"),
     "bash_command": _ABOUT_THE_CALL | {"duration"},
     "Task": names("description"),
     "Agent": names("description"),

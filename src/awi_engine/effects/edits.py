@@ -54,17 +54,23 @@ def edits_of(operation: Operation) -> list[FileEdit]:
 
 def _tool_edits(call: Call) -> Iterator[FileEdit]:
     arguments = call.arguments if type(call.arguments) is dict else {}
-    listed = arguments.get("edits")
+    listed = arguments.get("edits") or arguments.get("operations")
     parts = [part for part in listed if type(part) is dict] if type(listed) is list else [arguments]
     paths = list(dict.fromkeys(call.paths))
     for path in paths:
         own = [part for part in parts if len(paths) == 1 or part.get("file_path") == path]
         hunks = [hunk for part in own for hunk in _replacements(part)]
         written = next((arguments[key] for key in _WRITTEN if type(arguments.get(key)) is str), None)
-        if "delete" in call.name:
+        if "delete" in call.name.lower():
             yield FileEdit(path, "delete", [])
+        elif call.name == "editor" and not arguments.get("old_text") and arguments.get("insert_line") is None:
+            yield FileEdit(path, "create", [Hunk("", hunk.after) for hunk in hunks])
+        elif call.name == "insert_content":
+            yield FileEdit(path, "update", [Hunk("", written)] if written else [])
         elif written is not None and not hunks and len(paths) == 1:
-            yield FileEdit(path, "create" if arguments.get("command") == "create" else "write", [Hunk("", written)])
+            yield FileEdit(
+                path, "create" if "create" in (call.name, arguments.get("command")) else "write", [Hunk("", written)]
+            )
         else:
             yield FileEdit(path, "update", hunks, any(part.get(key) is True for part in own for key in _EVERYWHERE))
 

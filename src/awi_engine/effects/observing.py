@@ -58,7 +58,11 @@ def _observe(call: Call, seen: Footprint) -> None:
         if not call.paths:
             seen.lose_sight("unreadable-input", "reads")
     elif call.kind == "search" and readable:
-        read_folders(seen, _unmasked(call.paths), [glob] if (glob := call.field("glob", "include")) else [])
+        read_folders(
+            seen,
+            _unmasked(call.paths),
+            [glob] if (glob := call.field("glob", "include", "include_pattern", "file_pattern")) else [],
+        )
     elif call.kind == "web":
         seen.reach(_unmasked([call.field("url") or HOLE]))
     elif call.kind == "stdin" and not readable:
@@ -72,7 +76,11 @@ def _observe(call: Call, seen: Footprint) -> None:
 
 def _workdir(call: Call) -> str:
     computed = mapping(call.arguments).get("workdir") is UNSET
-    return HOLE if computed else join_path("", call.field("workdir", "cwd", "directory", "dir_path") or "")
+    return (
+        HOLE
+        if computed
+        else join_path("", call.field("workdir", "cwd", "directory", "dir_path", "working_directory") or "")
+    )
 
 
 def _observe_shell(call: Call, seen: Footprint, cwd: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -10,7 +11,7 @@ from msgspec import Struct
 from awi_engine.core.model import UNSET, Operation, resolve
 from awi_engine.effects.scripts import script_calls
 from awi_engine.effects.words import names
-from awi_engine.formats.fields import mapping, objects, text
+from awi_engine.formats.fields import items, mapping, objects, text
 
 Kind = Literal[
     "shell",
@@ -31,28 +32,57 @@ Kind = Literal[
 
 _NAMES: dict[Kind, str] = {
     "shell": "Bash bash shell Shell sh exec_command shell_command local_shell container.exec execute_bash bash_command "
-    "run_shell_command run_terminal_cmd run_in_terminal run_command execute_command run_shell run_bash terminal",
+    "run_shell_command run_terminal_cmd run_in_terminal run_command execute_command run_shell run_bash terminal "
+    "run_commands",
     "script": "exec",
-    "code": "execute_ipython_cell run_ipython python_interpreter python_repl code_interpreter js_repl PowerShell",
+    "code": "execute_ipython_cell run_ipython python_interpreter python_repl code_interpreter js_repl PowerShell "
+    "powershell write_bash write_powershell",
     "stdin": "write_stdin",
-    "poll": "BashOutput TaskOutput AgentOutputTool bash_output wait wait_agent sleep command_status",
-    "read": "Read NotebookRead read read_file read_text_file view_file view_image open_file",
-    "search": "Grep grep grep_files grep_search search_file_content search_files",
+    "poll": "BashOutput TaskOutput AgentOutputTool bash_output wait wait_agent sleep command_status read_bash "
+    "read_powershell read_agent read_background_output read_command_output",
+    "read": "Read NotebookRead read read_file read_text_file view_file view_image open_file read_files "
+    "ReadFile zoom_image",
+    "search": "Grep grep grep_files grep_search search_file_content search_files search_codebase codebase_search "
+    "SemanticSearch read_many_files list_code_definition_names rg",
     "edit": "Edit Write MultiEdit NotebookEdit edit write multiedit edit_file write_file create_file delete_file "
-    "write_to_file replace_in_file replace_string_in_file insert_edit_into_file search_replace str_replace apply_diff",
+    "write_to_file replace_in_file replace_string_in_file insert_edit_into_file search_replace str_replace apply_diff "
+    "StrReplace EditNotebook notebook_edit insert_content search_and_replace undo_edit format_file",
     "editor": "str_replace_editor str_replace_based_edit_tool text_editor file_editor",
     "patch": "apply_patch applypatch ApplyPatch",
     "web": "WebFetch WebSearch webfetch websearch web_fetch web_search web.run web__run google_web_search fetch_url "
-    "visit_webpage visit_page",
+    "visit_webpage visit_page fetch_web_content read_web_page FetchUrl codesearch",
     "inert": "Task Agent TodoWrite TodoRead TaskCreate TaskUpdate TaskList TaskGet TaskStop KillShell KillBash Glob LS "
     "AskUserQuestion EnterPlanMode ExitPlanMode exit_plan_mode Skill ToolSearch SendMessage TeamCreate TeamDelete "
     "StructuredOutput update_plan create_goal update_goal get_goal spawn_agent send_input close_agent resume_agent "
     "list_agents followup_task request_user_input tool_search think finish final_answer task_tracker todowrite "
     "todoread todo_write write_todos update_todo_list manage_todo_list glob list_dir list_directory list_files "
-    "attempt_completion ask_followup_question mark_task_complete",
+    "attempt_completion ask_followup_question mark_task_complete complete_task submit_and_exit report_intent "
+    "update_topic activate_skill enter_plan_mode ask_user ask_user_question ask_question AskUser AskQuestion todo_read "
+    "update_todo task_complete plan_mode_respond act_mode_respond switch_mode SwitchMode CreatePlan ExitSpecMode "
+    "list_bash stop_bash list_powershell stop_powershell list_background_processes task_create task_update task_list "
+    "task_stop skill report_findings get_internal_docs fetch_copilot_cli_documentation ReadLints get_diagnostics",
+    "mcp": "use_mcp_tool access_mcp_resource read_mcp_resource CallMcpTool FetchMcpResource",
 }
 KINDS: dict[str, Kind] = {name: kind for kind, listed in _NAMES.items() for name in listed.split()}
 EDIT_TOOLS = frozenset(name for name, kind in KINDS.items() if kind in ("edit", "patch"))
+
+# Coding agents' tools whose names any application may use too, each with the argument that tells it.
+COMMON_WORDS: dict[str, tuple[Kind, str]] = {
+    **dict.fromkeys(("Execute", "monitor"), ("shell", "command")),
+    **dict.fromkeys(("replace", "Create"), ("edit", "file_path")),
+    "skills": ("inert", "skill"),
+    "create": ("edit", "file_text"),
+    "editor": ("edit", "new_text"),
+    "Delete": ("edit", "path"),
+    "view": ("read", "path"),
+    "python": ("code", "code"),
+    "find": ("inert", "pattern"),
+    "ls": ("inert", "path"),
+    "list": ("inert", "path"),
+    "question": ("inert", "questions"),
+    "submit": ("inert", "answer"),
+    "invalid": ("inert", "error"),  # OpenCode's stand-in for a call that it refused
+}
 
 # SWE-agent's own commands, which are typed like a shell's but are not programs.
 _TYPED_TOOLS: dict[str, Kind] = {
@@ -64,6 +94,8 @@ _TYPED_TOOLS: dict[str, Kind] = {
 }
 COMMAND_KEYS = ("command", "cmd", "keystrokes")
 _PATH_KEYS = ("file_path", "path", "notebook_path", "filePath", "target_file", "absolute_path", "filename", "file")
+_PATH_LISTS = ("paths", "files", "file_paths")
+_URL = re.compile(r"""https?://[^\s"'<>)]+""")
 _WRITING_VERBS = names(
     "write edit update create delete remove insert append replace modify patch rename move save set put add upsert "
     "upload commit push merge cancel book send submit apply install deploy drop exchange"
@@ -86,10 +118,11 @@ class Call(Struct, frozen=True):
     @property
     def paths(self) -> list[str]:
         fields = mapping(self.arguments)
-        if path := self.field(*_PATH_KEYS, "dir_path"):
+        if path := self.field(*_PATH_KEYS, "dir_path", "target_notebook", *_PATH_LISTS):
             return [path]
-        if type(listed := fields.get("paths")) is list:
-            return [path for path in listed if text(path)]
+        if listed := next((fields[key] for key in _PATH_LISTS if type(fields.get(key)) is list), None):
+            named = (text(each) or Call(self.kind, self.name, each).field(*_PATH_KEYS) for each in listed)
+            return list(filter(None, named))
         return [path for edit in objects(fields.get("edits")) if (path := text(edit.get("file_path")))]
 
     @property
@@ -137,6 +170,8 @@ def call_of(operation: Operation) -> Call:
     if kind == "script" and type(arguments) is dict:
         code = text(arguments.get("input")) or text(arguments.get("code"))
         return Call("script", name, code) if code else Call("shell", name, arguments)
+    if name in COMMON_WORDS and COMMON_WORDS[name][1] in mapping(arguments):
+        kind = COMMON_WORDS[name][0]
     return Call("inert" if operation.delegates and kind == "unknown" else kind, name, arguments)
 
 
@@ -150,9 +185,33 @@ def _typed_call(name: str, typed: str) -> Call:
     return Call(_TYPED_TOOLS[name], name, fields)
 
 
+def _commands(arguments: Any) -> list[Any]:
+    """Cline runs each in a shell of its own. One may be text, or a program with its `args`."""
+    listed = mapping(arguments).get("commands", arguments)
+    return [
+        [each.get("command"), *each["args"]] if type(mapping(each).get("args")) is list else each
+        for each in (listed if type(listed) is list else [listed])
+    ]
+
+
+def _addresses(arguments: Any) -> list[Any]:
+    """Gemini CLI fetches those that its prompt names."""
+    prompt = None if "url" in mapping(arguments) else text(mapping(arguments).get("prompt"))
+    return [arguments | {"url": url} for url in _URL.findall(prompt or "")]
+
+
+_BATCHES: dict[str, Callable[[Any], list[Any]]] = {
+    "run_commands": _commands,
+    "fetch_web_content": lambda arguments: items(mapping(arguments).get("requests")),
+    "web_fetch": _addresses,
+}
+
+
 def calls_of(operation: Operation) -> list[Call]:
-    """The call itself or, for a script, the calls that it makes."""
+    """The call itself or, for a script or a batch, the calls that it makes."""
     call = call_of(operation)
+    if call.name in _BATCHES:
+        return [Call(call.kind, call.name, each) for each in _BATCHES[call.name](call.arguments)] or [call]
     if call.kind != "script":
         return [call]
     if not text(call.arguments):
