@@ -199,7 +199,7 @@ def test_addresses():
     assert parse_address("Trace-2:OP-1") == Address(1, 0)
     assert parse_address("trace-3") == Address(2, None)
     for text in ("", "14", "op-0", "trace-1op-2"):
-        with pytest.raises(AwiError, match="expected an alias"):
+        with pytest.raises(AwiError, match="expected op-14"):
             parse_address(text)
 
 

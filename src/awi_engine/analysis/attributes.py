@@ -3,12 +3,14 @@
 Values come back as recorded, so redact them before they are shown. Nothing here runs while a trace loads.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from awi_engine.core.errors import AwiError
 from awi_engine.core.jsontext import dump, embedded
 from awi_engine.core.model import Operation, Trace, resolve
+from awi_engine.privacy.names import safe_name
 
 ID = "id"
 # Short names, each for the keys under which conventions and platforms record that thing.
@@ -33,6 +35,7 @@ _SPAN_PARTS = ("attributes", "resource")
 # Platforms keep a user's own keys beneath one of these. They are found without it, too.
 _CUSTOM = ("metadata.", "traceloop.association.properties.")
 _DEEPEST = 4
+_LIKE_ID = re.compile(r"(?=.*\d)[\w-]{8,}", re.ASCII)
 
 Attributes = dict[str, list[str]]  # a list holds each member of an array
 
@@ -106,10 +109,23 @@ def _has(found: Attributes, where: Where, *ids: str | None) -> bool:
     if where.key != ID:
         return where.value in _values(found, where.key)
     recorded = [*filter(None, ids), *(value for key in _ID_KEYS for value in found.get(key, ()))]
-    return _plain_id(where.value) in map(_plain_id, recorded)
+    return plain_id(where.value) in map(plain_id, recorded)
 
 
-def _plain_id(written: str) -> str:
+def looks_like_id(text: str) -> bool:
+    return _LIKE_ID.fullmatch(text) is not None
+
+
+def unknown_key(key: str, keys: set[str]) -> str:
+    """What to say of a key that is not among those recorded."""
+    from difflib import get_close_matches
+
+    alike = [each for each in sorted(keys) if each.lower() == key.lower()] or get_close_matches(key, keys, 3)
+    hint = f" Did you mean {' or '.join(map(safe_name, alike))}?" if alike else ""
+    return f"Unknown field {key}: no run records it.{hint}"
+
+
+def plain_id(written: str) -> str:
     """Logs print one id in either case, as a UUID, or after 0x or MLflow's tr-."""
     return written.lower().removeprefix("0x").removeprefix("tr-").replace("-", "")
 

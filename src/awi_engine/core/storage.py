@@ -1,8 +1,11 @@
 """Where we keep files of our own, and how they are written."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from awi_engine.core.errors import AwiError
 
 _NAME = "awi-tui"
 
@@ -36,6 +39,31 @@ def write_private(path: Path, data: bytes, *, durable: bool = False) -> None:
         os.replace(draft, path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def write_new(path: str, data: bytes) -> None:
+    """The file appears whole, with mode 0600, or not at all."""
+    import tempfile
+
+    draft = None
+    try:
+        descriptor, draft = tempfile.mkstemp(prefix=".awi-", dir=os.path.dirname(path) or ".")
+        with open(descriptor, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(descriptor)
+        try:
+            os.link(draft, path)  # unlike a rename, this fails if the name has been taken meanwhile
+        except OSError:
+            if os.path.lexists(path):
+                raise AwiError(f"{path}: already exists, and is never overwritten.") from None
+            os.rename(draft, path)  # a file system without links
+    except OSError as error:
+        raise AwiError(f"{path}: could not be written: {error.strerror}.") from None
+    finally:
+        if draft is not None:
+            with suppress(OSError):
+                os.unlink(draft)
 
 
 def digest(value: Any) -> str:

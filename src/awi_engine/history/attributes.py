@@ -1,11 +1,10 @@
 """Runs by what they record of themselves. Attributes are content, so the files are read for them."""
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 
 from msgspec import Struct
 
-from awi_engine.analysis.attributes import Where, attribute_keys, matches, value_of
+from awi_engine.analysis.attributes import Where, attribute_keys, matches, unknown_key, value_of
 from awi_engine.core.model import Trace
 from awi_engine.history.reading import read_each
 from awi_engine.history.summary import RunSummary
@@ -47,11 +46,5 @@ def sifted(
                 values[answer.run.id] = value and (MASK if hidden_key(group_by or "", "strict") else safe_name(value))
     asked = [] if values else [where.key for where in conditions]
     asked += [group_by] if group_by and values and not any(values.values()) else []
-    unknown = [_no_such_key(key, keys) for key in asked if runs and key not in keys]
+    unknown = [unknown_key(key, keys) for key in asked if runs and key not in keys]
     return Sifted([run for run in runs if run.id in values], values, [*sorted(errors), *unknown])
-
-
-def _no_such_key(key: str, keys: set[str]) -> str:
-    alike = [each for each in sorted(keys) if each.lower() == key.lower()] or get_close_matches(key, keys, 3)
-    hint = f" Did you mean {' or '.join(map(safe_name, alike))}?" if alike else ""
-    return f"Unknown field {key}: no run records it.{hint}"

@@ -32,7 +32,7 @@ def on_terminal() -> bool:
 
 
 def check_output(path: str | None) -> str | None:
-    """Asked before the work is done, and again by `write_new`."""
+    """Asked before the work is done, and again after it."""
     if path is None or path == STDOUT:
         return path
     if not path:
@@ -48,6 +48,9 @@ def emit(result: str | bytes, output: str | None = None) -> bool:
     """Returns false if whoever read standard output has gone, which is no error."""
     data = result.encode(errors="backslashreplace") if isinstance(result, str) else result
     if output is not None and output != STDOUT:
+        from awi_engine.core.storage import write_new
+
+        check_output(output)
         write_new(output, data)
         return True
     if sys.stdout is None:
@@ -67,30 +70,6 @@ def abandon_stdout() -> None:
     """After a failed write, which Python would otherwise try, and report, again on exit."""
     if sys.stdout is not None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def write_new(path: str, data: bytes) -> None:
-    """The file appears whole, with mode 0600, or not at all."""
-    import tempfile
-
-    draft = None
-    try:
-        descriptor, draft = tempfile.mkstemp(prefix=".awi-", dir=os.path.dirname(path) or ".")
-        with open(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        try:
-            os.link(draft, path)  # unlike a rename, this fails if the name has been taken meanwhile
-        except OSError:
-            check_output(path)
-            os.rename(draft, path)  # a file system without links
-    except OSError as error:
-        raise AwiError(f"{path}: could not be written: {error.strerror}.") from None
-    finally:
-        if draft is not None:
-            with suppress(OSError):
-                os.unlink(draft)
 
 
 @contextmanager

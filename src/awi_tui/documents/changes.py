@@ -44,7 +44,7 @@ def diffs_document(loaded: LoadedTrace, changes: Sequence[Change], lens: Lens) -
 
 def _change_lines(loaded: LoadedTrace, change: Change, lens: Lens) -> Iterator[Line]:
     index, operation = change.operation, loaded.shape.operations[change.operation]
-    facts = [Span(ACTION_NAMES[change.action], "bold"), lens.name(operation), muted(turn_of(loaded, index, lens))]
+    facts = [Span(ACTION_NAMES[change.action], "bold"), Span(lens.name(operation)), muted(turn_of(loaded, index, lens))]
     yield line(link(index), " ", *joined(facts), "  ", *joined(change_counts(change), " "), role="bar", target=index)
     if lens.content and change.hunks:
         yield from hunk_lines(change.hunks, lens.redactor)

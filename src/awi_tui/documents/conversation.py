@@ -110,8 +110,8 @@ class _Writer:
         if message.role == "assistant":
             yield _led(Span("▪ ", "model"), self._cut(self._prose(message.text)))
         elif message.role == "user":
-            rows = self._cut(self._prose(message.text), "prompt")
-            yield [line(Span("┃ ", "accent"), *row.spans) for row in map(_outdented, rows)]
+            asked = self._cut(self._prose(message.text), "prompt")
+            yield [line(Span("┃ ", "accent"), *row.spans) for row in map(_outdented, asked)]
         else:
             size = counted(message.text.count("\n") + 1, "line")
             label = line(muted(f"{'▾' if self.unfolded else '▸'} {safe_name(message.role)} · {size}"))

@@ -9,10 +9,10 @@ from awi_engine.analysis.cost.groups import GROUPINGS, NEEDS_CONTENT, Group, Gro
 from awi_engine.analysis.cost.headline import headline
 from awi_engine.analysis.cost.model import CacheMiss, Costs, Source
 from awi_engine.core.model import operation_alias
-from awi_engine.core.wording import compact, dollars, duration
+from awi_engine.core.wording import compact, dollars
 from awi_engine.privacy.names import safe_name
-from awi_engine.results.cost.text import MISS_CAUSES, SOURCE_NAMES
-from awi_tui.documents.facts import alias_width
+from awi_engine.results.cost.text import SOURCE_NAMES
+from awi_tui.documents.facts import alias_width, cause_of
 from awi_tui.documents.lens import Lens
 from awi_tui.feed.loaded import LoadedTrace
 from awi_tui.text.lines import Span, call_row, muted
@@ -131,9 +131,7 @@ class CostRows:
         alias = "" if entry.operation is None else operation_alias(entry.operation)
         head = [Span(alias.ljust(self._alias), "link")] if alias or breakdown.by in ("turn", "agent") else []
         if isinstance(entry, CacheMiss):
-            idle = f"idle for {duration(entry.gap)}" if entry.cause == "idle" and entry.gap else ""
-            cause = MISS_CAUSES[entry.cause] if entry.cause != "unknown" else "cause not recorded"
-            head.append(Span(idle + ", so the cache expired" * self._roomy if idle else cause))
+            head.append(Span(cause_of(entry)))
             figures, cost, gist = [compact(entry.tokens)], entry.extra_cost, ""
         elif isinstance(entry, Source):
             head += [Span("■ ", f"fill-{entry.kind}"), self._source_name(entry)]

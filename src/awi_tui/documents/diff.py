@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from awi_engine.analysis.diff.rows import Row
+from awi_engine.analysis.diff.setup import AspectChange
 from awi_engine.core.model import operation_alias
-from awi_engine.results.diff.build import counts_of, run_summary
+from awi_engine.results.diff.build import aspect_rows, counts_of, run_summary
 from awi_engine.results.diff.comparison import Comparison
 from awi_engine.results.diff.text import counts_phrase, measure_rows
 from awi_engine.rules.findings import Finding, entries, headline
 from awi_tui.documents.call_change import change_lines
-from awi_tui.documents.content import call_lines
+from awi_tui.documents.content import call_lines, content_hint
 from awi_tui.documents.facts import status_of, time_of
 from awi_tui.documents.lens import Lens
+from awi_tui.text.differences import difference_lines
 from awi_tui.text.document import Document
 from awi_tui.text.lines import STEP, Line, Span, heading, joined, line, muted
 
@@ -60,9 +62,11 @@ def _row_lines(comparison: Comparison, flags: Flagged, row: Row, lens: Lens) -> 
         yield from call_lines(operation, lens)
 
 
-def summary_document(comparison: Comparison) -> list[Line]:
+def summary_document(comparison: Comparison, lens: Lens) -> list[Line]:
     aspects = [change.aspect for change in comparison.aspects]
     lines = [line(Span(counts_phrase(counts_of(comparison.rows), aspects) + ".", "bold"))]
+    lines += [row for changed in comparison.aspects for row in _aspect_lines(changed, lens)]
+    lines += content_hint(lens) if any(aspect != "model" for aspect in aspects) else []
     for title, findings in (
         ("New in B", comparison.new),
         ("Gone from A", comparison.gone),
@@ -82,3 +86,21 @@ def summary_document(comparison: Comparison) -> list[Line]:
             *(line(Span("! ", "warning"), each, indent=STEP) for each in comparison.warnings),
         ]
     return lines
+
+
+def _aspect_lines(change: AspectChange, lens: Lens) -> Iterator[Line]:
+    """Models' names are no content."""
+    if change.aspect == "model":
+        before, after = (
+            [lens.label("model", name) for name in text.split("\n")] for text in (change.before, change.after)
+        )
+    elif lens.content:
+        rows = list(aspect_rows(change, lens.redactor))
+        before, after = ([row for sign, row in rows if sign != other] for other in "+-")
+    else:
+        return
+    yield heading(change.aspect.capitalize())
+    if before == after:
+        yield line(muted("The difference lies in what is masked."), indent=STEP)
+    else:
+        yield from difference_lines(before, after)

@@ -17,6 +17,7 @@ from awi_tui.text.lines import Span, muted
 
 if TYPE_CHECKING:
     from awi_engine.analysis.changes import ChangedFile
+    from awi_engine.analysis.cost.model import CacheMiss
 
 _ALIAS = re.compile(r"\b(op-\d+)\b")
 
@@ -81,6 +82,12 @@ def time_phrases(time: CallTime) -> list[Span]:
     if time.unsplit:
         return [Span(duration(time.unsplit)), muted("with any wait for approval")]
     return [Span(time_of(time.worked)), Span(f"waited {duration(time.waited)}" if time.waited else "", "warning")]
+
+
+def cause_of(miss: CacheMiss) -> str:
+    if miss.cause == "idle":
+        return f"after {time_of(miss.gap)} idle"
+    return "the model changed" if miss.cause == "model" else "cause unknown"
 
 
 def meter_of(loaded: LoadedTrace) -> Meter:

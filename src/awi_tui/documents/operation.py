@@ -1,16 +1,19 @@
 """The detail pane: one operation."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
+from awi_engine.analysis.cost.model import Costs
 from awi_engine.analysis.waits import call_time
 from awi_engine.core.model import Operation
 from awi_engine.core.times import format_time
-from awi_engine.core.wording import counted, dollars, duration
+from awi_engine.core.wording import compact, counted, dollars, duration
 from awi_engine.privacy.names import safe_name
 from awi_engine.rules.findings import Entry, Finding, entries
 from awi_tui.documents.concerns import verdicts_of
 from awi_tui.documents.content import call_lines, further_lines
 from awi_tui.documents.facts import (
+    cause_of,
     link,
     linked,
     meter_of,
@@ -22,6 +25,7 @@ from awi_tui.documents.facts import (
 )
 from awi_tui.documents.finding import explanation, title_of
 from awi_tui.documents.lens import Lens
+from awi_tui.documents.notes import note_lines
 from awi_tui.feed.loaded import LoadedTrace
 from awi_tui.text.document import Document
 from awi_tui.text.lines import BLANK, STEP, Line, Span, heading, joined, line, muted
@@ -30,15 +34,26 @@ _MARKS = {"turn": "user turn", "compaction": "context compacted", "retry": "retr
 _DECISIONS = {"allow": "policy allowed it", "deny": "policy denied it", "require_approval": "needed approval"}
 
 
-def operation_document(loaded: LoadedTrace, index: int, lens: Lens, selected: Finding | None = None) -> Sequence[Line]:
+def operation_document(
+    loaded: LoadedTrace,
+    index: int,
+    lens: Lens,
+    selected: Finding | None = None,
+    costs: Costs | None = None,
+    notes: Sequence[str] = (),
+) -> Sequence[Line]:
     """What matters most comes first, as the pane may be six rows high."""
-    return Document(_operation_lines(loaded, index, lens, selected))
+    return Document(chain(note_lines(notes, lens), _operation_lines(loaded, index, lens, selected, costs)))
 
 
-def _operation_lines(loaded: LoadedTrace, index: int, lens: Lens, selected: Finding | None) -> Iterator[Line]:
+def _operation_lines(
+    loaded: LoadedTrace, index: int, lens: Lens, selected: Finding | None, costs: Costs | None
+) -> Iterator[Line]:
     operation = loaded.shape.operations[index]
     found = _entries_naming(loaded, index, selected)
     yield from _summary(loaded, index, lens)
+    if costs:
+        yield from _later_cost(costs, index)
     for entry in found:
         rules = Span(" ".join(entry.rule_ids), entry.lead.severity)
         yield line(rules, ", " if entry.lead.relation else ": ", *linked(entry.lead.why(index)))
@@ -85,6 +100,20 @@ def _summary(loaded: LoadedTrace, index: int, lens: Lens) -> Iterator[Line]:
         whole = len(beneath) + 1 == len(shape.operations) and operation.type == "agent" and index not in shape.metered
         totals = loaded.summary.totals if whole else meter_of(loaded).totals(beneath)
         yield line(muted("Holds "), *(joined(totals_phrases(totals)) or [Span(counted(len(beneath), "operation"))]))
+
+
+def _later_cost(costs: Costs, index: int) -> Iterator[Line]:
+    """What a result went on to cost, or what a model call lost by missing the cache."""
+    if source := costs.by_operation.get(index):
+        paid = f"{compact(source.carried)} tokens" if source.cost is None else dollars(source.cost)
+        share = f"{source.cost / costs.total:.1%} of the run" if source.cost and costs.total else ""
+        carried = f"{compact(source.tokens)} tokens × {counted(source.calls, 'later call')}"
+        yield line(muted("Result "), *joined([carried, paid, muted(share)]))
+    for miss in (each for each in costs.misses if each.operation == index):
+        extra = None if miss.extra_cost is None else f"{dollars(miss.extra_cost)} extra"
+        yield line(
+            Span("Cache miss ", "warning"), *joined([f"{compact(miss.tokens)} tokens", extra, muted(cause_of(miss))])
+        )
 
 
 def _status(loaded: LoadedTrace, index: int) -> Span | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
 from itertools import accumulate
 
+from awi_engine.analysis.cost.headline import headline
 from awi_engine.analysis.shape import TOP
 from awi_engine.analysis.stats import subagents
 from awi_engine.analysis.tally import UNKNOWN_MODEL
@@ -17,6 +18,7 @@ from awi_tui.documents.facts import (
     cost_of,
     line_counts,
     link,
+    linked,
     meter_of,
     named,
     outcome_sign,
@@ -26,6 +28,7 @@ from awi_tui.documents.facts import (
 )
 from awi_tui.documents.gist import gist
 from awi_tui.documents.lens import Lens
+from awi_tui.documents.notes import NoteTexts, all_note_lines
 from awi_tui.documents.story import declined_lines, tests_lines, tests_note, turn_lines
 from awi_tui.feed.loaded import LoadedTrace, tokens_used
 from awi_tui.text.document import Document
@@ -44,8 +47,8 @@ _ENDINGS = {
 }
 
 
-def overview_document(loaded: LoadedTrace, lens: Lens, width: int) -> Sequence[Line]:
-    return Document(_Overview(loaded, lens, width).lines())
+def overview_document(loaded: LoadedTrace, lens: Lens, width: int, notes: NoteTexts | None = None) -> Sequence[Line]:
+    return Document(_Overview(loaded, lens, width).lines(notes or {}))
 
 
 def _section(title: str, lines: Iterable[Line], note: str = "") -> list[Line]:
@@ -64,12 +67,14 @@ class _Overview:
         self.times = {index: call_time(trace, self.operations[index]) for index in tools}
         self.spenders = [index for index in self.shape.order if index in spending]
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self, notes: NoteTexts) -> Iterator[Line]:
         yield from self._summary()
         waste = self.loaded.summary.diagnosis.waste
         wasted = ", ".join(describe_impact(waste)) if waste else ""
         yield from _section("Findings", self._findings(), wasted and f"{wasted} wasted in all")
+        yield from _section("Notes", all_note_lines(self.loaded, notes, self.lens))
         yield from _section("Policy", self._verdicts())
+        yield from _section("Cost", self._cost(), "$ shows each source")
         yield from _section("Turns", turn_lines(self.loaded, self.lens, self.width))
         yield from _section("Test runs", tests_lines(self.loaded), tests_note(self.loaded))
         yield from _section("Declined calls", declined_lines(self.loaded, self.lens, self.width))
@@ -123,6 +128,11 @@ class _Overview:
         if satisfied := sum(not each.is_stop for each in verdicts):
             yield line(Span(f"✓ {counted(satisfied, 'rule')} satisfied", "ok"), indent=STEP)
 
+    def _cost(self) -> Iterator[Line]:
+        if self.loaded.summary.prices and self.shape.model_calls:
+            for sentence in headline(self.shape, self.loaded.analysis.costs):
+                yield line(*linked(sentence), indent=STEP)
+
     def _warnings(self) -> Iterator[Line]:
         for sentence in warnings_of(self.loaded.summary, self.lens):
             yield line(Span("! ", "warning"), sentence, indent=STEP)
@@ -164,9 +174,7 @@ class _Overview:
         firsts = [(entry.lead.operations[0], entry.lead.severity) for entry in self.entries if entry.lead.operations]
         marks = [Span("▲", "bold", index) for index in self.shape.where(lambda each: each.mark == "compaction")]
         marks += [Span("●", severity, index) for index, severity in reversed(firsts)]
-        moments = [0] * len(self.operations)
-        for moment, index in enumerate(self.shape.order):
-            moments[index] = moment
+        moments = self.shape.positions
         drawn = [moments[point.index] for point in points]
         return {min(bisect_left(drawn, moments[mark.target or 0]), len(points) - 1): mark for mark in marks}
 

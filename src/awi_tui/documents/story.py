@@ -38,7 +38,7 @@ def turn_lines(loaded: LoadedTrace, lens: Lens, width: int) -> Iterator[Line]:
         changed = set[str]().union(*map(files.__getitem__, between(editing, place, end)))
         runs = [loaded.outcomes.tests[outline.indices[at]] for at in between(tests, place, end)]
         tokens = round(loaded.tokens.between(place, end))
-        figures: list[Span | str] = [
+        figures: list[Span | str | list[Span]] = [
             time_of(operation.duration),
             Span(_count(count_between(loaded.outcomes.stops, place, end) - declined), "error"),
             Span(_count(declined), "warning"),
@@ -75,10 +75,8 @@ def _count(number: int) -> str:
     return f"{number:,}" if number > 0 else ""
 
 
-def _turn_strip(runs: Sequence[TestRun]) -> Span:
-    """In the colour of its last."""
-    glyphs = "".join(_GLYPHS[run.outcome][0] for run in runs[-_STRIP:])
-    return Span("…" * (len(runs) > _STRIP) + glyphs, _GLYPHS[runs[-1].outcome][1] if runs else "")
+def _turn_strip(runs: Sequence[TestRun]) -> list[Span]:
+    return [muted("…" * (len(runs) > _STRIP)), *(Span(*_GLYPHS[run.outcome]) for run in runs[-_STRIP:])]
 
 
 def tests_lines(loaded: LoadedTrace) -> Iterator[Line]:

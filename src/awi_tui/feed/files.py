@@ -13,7 +13,7 @@ from awi_engine.core.model import Trace
 from awi_engine.core.wording import compact
 from awi_engine.loading.live import Live
 from awi_engine.loading.run import Options
-from awi_engine.loading.survey import inputs_of
+from awi_engine.loading.survey import inputs_of, survey
 from awi_engine.sources.inputs import STDIN, Input, shown
 from awi_tui.feed.child import Child
 from awi_tui.feed.loaded import LoadedTrace, TraceLoader
@@ -48,6 +48,9 @@ class Files(Source):
             if run.trace_id in (None, summary.trace_id):
                 return replace(loaded, summary=summary)
         raise AwiError(f"{shown(run.paths[0])}: has changed, and no longer holds this trace.")
+
+    def read(self, paths: list[str]) -> list[Trace]:
+        return survey(paths, lambda trace: trace, self.options).results
 
     def followed(self) -> Source:
         return Followed(self.paths, self.options, self.loader)

@@ -6,6 +6,7 @@ from threading import Event, Thread
 from msgspec import Struct
 
 from awi_engine.core.errors import AwiError
+from awi_engine.core.model import Trace
 from awi_tui.feed.loaded import LoadedTrace, TraceSummary
 
 _GRACE = 0.5  # seconds
@@ -40,6 +41,10 @@ class Source:
 
     def fetch(self, run: RunRef) -> LoadedTrace:
         """Reads a trace that was only listed. Called off the app's thread."""
+        raise AwiError("This trace has not been read yet.")
+
+    def read(self, paths: list[str]) -> list[Trace]:
+        """Likewise all the traces of some files, with no analysis."""
         raise AwiError("This trace has not been read yet.")
 
     def followed(self) -> "Source":

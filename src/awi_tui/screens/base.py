@@ -2,7 +2,7 @@
 
 from functools import partial
 from importlib import import_module
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -19,6 +19,9 @@ from awi_tui.text.keys import Key, Keys, Legend
 from awi_tui.text.lines import Span, plain
 from awi_tui.widgets.bars import Footer, Header, trace_headline
 from awi_tui.widgets.canvas import Canvas
+
+if TYPE_CHECKING:
+    from awi_engine.export.shapes import Target
 
 
 class PageScreen(Screen[None], inherit_bindings=False):
@@ -134,7 +137,15 @@ class RunScreen(PageScreen):
     """A screen about the open trace, with the keys that lead to the others."""
 
     SHARED_KEYS: ClassVar[Keys] = {
-        "This run": [keys.CONTENT, keys.REDACTION, *filter(None, SCREENS.values()), keys.TRACES, keys.FOLLOW],
+        "This run": [
+            keys.CONTENT,
+            keys.REDACTION,
+            *filter(None, SCREENS.values()),
+            keys.TRACES,
+            keys.FOLLOW,
+            keys.ALERT,
+            *keys.EXPORTS,
+        ],
         **keys.EVERYWHERE,
     }
 
@@ -153,6 +164,8 @@ class RunScreen(PageScreen):
         session = self.session
         if session.view is None and action not in ("help", "app.quit", "back"):
             return False
+        if action == "alert":
+            return bool(session.library.alerts)
         if action == "traces":
             return len(session.library.listings) > 1
         return action != f"show('{session.page}')" and super().offers(action)
@@ -160,6 +173,14 @@ class RunScreen(PageScreen):
     def action_show(self, page: str) -> None:
         self.view.focus = "tree"
         self.session.show_trace("trace" if page == self.session.page else page)
+
+    def action_alert(self) -> None:
+        self.session.open_alert()
+
+    def action_export(self, target: "Target") -> None:
+        from awi_tui.state.export import ask_to_export
+
+        ask_to_export(self.session, self.view.loaded, target)
 
     def action_traces(self) -> None:
         self.session.show_list()

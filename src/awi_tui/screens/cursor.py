@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from awi_engine.core.errors import AwiError
 from awi_tui.screens.base import RunScreen
 from awi_tui.state.filter import EXAMPLE, parse_filter
 from awi_tui.state.prompt import Prompt
@@ -21,7 +22,8 @@ FIND_KEYS = [
     Key("N", "match(-1)", "Previous match"),
     Key("f", "filter", "Filter the operations", "filter", 7),
     Key("m", "mark", "Mark or unmark the operation"),
-    Key("'", "next_mark", "Next mark"),
+    Key("a", "note", "Add a note to the operation"),
+    Key("'", "next_mark", "Next mark or note"),
 ]
 
 
@@ -68,7 +70,19 @@ class CursorScreen(RunScreen):
         self.view.toggle_mark()
 
     def action_next_mark(self) -> None:
-        self.view.step_among(self.view.marks, 1, "mark")
+        self.view.step_among(sorted({*self.view.marks, *self.view.noted}), 1, "mark")
+
+    def action_note(self) -> None:
+        view, session = self.view, self.session
+        trace, index = view.loaded.shape.trace, view.tree.index
+
+        def accepted(text: str) -> None:
+            try:
+                session.say(view.notes.add(trace, index, text))
+            except AwiError as error:
+                session.say(session.lens.problem(str(error)))
+
+        session.prompt = Prompt("note", "kept with this run, on this operation", "", accepted=accepted)
 
     def action_search(self) -> None:
         view = self.view

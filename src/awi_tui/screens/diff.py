@@ -74,11 +74,13 @@ class DiffScreen(PageScreen):
         if self.waiting:
             return [Span("diff", "heading")]
         comparison = self.view.comparison
+        aspects = [change.aspect for change in comparison.aspects]
         new, gone = entries(comparison.new), entries(comparison.gone)
         return joined(
             [
                 Span("diff", "heading"),
-                Span(counted(len(self.view.differences), "difference"), "bold"),
+                Span(counted(len(self.view.differences) + len(aspects), "difference"), "bold"),
+                Span(", ".join(aspects) + " changed", "warning") if aspects else None,
                 Span(counted(len(new), "new finding"), new[0].lead.severity) if new else muted("no new finding"),
                 Span(f"{len(gone):,} gone", "ok") if gone else None,
                 Span(counted(len(comparison.warnings), "warning"), "warning") if comparison.warnings else None,

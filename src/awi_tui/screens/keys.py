@@ -12,7 +12,16 @@ COPY = Key("y", "copy", "Copy what the detail pane shows")
 ZOOM = Key("z", "zoom", "Zoom the pane", "zoom", 11)
 OPEN = Key("enter", "open", "Open the entry", "open", 1)
 TRACES = Key("t", "traces", "List of traces", "traces", 12)
+ALERT = Key("!", "alert", "The new finding in another trace", "new finding")
 FOLLOW = Key("F", "follow", "Follow the input as it grows, or pause", "follow", 13)
+
+EXPORTS = [
+    Key("", "export('html')", "Export this trace as a web page"),
+    Key("", "export('markdown')", "Export this trace as Markdown"),
+    Key("", "export('bundle')", "Export this trace as a bundle"),
+    Key("", "export('awi')", "Export this trace as AWI JSON"),
+    Key("", "export('otlp')", "Export this trace as OTLP JSON"),
+]
 
 EVERYWHERE = {
     "Move": [

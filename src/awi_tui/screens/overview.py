@@ -31,7 +31,9 @@ class OverviewScreen(RunScreen):
 
     def _lines(self, width: int) -> Sequence[Line]:
         view = self.session.view
-        return (view and self.document.of(view, view.lens, width)) or block(self.document.status, "muted")
+        return (view and self.document.of(view, view.lens, width, view.notes.texts)) or block(
+            self.document.status, "muted"
+        )
 
     def _visit(self, index: int) -> None:
         self.session.visit(index, self.document.loaded)

@@ -10,7 +10,7 @@ from awi_tui.screens.base import PageScreen
 from awi_tui.state.prompt import Prompt
 from awi_tui.state.scrolling import Scrollable
 from awi_tui.text.keys import Key, Keys
-from awi_tui.text.lines import Span
+from awi_tui.text.lines import Span, muted
 from awi_tui.widgets.bars import list_headline
 from awi_tui.widgets.traces import PreviewPane, TracesPane
 
@@ -23,6 +23,7 @@ class TracesScreen(PageScreen):
             Key("s", "sort", "Sort by the next column", "sort", 2),
             Key("S", "reverse", "Reverse the order", "reverse", 6),
             Key("f /", "filter", "Filter the traces", "filter", 3),
+            Key("b", "group", "Group by an attribute", "group by", 4),
             Key("d", "compare", "Choose for a diff; on a second trace, compare", "diff", 5),
             *keys.SCROLL_DETAIL,
             Key("t", "trace", "Back to the open trace"),
@@ -36,6 +37,10 @@ class TracesScreen(PageScreen):
 
     def offers(self, action: str) -> bool:
         return (action == "back" and self.session.view is not None) or super().offers(action)
+
+    def progress(self) -> list[Span]:
+        attributes = self.session.library.attributes
+        return [muted(f"read {len(attributes.answers):,}… ")] if attributes.running else []
 
     def panes(self) -> ComposeResult:
         self.preview = PreviewPane(self.session)
@@ -60,6 +65,8 @@ class TracesScreen(PageScreen):
         session = self.session
         if session.library.wanted:
             session.library.filter("")
+        elif session.library.group_by:
+            session.library.group("")
         elif session.view and len(session.pages) == 1:
             session.show_trace()
         else:
@@ -89,9 +96,15 @@ class TracesScreen(PageScreen):
         library = self.session.library
         library.sort_by(library.order, reverse=not library.reverse)
 
+    def action_group(self) -> None:
+        library, example = self.session.library, "service, user, session, environment or any attribute"
+        self.session.prompt = Prompt(
+            "group by", example, library.group_by, library.group, partial(library.group, library.group_by)
+        )
+
     def action_filter(self) -> None:
         library = self.session.library
-        example = "part of a file or name, AWI002, high, flagged"
+        example = "a file or name, AWI002, high, flagged, user=42, a recorded id"
         self.session.prompt = Prompt(
             "filter", example, library.wanted, library.filter, partial(library.filter, library.wanted)
         )

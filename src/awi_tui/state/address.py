@@ -1,12 +1,10 @@
 """Where `--at` starts the app."""
 
-import re
-
 from msgspec import Struct
 
+from awi_engine.analysis.attributes import ID, Where, looks_like_id, parse_where
+from awi_engine.core import aliases
 from awi_engine.core.errors import AwiError
-
-_ADDRESS = re.compile(r"(?:trace-([1-9][0-9]{0,8})(?::|$))?(?:op-([1-9][0-9]{0,8}))?", re.IGNORECASE)
 
 
 class Address(Struct, frozen=True):
@@ -15,10 +13,12 @@ class Address(Struct, frozen=True):
     trace: int | None = None
     operation: int | None = None
     trace_id: str | None = None  # in place of its number
+    where: Where | None = None  # in place of all the rest
 
 
 def parse_address(text: str) -> Address:
-    if not (found := _ADDRESS.fullmatch(text.strip())) or not any(found.groups()):
-        raise AwiError(f"--at {text}: expected an alias such as op-14 or trace-2:op-14.")
-    trace, operation = (int(number) - 1 if number else None for number in found.groups())
-    return Address(trace, operation)
+    if found := aliases.parse_address(text):
+        return Address(found.trace, found.operation)
+    if "=" in text or (looks_like_id(text) and not text.lower().startswith(("op-", "trace-"))):
+        return Address(where=parse_where(text) if "=" in text else Where(ID, text))
+    raise AwiError(f"--at {text}: expected op-14, trace-2:op-14, a recorded id, or an attribute such as user=42.")

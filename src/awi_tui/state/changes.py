@@ -41,7 +41,9 @@ class ChangesView:
         if (row := self.row) and (loaded := self.changed.loaded):
             file, lens = self.files[row[0]], self.view.lens
             changes = file.changes if row[1] is None else [file.changes[row[1]]]
-            self._document.show((file.path, row[1]), partial(diffs_document, loaded, changes, lens), lens, None, file)
+            self._document.show(
+                (file.path, row[1]), partial(diffs_document, loaded, changes, lens), lens, None, (file,)
+            )
         return self._document
 
     def fold(self, *, unfold: bool | None = None) -> None:

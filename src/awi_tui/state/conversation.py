@@ -7,13 +7,14 @@ from msgspec import Struct
 
 from awi_engine.analysis.conversation import Step
 from awi_tui.documents.conversation import Passage, bare_passage, passage_of
+from awi_tui.documents.notes import note_lines
 from awi_tui.feed.loaded import LoadedTrace
 from awi_tui.state.derived import Derived
 from awi_tui.state.jobs import Job, JobPool
 from awi_tui.state.scrolling import FAR
 from awi_tui.state.tree import Subset, moved
 from awi_tui.state.view import View
-from awi_tui.text.lines import Line
+from awi_tui.text.lines import Line, wrapped
 
 NESTING = 2  # cells for each level of subagents
 _DEEPEST = 6
@@ -241,6 +242,13 @@ class ConversationView:
         return len(passage.rows) + bool(passage.spaced and rank)
 
     def _passage(self, rank: int) -> Passage:
+        if not (texts := self.view.notes.texts.get(self._id(rank))):
+            return self._said(rank)
+        passage, width = self._said(rank, always=True), self._width_of(self.script.steps[rank])
+        notes = [row for each in note_lines(texts, self.view.lens) for row in wrapped(each, width)]
+        return Passage([*passage.rows, *notes], passage.spaced)
+
+    def _said(self, rank: int, *, always: bool = False) -> Passage:
         """Until it is ready, the one from before the trace grew, or else a bare row."""
         script, lens, step = self.script, self.view.lens, self.script.steps[rank]
         if lens.content:
@@ -248,7 +256,7 @@ class ConversationView:
             if loaded is not script.loaded:
                 self._wanted[rank] = None
             calls_follow = rank + 1 < len(script.steps) and script.steps[rank + 1].kind == "call"
-            if passage and (passage.rows or (calls_follow and rank != self.rank)):
+            if passage and (passage.rows or (calls_follow and rank != self.rank and not always)):
                 return passage
         return bare_passage(script.loaded, step, lens, self._width_of(step))
 

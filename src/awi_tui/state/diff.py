@@ -26,7 +26,7 @@ class DiffView:
         self.shown: Sequence[int] = range(len(rows))
         self.window = Window(len(rows))
         self.search = Search(pool)
-        self.summarising = False  # the summary has the screen
+        self.summarising = bool(comparison.aspects) and not self.differences  # the summary has the screen
         self.reading = self.zoomed = False  # `reading`: the keys act on the detail pane
         if self.differences:
             self.go_to(self.differences[0])

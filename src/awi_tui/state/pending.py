@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import is_
 
 from awi_engine.core.errors import AwiError
 from awi_tui.documents.lens import Lens
@@ -20,7 +21,7 @@ class PendingDocument:
         self.pager = Pager()
         self._job = Job(pool)
         self._subject: object = None
-        self._version: object = None
+        self._version: tuple[object, ...] = ()
         self._matching: list[int] = []
         self._rank = 0
 
@@ -34,12 +35,12 @@ class PendingDocument:
         recipe: Recipe,
         lens: Lens,
         pattern: re.Pattern[str] | None = None,
-        version: object = None,
+        version: tuple[object, ...] = (),
     ) -> None:
         """Another subject, lens or pattern clears the pane at once. A newer `version` leaves the old text a while."""
         if (asked := (subject, lens, pattern)) != self._subject:
             self.pager.lines, self.pager.pattern, self.pager.at = _WAITING, pattern, (0, 0)
-        elif version is self._version or self._job.running:
+        elif all(map(is_, version, self._version)) or self._job.running:
             return
         self._subject, self._version = asked, version
         self._job.call(partial(_built, recipe, pattern, lens), self._take)

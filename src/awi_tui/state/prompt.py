@@ -12,19 +12,27 @@ _LAST_WORD = re.compile(r"\S*\s*$")
 
 class Prompt:
     def __init__(
-        self, label: str, example: str, text: str, changed: Callable[[str], None], cancelled: Callable[[], None]
+        self,
+        label: str,
+        example: str,
+        text: str,
+        changed: Callable[[str], None] = lambda text: None,
+        cancelled: Callable[[], None] = lambda: None,
+        accepted: Callable[[str], None] = lambda text: None,
     ) -> None:
         """`changed` hears of every edit. If it raises `AwiError`, that is shown and Enter is refused."""
         self.label, self.example, self.text = label, example, text
         self.caret = len(text)
         self.problem = ""
-        self._changed, self._cancelled = changed, cancelled
+        self._changed, self._cancelled, self._accepted = changed, cancelled, accepted
 
     def press(self, key: str, character: str | None = None) -> bool:
         """Returns whether the prompt stays open."""
         before, after = self.text[: self.caret], self.text[self.caret :]
         match key:
             case "enter":
+                if not self.problem and self.text.strip():
+                    self._accepted(self.text.strip())
                 return bool(self.problem)
             case "escape":
                 self._cancelled()

@@ -1,4 +1,4 @@
-"""Finds operations by alias, name and, while it is shown, redacted content."""
+"""Finds operations by alias, name, recorded id and, while it is shown, redacted content."""
 
 import re
 import time
@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
+from awi_engine.analysis.attributes import looks_like_id, plain_id
 from awi_engine.core.aliases import parse_alias
 from awi_engine.core.model import Operation
 from awi_tui.documents.gist import searchable
@@ -58,10 +59,12 @@ class Search:
 
 
 def matcher(text: str, operations: Sequence[Operation], lens: Lens) -> Callable[[int], bool]:
-    """Tests an operation's index. It sees only what the lens shows, so that no secret can be found by guessing."""
+    """Tests an operation's index. Beside ids it sees only what is shown, so that no secret can be guessed."""
     if (alias := parse_alias(text, "op")) is not None:
         return alias.__eq__
     found, content = smart_case(text).search, lens.content
+
+    recorded = plain_id(text) if looks_like_id(text) else None
 
     @cache
     def named(kind: str, name: str | None) -> bool:
@@ -71,6 +74,8 @@ def matcher(text: str, operations: Sequence[Operation], lens: Lens) -> Callable[
         operation = operations[index]
         kind = operation.type
         if named(kind, operation.identity) or (kind == "model" and named(kind, operation.model)):
+            return True
+        if recorded and any(plain_id(each).startswith(recorded) for each in (operation.id, operation.call_id) if each):
             return True
         return content and bool(found(searchable(operation, lens)))
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+from awi_engine.analysis.attributes import Where, matching_operations
 from awi_engine.core.errors import AwiError
 from awi_engine.core.gc_control import spare_what_is_loaded
 from awi_engine.core.model import operation_alias, trace_alias
@@ -40,7 +41,7 @@ class Session:
         self.lens, self.pool, self.loader, self._opener = lens, pool, loader, opener
         self.pages = ["home"]
         self.feed: Feed | None = None
-        self.library = Library(lens)
+        self.library = self._new_library()
         self.view: View | None = None
         self.diff: DiffView | None = None
         self.status = ""  # what the source is doing
@@ -74,7 +75,7 @@ class Session:
 
     def read(self, feed: Feed, at: Address | None = None) -> None:
         """Shows what a feed brings, in place of all that was open."""
-        self.library, self.view, self._views, self._at = Library(self.lens), None, {}, at
+        self.library, self.view, self._views, self._at = self._new_library(), None, {}, at
         self._listen(feed)
         self._start_from("trace")
 
@@ -107,6 +108,9 @@ class Session:
         if self.feed:
             self.feed.close()
 
+    def _new_library(self) -> Library:
+        return Library(self.lens, self.pool, lambda paths: (self.feed.source if self.feed else Source()).read(paths))
+
     def _listen(self, feed: Feed) -> None:
         def deliver(news: Update | Exception) -> None:
             if isinstance(news, Update) and feed.source.live:
@@ -116,7 +120,7 @@ class Session:
 
         self.close()
         self.feed, self.status, self.began = feed, "reading", time.monotonic()
-        self.paused, self._held = False, None
+        self.paused, self._held, self.library.live = False, None, feed.source.live
         feed.attach(deliver)
 
     def _receive(self, feed: Feed, news: Update | Exception) -> None:
@@ -154,7 +158,7 @@ class Session:
 
     def apply(self, update: Update) -> None:
         library = self.library
-        known, noted = len(library.listings), len(library.notes)
+        known, noted, alerted = len(library.listings), len(library.notes), set(library.alerts)
         library.apply(update)
         if update.status is not None:
             self.status = update.status
@@ -170,6 +174,10 @@ class Session:
                 self.say(f"A new trace has come: t lists all {len(library.listings):,}.")
         if self.view is None:
             self._choose_first_page()
+        if self.view and self.page != "traces":
+            library.alerts.pop(self.view.loaded.summary.trace_id, None)
+            if library.alerts.keys() - alerted and (alert := library.alert):
+                self.say(f"{library.alias(alert.summary.trace_id)}: {alert.worst(self.lens)}. ! goes there.")
         if self.view and len(library.notes) > noted and self.page != "traces":
             self.say("Not all of the input could be read as it came: t says why.")
         if library.settled and library.listings and self._at:
@@ -185,7 +193,9 @@ class Session:
 
     def _go_to(self, at: Address) -> None:
         ids = self.library.ids
-        if at.trace_id in self.library.listings:
+        if at.where:
+            self._find(at.where)
+        elif at.trace_id in self.library.listings:
             self.open(at.trace_id or "", partial(self._start_at, at.operation))
         elif at.trace is None and len(ids) > 1:
             alias = operation_alias(at.operation or 0)
@@ -194,6 +204,38 @@ class Session:
             self.say(f"There is no {trace_alias(at.trace or 0)}: the input has {counted(len(ids), 'trace')}.")
         else:
             self.open(ids[at.trace or 0], partial(self._start_at, at.operation))
+
+    def _find(self, where: Where) -> None:
+        """Opens the one trace that records a value, or lists those that do."""
+        library = self.library
+
+        def answered() -> None:
+            if len(library.rows) == 1:
+                self.open(library.rows[0].summary.trace_id, arrive)
+            elif not library.rows:
+                self.say(library.problem or f"No trace records that {where.key}.")
+            if len(library.rows) < 2:
+                library.filter("")
+
+        def arrive(view: View) -> None:
+            loaded = view.loaded
+            find = partial(_attempt, partial(matching_operations, loaded.shape.trace, where))
+            self._fetch.call(
+                find, lambda found: view.visit(found[0], loaded) if isinstance(found, list) and found else None
+            )
+
+        library.on_answered = answered
+        try:
+            library.filter(f'{where.key}="{where.value}"')
+        except AwiError as error:
+            library.on_answered = None
+            self.say(f"{error}.")
+
+    def open_alert(self) -> None:
+        if alert := self.library.alert:
+            self.open(alert.summary.trace_id, View.select_worst)
+        else:
+            self.say("No other trace has a new finding.")
 
     def _start_at(self, index: int | None, view: View) -> None:
         count = len(view.loaded.shape.operations)
@@ -233,6 +275,7 @@ class Session:
             view.look_through(self.lens)
             view.adopt(loaded)
         self.view = self._views[trace_id] = view
+        self.library.alerts.pop(trace_id, None)
         if len(self._views) > _KEPT_VIEWS:
             del self._views[next(iter(self._views))]
         self._start_from("trace", *["help"] * (self.page == "help"))
@@ -302,7 +345,7 @@ class Session:
             self._fetch.cancel()
         if self.pages == ["home"]:
             self.close()
-            self.feed, self.view, self.status, self.library, self._views = None, None, "", Library(self.lens), {}
+            self.feed, self.view, self.status, self.library, self._views = None, None, "", self._new_library(), {}
 
     def _start_from(self, *pages: str) -> None:
         self.pages = [*(self.pages[:1] if self.pages[:1] == ["home"] else []), *pages]

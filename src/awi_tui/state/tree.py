@@ -15,6 +15,7 @@ class Subset(Struct):
 
     places: Sequence[int]  # in order
     levels: Sequence[int]  # by place: how far it is indented, now that some ancestors may be gone
+    problem: str = ""  # why there are none, if it is more than that none passed
 
 
 class Tree:
@@ -38,6 +39,12 @@ class Tree:
     @property
     def hidden(self) -> int:
         return len(self.folded) - len(self.kept)
+
+    @property
+    def why_empty(self) -> str:
+        if not self.folded:
+            return "No operations."
+        return f"{(self.subset and self.subset.problem) or 'Nothing passes the filter.'} Esc clears it."
 
     @property
     def kept(self) -> Sequence[int]:

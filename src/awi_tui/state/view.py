@@ -13,6 +13,7 @@ from awi_tui.documents.lens import Lens
 from awi_tui.feed.loaded import LoadedTrace
 from awi_tui.state.filter import Filter, apply_filter
 from awi_tui.state.jobs import Job, JobPool
+from awi_tui.state.notes import Notes
 from awi_tui.state.scrolling import Window
 from awi_tui.state.search import Search, scan_tree
 from awi_tui.state.tree import Subset, Tree, holds, moved, next_of
@@ -38,6 +39,7 @@ class View:
         self.named: Sequence[int] = ()  # the places of the selected concern's operations, in order
         self.marks: list[int] = []  # places, in order
         self.search = Search(pool)
+        self.notes = Notes(loaded.shape.trace, pool, lambda error: say(lens.problem(str(error))))
         self.filter = Filter()
         self.focus: Focus = "tree"
         self.topic: Topic = "operation"  # of the detail pane
@@ -55,6 +57,12 @@ class View:
     @property
     def concern(self) -> Concern | None:
         return None if self.selected is None else self.concerns.items[self.selected]
+
+    @property
+    def noted(self) -> list[int]:
+        """The places that have notes, in order."""
+        ids = self.loaded.shape.places if self.notes.texts else {}
+        return sorted(self.loaded.outline.places[ids[each]] for each in self.notes.texts if each in ids)
 
     @property
     def follows(self) -> bool:
@@ -130,6 +138,13 @@ class View:
             self.select(concerns.foremost)
         else:
             self.step_concern(step, lambda concern: concern.is_stop, "No findings.")
+
+    def select_worst(self) -> None:
+        """Of the newest version, which may still be on its way to the screen."""
+        if self._latest is not self.loaded:
+            self._finish_rebuild((Concerns(self._latest, self.lens), None))
+            self.filter = Filter()
+        self.select(self.concerns.foremost if self.concerns.items else None)
 
     def step_call(self, step: int) -> None:
         if self.concern is None:  # take up the finding under the cursor, or else the first

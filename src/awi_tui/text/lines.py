@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from os.path import commonprefix
 
 from msgspec import Struct
 from rich.cells import cell_len, chop_cells, set_cell_size
@@ -79,6 +80,15 @@ def cut(text: str, width: int) -> str:
 def cut_start(text: str, width: int) -> str:
     """Keeps the end, which is the telling part of a path."""
     return text if cells(text) <= width else cut(text[::-1], width)[::-1]
+
+
+def cut_to_difference(text: str, other: str, width: int) -> str:
+    """Keeps the end if that shows where it parts from the other, and else that place."""
+    same = len(commonprefix([text, other]))  # noqa: RUF071
+    if cells(text) <= width or same == len(text) or cells(text[same:]) < width:
+        return cut_start(text, width)
+    start = max(same - width // 3, 0)
+    return cut("…" * bool(start) + text[start:], width)
 
 
 def fitted(spans: Sequence[Span], width: int) -> list[Span]:

@@ -13,7 +13,7 @@ _WIDEST_LABEL = 80  # any wider, and the eye loses the row on its way to the fig
 
 class Row(Struct):
     label: list[Span]
-    figures: Sequence[Span | str]
+    figures: Sequence[Span | str | list[Span]]
     target: int
     weight: float = 0  # the length of its bar
 
@@ -22,11 +22,11 @@ def table(header: Sequence[str], rows: Sequence[Row], width: int) -> Iterator[Li
     """A column with nothing in it is left out, and so are the bars where the labels need their room."""
     if not rows:
         return
-    figures = [[Span(each) if isinstance(each, str) else each for each in row.figures] for row in rows]
+    figures = [[_spans(each) for each in row.figures] for row in rows]
     sizes = {
         column: max(widest, len(title)) + _GAP
         for column, title in enumerate(header)
-        if (widest := max(len(each[column].text) for each in figures))
+        if (widest := max(width_of(each[column]) for each in figures))
     }
     room = max(width - STEP - sum(sizes.values()), 1)
     longest = max(width_of(row.label) for row in rows)
@@ -36,7 +36,11 @@ def table(header: Sequence[str], rows: Sequence[Row], width: int) -> Iterator[Li
     if any(header[column] for column in sizes):
         yield line(" " * room, *(muted(header[column].rjust(size)) for column, size in sizes.items()), indent=STEP)
     for row, cells in zip(rows, figures, strict=True):
-        spans = [Span(cells[column].text.rjust(size), cells[column].role) for column, size in sizes.items()]
+        spans = [span for at, size in sizes.items() for span in (Span(" " * (size - width_of(cells[at]))), *cells[at])]
         if barred and row.weight > 0:
             spans.append(Span(" " * _GAP + "━" * max(round(row.weight / heaviest * _BAR), 1), "plot"))
         yield line(*fitted(row.label, room), *spans, indent=STEP, target=row.target)
+
+
+def _spans(figure: Span | str | list[Span]) -> list[Span]:
+    return figure if isinstance(figure, list) else [Span(figure) if isinstance(figure, str) else figure]

@@ -28,8 +28,18 @@ class Header(Canvas):
     def lines(self, width: int, height: int) -> list[Line]:
         lens = self.session.lens
         mode = Span(lens.description, "warning" if lens.content else "muted")
-        right = [*joined([self._liveness(), mode if self._shows_content or lens.private else None]), Span(" ")]
+        right = [
+            *joined([self._alert(), self._liveness(), mode if self._shows_content or lens.private else None]),
+            Span(" "),
+        ]
         return [line(*spread([Span(" "), *self._headline(width - width_of(right) - 3)], right, width), role="bar")]
+
+    def _alert(self) -> Span | None:
+        library = self.session.library
+        if self.session.page == "traces" or (alert := library.alert) is None:
+            return None
+        kind = next(iter(alert.tally))
+        return Span(f"! {kind} in {library.alias(alert.summary.trace_id)}", "medium" if kind == "medium" else "high")
 
     def _liveness(self) -> Span | None:
         session = self.session
@@ -37,7 +47,9 @@ class Header(Canvas):
             return Span(session.status, "warning") if session.library.listings else None
         if session.paused:
             return Span("‖ paused", "warning")
-        return Span(f"● {cut(session.status, 40) or 'following'}" if session.library.listings else "● live", "ok")
+        if not session.library.listings or session.library.alerts:
+            return Span("● live", "ok")
+        return Span(f"● {cut(session.status, 40) or 'following'}", "ok")
 
 
 def trace_headline(session: Session, width: int) -> list[Span]:
@@ -86,7 +98,11 @@ class Footer(Canvas):
     def lines(self, width: int, height: int) -> list[Line]:
         session, right = self.session, self._progress()
         if session.prompt:
-            right = [Span(f"{session.prompt.problem} ", "error")] if session.prompt.problem else right
+            right = (
+                [Span(cut(f"{session.prompt.problem} ", max(width - 24, 0)), "error")]
+                if session.prompt.problem
+                else right
+            )
             left = _typed(session.prompt, width - width_of(right) - 1)
         elif session.notice:
             left = [Span(f" {session.notice}", "accent")]

@@ -8,7 +8,7 @@ from awi_tui.state.conversation import ConversationView, Shown, depth_of
 from awi_tui.state.tree import holds, moved
 from awi_tui.text.lines import Line, Span, cut, fitted, highlighted, joined, line, muted, wrapped
 from awi_tui.widgets.pane import Pane, centred
-from awi_tui.widgets.rows import flag_of
+from awi_tui.widgets.rows import flag_of, mark_of
 
 _WIDEST = 124  # cells of text; longer rows are hard to read
 _SIGNS = 4  # cells before the alias
@@ -26,7 +26,7 @@ class ConversationPane(Pane):
     def title(self) -> list[Span]:
         view = self._state().view
         concern = view.concern
-        about = [Span(concern.label, concern.role), concern.title] if concern else []
+        about = [Span(concern.label, concern.role), Span(concern.title)] if concern else []
         return joined([Span("Conversation", "bold"), Span(cut(view.filter.text, 40), "warning"), *about])
 
     def note(self) -> list[Span]:
@@ -40,7 +40,7 @@ class ConversationPane(Pane):
         self._above, aliases = len(notice), alias_width(len(state.script.loaded.shape.operations)) + 1
         text_width = min(width - _SIGNS - aliases, _WIDEST)
         if not (shown := state.layout(text_width, height - len(notice))):
-            nothing = "Nothing passes the filter. Esc clears it." if state.view.tree.subset else "Nothing was said."
+            nothing = "Nothing was said." if state.view.tree.rows else state.view.tree.why_empty
             return centred([line(muted(state.derived.status or nothing))], width, height)
         return [*notice, *(_row(state, each, aliases, top=not at) for at, each in enumerate(shown))]
 
@@ -75,7 +75,7 @@ def _row(state: ConversationView, shown: Shown, aliases: int, *, top: bool) -> L
         alias = operation_alias(view.loaded.outline.indices[place])
         signs = [
             flag_of(view, place, place + 1),
-            Span("◆" if holds(view.marks, place) else " ", "warning"),
+            mark_of(view, place, place + 1),
             Span("▶ " if here else "  ", "accent"),
             *fitted([Span(alias, "match" if found else "bold" if here else "faint")], aliases),
         ]

@@ -1,7 +1,7 @@
 """The pane that shows the cursor's operation, what changed in it, or the selected finding."""
 
 from awi_engine.core.model import operation_alias
-from awi_tui.state.detail import show_detail
+from awi_tui.state.detail import Detail
 from awi_tui.state.pending import PendingDocument
 from awi_tui.state.scrolling import Pager
 from awi_tui.state.session import Session
@@ -13,15 +13,15 @@ class DetailPane(PagerPane):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self._document = PendingDocument(session.pool)
+        self._detail = Detail(session.pool)
 
     def active(self) -> bool:
         return self.session.view is not None and self.session.view.focus == "detail"
 
     def current(self) -> PendingDocument:
         if self.session.view:
-            show_detail(self._document, self.session.view)
-        return self._document
+            self._detail.show(self.session.view, live=self.session.live and not self.session.paused)
+        return self._detail.document
 
     def scroller(self) -> Pager:
         return self.current().pager

@@ -19,7 +19,18 @@ from awi_tui.state.pending import PendingDocument
 from awi_tui.state.scrolling import Pager, Window
 from awi_tui.state.session import Session
 from awi_tui.state.tree import holds
-from awi_tui.text.lines import Line, Span, call_row, cut_start, fitted, highlighted, joined, line, muted
+from awi_tui.text.lines import (
+    Line,
+    Span,
+    call_row,
+    cut_to_difference,
+    fitted,
+    highlighted,
+    joined,
+    line,
+    muted,
+    width_of,
+)
 from awi_tui.widgets.pane import PagerPane, Pane, centred
 
 _DEEPEST = 6  # levels of indentation
@@ -87,9 +98,10 @@ class _Rows:
         self.alias_width = alias_width(max(len(shape.operations) for shape in self.sides))
 
     def files(self) -> Line:
+        a, b = (self.lens.file(shape.trace.files) for shape in self.sides)
         left, right = (
-            [Span(f"{label} ", "heading"), muted(cut_start(self.lens.file(shape.trace.files), self.half - 2))]
-            for label, shape in zip("AB", self.sides, strict=True)
+            [Span(f"{label} ", "heading"), muted(cut_to_difference(path, other, self.half - 2))]
+            for label, path, other in (("A", a, b), ("B", b, a))
         )
         return line(*self._halves(left, SAME, right))
 
@@ -117,7 +129,10 @@ class _Rows:
         right = [Span(", ".join(row.changed), "warning")] if step is row.b and row.changed and self.half >= 60 else []
         if operation.duration is not None:
             right.append(Span(duration(operation.duration).rjust(7), "faint"))
-        return call_row(head, [sign_of(operation)], self.gists.get(id(operation), ""), right, self.half, pattern)
+        gist, signs, other = self.gists.get(id(operation), ""), [sign_of(operation)], row.a if step is row.b else row.b
+        if other and gist != (compared := self.gists.get(id(other.operation), "")):
+            gist = cut_to_difference(gist, compared, self.half - width_of([*head, *signs, *right]) - 2)
+        return call_row(head, signs, gist, right, self.half, pattern)
 
 
 class SummaryPane(PagerPane):
@@ -138,7 +153,7 @@ class SummaryPane(PagerPane):
 
     def current(self) -> PendingDocument:
         if view := self.session.diff:
-            self._document.show(view, partial(summary_document, view.comparison), self.session.lens)
+            self._document.show(view, partial(summary_document, view.comparison, self.session.lens), self.session.lens)
         return self._document
 
     def scroller(self) -> Pager:

@@ -57,7 +57,8 @@ class FindingsPane(Pane):
         if (view := self.session.view) is None:
             return []
         if not view.concerns.items:
-            return [line(Span("✓ ", "ok"), muted("No findings."))]
+            elsewhere = " in this trace. ! goes to one in another" if self.session.library.alerts else ""
+            return [line(Span("✓ ", "ok"), muted(f"No findings{elsewhere}."))]
         view.listed.resize(height // ROWS_EACH)
         return [row for number in view.listed.shown for row in _item(view, number, width)]
 

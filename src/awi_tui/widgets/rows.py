@@ -10,6 +10,7 @@ from awi_engine.analysis.waits import call_time
 from awi_engine.core.model import Operation, operation_alias
 from awi_engine.core.wording import compact, duration
 from awi_tui.documents.facts import alias_width, cost_between, outcome_sign
+from awi_tui.documents.notes import NOTE
 from awi_tui.feed.outline import count_between
 from awi_tui.state.view import View
 from awi_tui.state.waterfall import Waterfall
@@ -104,7 +105,7 @@ class Rows:
             name = "" if name == "model" else _RELEASE_DATE.sub("", name)
         head = [
             flag_of(view, place, end),
-            Span("◆" if count_between(view.marks, place, end) else " ", "warning"),
+            mark_of(view, place, end),
             Span("▶ " if here else "  ", "accent"),
             Span(operation_alias(index).ljust(self._alias_width), "match" if found else "bold" if here else "faint"),
             Span(" " + "│ " * level if level >= 0 else "«", "frame"),
@@ -158,6 +159,12 @@ def flag_of(view: View, place: int, end: int) -> Span:
         return Span(" ")
     worst = min(map(concerns.worst.__getitem__, named), key=concerns.ranks.__getitem__)
     return Span("○" if view.concern else "●", concerns.items[worst].role)
+
+
+def mark_of(view: View, place: int, end: int) -> Span:
+    if count_between(view.marks, place, end):
+        return Span("◆", "warning")
+    return NOTE if count_between(view.noted, place, end) else Span(" ")
 
 
 def _bar(waterfall: Waterfall, operation: Operation, role: str) -> list[Span]:

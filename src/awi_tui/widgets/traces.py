@@ -3,15 +3,31 @@
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
+from awi_engine.analysis.totals import combined
 from awi_engine.core.wording import counted
 from awi_tui.documents.concerns import concerns_of
 from awi_tui.documents.facts import cost_of, time_of, tokens_of
 from awi_tui.state.library import ORDERS, Library, Listing
 from awi_tui.state.scrolling import Pager, Window
 from awi_tui.state.session import Session
-from awi_tui.text.lines import BLANK, Line, Span, block, cells, cut, cut_start, fitted, heading, joined, line, muted
+from awi_tui.text.lines import (
+    BLANK,
+    Line,
+    Span,
+    block,
+    cells,
+    cut,
+    cut_start,
+    fitted,
+    heading,
+    joined,
+    line,
+    muted,
+    wrapped,
+)
 from awi_tui.widgets.pane import PagerPane, Pane
 
+_NO_VALUE = "(none)"
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -50,6 +66,7 @@ class TracesPane(Pane):
         hidden = f"{len(library.listings) - len(library.rows):,} hidden" if library.wanted else ""
         notes = counted(len(library.notes), "note") if library.notes else ""
         parts = [Span(cut(library.wanted, 40), "warning"), muted(hidden), Span(notes, "warning")]
+        parts.append(Span(library.problem if library.rows else "", "error"))
         return joined([Span("Traces", "bold"), muted(cut_start(library.folder, 40)), *parts])
 
     def note(self) -> list[Span]:
@@ -59,7 +76,12 @@ class TracesPane(Pane):
     def body(self, width: int, height: int) -> list[Line]:
         library = self.library
         if not library.rows:
-            return [line(muted("No trace passes the filter. Esc clears it." if library.wanted else "No traces yet."))]
+            why = (
+                "Reading the traces…"
+                if library.attributes.running
+                else library.problem or "No trace passes the filter."
+            )
+            return wrapped(line(muted(f"{why} Esc clears it." if library.wanted else "No traces yet.")), width)
         library.window.resize(height - 1)
         figures = {
             name: size
@@ -67,8 +89,11 @@ class TracesPane(Pane):
             if name == library.order or (width >= least and any(map(text, library.rows)))
         }
         alias, findings = len(f"trace-{len(library.listings)}") + 4, 13 if width < 100 else 27
-        file = max(width - alias - findings - sum(figures.values()), 0)
-        self._columns = {"": alias, "findings": findings, "file": file, **figures}
+        group = min(max(map(cells, [library.group_by, _NO_VALUE, *library.groups])) + 2, width // 4) * bool(
+            library.group_by
+        )
+        file = max(width - alias - group - findings - sum(figures.values()), 0)
+        self._columns = {"": alias, "group": group, "findings": findings, "file": file, **figures}
         return [self._heads(), *(self._row(row) for row in library.window.shown)]
 
     def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
@@ -86,7 +111,9 @@ class TracesPane(Pane):
     def _heads(self) -> Line:
         library, spans = self.library, []
         for name, size in self._columns.items():
-            text = name + ("▴" if library.reverse else "▾") * (name == library.order)
+            text = (library.group_by if name == "group" else name) + ("▴" if library.reverse else "▾") * (
+                name == library.order
+            )
             text = text.rjust(size) if name in _FIGURES else text
             spans += fitted([Span(text, "accent" if name == library.order else "faint")], size)
         return line(*spans)
@@ -100,12 +127,19 @@ class TracesPane(Pane):
         name = muted(f"  {listing.name}" if cells(file) + 8 < columns["file"] else "")
         return line(
             *fitted([Span("▶ " if here else "  ", "accent"), alias, chosen], columns[""]),
+            *fitted([self._group(listing)], columns["group"]),
             *fitted(_findings(listing, brief=columns["findings"] < 20), columns["findings"] - 1),
             " ",
             *fitted([Span(file), name], columns["file"]),
             *(muted(_FIGURES[name][2](listing).rjust(size)) for name, size in columns.items() if name in _FIGURES),
             role="cursor" if here else "",
         )
+
+    def _group(self, listing: Listing) -> Span:
+        """It stands out where a group begins."""
+        value = self.library.group_of(listing)
+        role = "heading" if self.library.groups.get(value, [None])[0] is listing else "faint"
+        return Span(cut(value or _NO_VALUE, self._columns["group"] - 1), role)
 
 
 def _findings(listing: Listing, *, brief: bool) -> list[Span]:
@@ -133,6 +167,18 @@ class PreviewPane(PagerPane):
         if (listing := self.session.library.current) is None:
             return []
         return joined([Span(self.session.library.alias(listing.summary.trace_id), "bold"), listing.name])
+
+    def note(self) -> list[Span]:
+        """The totals of the cursor's group."""
+        library = self.session.library
+        if not library.group_by or library.current is None:
+            return super().note()
+        value = library.group_of(library.current)
+        members = library.groups.get(value, [])
+        totals = combined(each.summary.totals for each in members)
+        flagged = sum(bool(each.tally) for each in members)
+        facts = [counted(len(members), "trace"), f"{flagged:,} flagged", cost_of(totals)]
+        return joined([Span(cut(value or _NO_VALUE, 24), "bold"), *facts])
 
     def scroller(self) -> Pager:
         library = self.session.library

@@ -6,7 +6,7 @@ from awi_engine.core.wording import counted
 from awi_tui.state.gists import Gists
 from awi_tui.state.scrolling import Window
 from awi_tui.state.session import Session
-from awi_tui.text.lines import BLANK, Line, Span, block, cut, joined, line, muted
+from awi_tui.text.lines import BLANK, Line, Span, block, cut, joined, line, muted, wrapped
 from awi_tui.widgets.pane import Pane, centred
 from awi_tui.widgets.rows import Rows
 
@@ -32,9 +32,10 @@ class TreePane(Pane):
         hidden = "filtering…" if view.filtering else f"{view.tree.hidden:,} hidden" if view.tree.subset else ""
         parts = [Span(cut(wanted.text, 40), "warning"), Span("no plumbing" * wanted.lean, "warning"), muted(hidden)]
         outcomes = view.loaded.outcomes
+        failed = len(outcomes.failed) - len(outcomes.empty_searches)
         red = sum(run.outcome == "fail" for run in outcomes.tests.values())
         counts = [
-            Span(f"{len(outcomes.failed):,} failed" if outcomes.failed else "", "error"),
+            Span(f"{failed:,} failed" if failed else "", "error"),
             Span(f"{len(outcomes.declined):,} declined" if outcomes.declined else "", "warning"),
             Span(counted(red, "failing test run") if red else "", "error"),
         ]
@@ -50,7 +51,7 @@ class TreePane(Pane):
         if (view := self.session.view) is None:
             return self._waiting(width, height)
         if not view.tree.rows:
-            return [line(muted("Nothing passes the filter. Esc clears it." if view.tree.hidden else "No operations."))]
+            return wrapped(line(muted(view.tree.why_empty)), width)
         view.tree.window.resize(height - 1)
         rows = Rows(view, width)
         return [rows.ruler(), *rows.lines(self._gists.of(rows.operations, view.lens, view.loaded.shape.trace.cwd))]
