@@ -12,11 +12,13 @@ SCENES = {  # name: paths, keys
     "opened": ([DEMO], ""),
     "finding": ([DEMO], "]}c"),
     "search": ([DEMO], "/fetch"),
-    "changes": ([TRANSCRIPT], "c]}d"),
+    "call-change": ([TRANSCRIPT], "c]}d"),
     "overview": ([TRANSCRIPT], "o"),
     "traces": (SEVERAL, ""),
     "help": ([DEMO], "?"),
 }
+SESSION = "src/awi_tui/demo.jsonl"
+RUN_SCENES = {"cost": "$", "conversation": "vG", "changes": "C", "story": "o"}
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +31,16 @@ def relative_paths(examples, monkeypatch):
 def test_screen(picture, scene, size):
     paths, keys = SCENES[scene]
     assert picture(debugger(*paths), keys, size)
+
+
+@pytest.mark.parametrize("size", [(160, 45), NARROW], ids=["wide", "narrow"])
+@pytest.mark.parametrize("scene", RUN_SCENES)
+def test_run_screen(picture, scene, size):
+    assert picture(debugger(SESSION, show_content=True), RUN_SCENES[scene], size)
+
+
+def test_cost_without_colour(picture):
+    assert picture(debugger(SESSION, color=False), "$", NARROW)
 
 
 def test_light_with_a_policy(picture, monkeypatch):

@@ -112,3 +112,23 @@ def test_two_listed_traces_are_compared_and_escape_returns_to_the_list():
 )
 def test_diff_snapshot(picture, size, keys):
     assert picture(app_of(), keys, size)
+
+
+def test_a_change_of_set_up_alone_opens_on_its_text_diffs():
+    def asked(instructions, name):
+        return run(agent(model(name=name, instructions=instructions, result="Done."), READ))
+
+    first, shown = screens(app_of(asked("Be kind.", "gpt-4o"), asked("Be firm.", "gpt-4.1")), "c")
+    assert all(text in first for text in ("instructions, model changed", "- gpt-4o", "+ gpt-4.1"))
+    assert "Be firm." not in first
+    assert all(text in shown for text in ("- Be kind.", "+ Be firm."))
+
+
+def test_a_narrow_row_shows_where_two_paths_part():
+    def reading(folder):
+        return run(tool("Read", {"file_path": f"services/billing/{folder}/handlers/refunds/implementation.py"}, "x"))
+
+    with running(app_of(reading("v1"), reading("v2"), show_content=True), (80, 24)) as user:
+        row = next(row for row in user.screen.split("\n") if " ~ " in row)
+    assert "v1" in row
+    assert "v2" in row
