@@ -23,6 +23,8 @@ def rule_pages():
         yield f"Severity {rule.severity}." + ("" if rule.enabled else " Off by default.")
         for label, text in rule.sections.items():
             yield textwrap.fill(f"**{label}.** {text}", 120, break_on_hyphens=False)
+        for example in (ROOT / "examples/rules").glob(f"{rule.id}*"):
+            yield f"```console\n$ awi-tui examples/rules/{example.name} --format text\n```"
         rows = [
             f"| `{name}` | {setting.default:,} | {setting.low:,} to {setting.high:,} | {setting.meaning} |"
             for name, setting in rule.settings.items()

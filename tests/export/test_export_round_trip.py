@@ -188,7 +188,7 @@ def test_every_field_of_the_model_travels(target):
         "stated_cost": 0.5,
     }
     placing = {"id", "type", "name", "origin", "index", "parent_id"}
-    assert set(Operation.__struct_fields__) - placing == {*fields, "declined"}
+    assert set(Operation.__struct_fields__) - placing == {*fields, "declined", "reading"}
     derived = {"id", "operations", "files", "agent", "parents", "depths", "capture_hint"}
     assert set(Trace.__struct_fields__) - derived == {*facts, "damage"}
 

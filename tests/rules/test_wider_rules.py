@@ -51,8 +51,12 @@ def test_polls_that_bring_news_are_not_idle():
     assert rules(run(*[tool("BashOutput", {"bash_id": "1"}, f"built {n}") for n in range(20)])) == []
 
 
-def test_other_work_between_polls_ends_the_wait():
-    assert rules(run(*[POLL] * 6, shell("ls"), *[POLL] * 6)) == []
+def test_other_work_ends_a_plain_wait_but_not_the_wait_for_one_process():
+    nap, other = shell("sleep 5", ""), tool("BashOutput", {"bash_id": "2"}, "")
+    assert rules(run(*[nap] * 6, shell("ls"), *[nap] * 6)) == []
+    assert rules(run(*[POLL] * 6, shell("ls"), *[other] * 6)) == []
+    assert rules(run(*[POLL] * 6, mark("turn"), *[POLL] * 6)) == []
+    assert found(run(*[POLL] * 5, shell("ls"), *[POLL] * 5)) == [("AWI102", [0, 1, 2, 3, 4, 6, 7, 8, 9, 10])]
 
 
 def test_five_failed_model_attempts_are_an_outage_and_no_loop():

@@ -2,16 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterator
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 
+from awi_engine import effects
 from awi_engine.analysis.fingerprint import canonical
+from awi_engine.analysis.noise import says_something, without_noise
 from awi_engine.core.model import UNSET, Operation, resolve
 
+T = TypeVar("T")
+
 _BLANK = re.compile("[\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]*")
+_UNCHANGED = re.compile(
+    r"(?:unchanged|not (?:been )?(?:changed|modified)) since (?:the |your |it was )?last read", re.I
+)
+_LONGEST_STUB = 400
 
 
 def is_blank(text: Any) -> bool:
@@ -19,31 +27,90 @@ def is_blank(text: Any) -> bool:
     return type(text) is not str or _BLANK.fullmatch(text) is not None
 
 
+class _Glance(NamedTuple):
+    """Enough of a result to tell most others from it. Taking its noise out costs far more."""
+
+    digest: int
+    lines: int
+    is_stub: bool = False  # it only says that the last result still holds
+
+
 class Call(Struct, gc=False):
     index: int  # the operation that a finding names: the call, or the model call that asked for one that never ran
     operation: Operation
     place: int = 0  # among its lane's operations
     key: Hashable = None  # equal for the same tool with equal arguments; None where that cannot be known
-    compares_result: bool = True
-    _digests: tuple[int | None, int | None] | None = None
+    literal: bool = False  # as AWI has it: results do not count, and errors are equal only to the letter
+    polls: tuple[Operation, ...] = ()  # that read on from it
+    _answered: "Call | None" = None  # the earlier call whose result its stub stands for
+    _glanced: _Glance | bool | None = False
+    _result: int | None = None
 
     def result(self) -> int | None:
-        """Equal for equal results; None where none is recorded."""
-        return (self._digests or self._read())[0]
+        """Equal for results that differ only in noise; None where none is recorded."""
+        call = self._answered or self
+        if call._result is None and (glance := call._glance()):
+            call._result = glance.digest if call.operation.reading else hash(call._quiet_text())
+        return call._result
+
+    @property
+    def has_result(self) -> bool:
+        return self._glance() is not None
+
+    def differs_from(self, other: "Call") -> bool:
+        """Whether both results are recorded, and differ in more than noise."""
+        mine, theirs = (self._answered or self)._glance(), (other._answered or other)._glance()
+        if mine is None or theirs is None or mine.digest == theirs.digest:
+            return False
+        return mine.lines != theirs.lines or self.result() != other.result()
+
+    def follow(self, earlier: "Call") -> None:
+        """Tells it of the equal call before it, whose result a stub that says "unchanged" stands for."""
+        if (glance := self._glance()) and glance.is_stub and earlier.has_result:
+            self._answered = earlier._answered or earlier
 
     def error(self) -> int | None:
         """Equal for the same code with the same message; None where neither says anything."""
-        return (self._digests or self._read())[1]
+        operation = self.operation
+        if operation.error is None:
+            return None
+        if operation.reading and not self.literal:
+            return operation.reading.error
+        code, message = operation.error.code, resolve(operation.error.message)
+        if is_blank(code) and is_blank(message):
+            return None
+        return hash((code, message if self.literal or type(message) is not str else without_noise(message)))
 
-    def _read(self) -> tuple[int | None, int | None]:
-        """Both at once, since either may mean going back to the same line on disk."""
-        result, error = resolve(self.operation.result) if self.compares_result else UNSET, self.operation.error
-        said = (error.code, resolve(error.message)) if error else ()
-        self._digests = (
-            None if result is UNSET else hash(result if type(result) is str else canonical(result)),
-            None if all(map(is_blank, said)) else hash(said),
-        )
-        return self._digests
+    def output(self) -> str:
+        """Its result and error as plain text, with what its polls brought."""
+        return "".join(map(effects.output_text, (self.operation, *self.polls)))
+
+    def _text(self) -> str | None:
+        result = UNSET if self.literal else resolve(self.operation.result)
+        if self.polls and (result is UNSET or type(result) is str):
+            return self.output()
+        if result is UNSET:
+            return None
+        return (result if type(result) is str else canonical(result)) + "".join(map(effects.output_text, self.polls))
+
+    def _glance(self) -> _Glance | None:
+        if isinstance(self._glanced, bool):
+            self._glanced = self._first_glance()
+        return self._glanced
+
+    def _first_glance(self) -> _Glance | None:
+        if (reading := self.operation.reading) and not self.literal:
+            return None if reading.result is None else _Glance(reading.result, 0)
+        if (text := self._text()) is None:
+            return None
+        is_stub = len(text) < _LONGEST_STUB and "since" in text and _UNCHANGED.search(text) is not None
+        return _Glance(hash(text), text.count("\n"), is_stub)
+
+    def _quiet_text(self) -> str:
+        text, makes = self._text() or "", effects.named_for_making(self.operation)
+        quiet = without_noise(text, mints_ids=makes)
+        # Of a clock or a source of ids, the noise is the answer.
+        return quiet if makes or says_something(quiet) else text
 
 
 class Segment(Struct):
@@ -66,3 +133,23 @@ def equal_calls(calls: list[Call]) -> list[list[Call]]:
     for call in compress(calls, map(groups.__contains__, keys)):
         groups[call.key].append(call)
     return list(groups.values())
+
+
+def streaks(members: list[T], joined: Callable[[T, T], bool], least: int) -> Iterator[list[T]]:
+    """The stretches of `least` or more, which is at least 2, in which each is `joined` to the one before.
+
+    Most neighbours are never asked about, as the answer may mean reading a result from disk.
+    """
+    floor, probe = 0, least - 1
+    while probe < len(members):
+        if not joined(members[probe - 1], members[probe]):
+            floor, probe = probe, probe + least - 1
+            continue
+        start, end = probe - 1, probe + 1
+        while start > floor and joined(members[start - 1], members[start]):
+            start -= 1
+        while end < len(members) and joined(members[end - 1], members[end]):
+            end += 1
+        if end - start >= least:
+            yield members[start:end]
+        floor, probe = end, end + least - 1

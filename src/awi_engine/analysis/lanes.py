@@ -2,16 +2,16 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 from itertools import pairwise
-from operator import attrgetter
 from typing import Any
 
 from awi_engine import effects
 from awi_engine.analysis.blind_spots import BlindSpot
 from awi_engine.analysis.calls import Call, Segment, Sequence, equal_calls
 from awi_engine.analysis.fingerprint import canonical, rough_hash, without
+from awi_engine.analysis.replies import bare_replies, was_rejected
 from awi_engine.analysis.requests import unanswered
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.siblings import has_identity
@@ -22,6 +22,7 @@ from awi_engine.core.model import UNSET, Operation
 # Each branch starts with a literal, which makes a search several times quicker.
 _HIDDEN = r"(?:[Rr]edacted|[Mm]asked|MASKED|Scrubbed due to [^\[\]]*)[\]>]"
 REDACTED = re.compile(rf"REDACTED(?<![A-Z]REDACTED)(?!:\d)|\[{_HIDDEN}|<{_HIDDEN}")
+_MOST_UNDONE = 4  # edits between two calls; more are taken for progress unread
 
 
 class Lane:
@@ -42,7 +43,9 @@ class Lane:
         self._stand_ins = unanswered(shape, members)
         self._unchanged_until: dict[int, int] = {}
         self._changes: set[int] = set()
+        self.equal_calls: list[list[Call]] = []  # groups of two or more; `sequence` finds them
         self._sort_members()
+        self._join_polls()
         self.failures = [call for call in self.calls if call.operation.status == "error" and self._at_fault(call)]
 
     def _sort_members(self) -> None:
@@ -62,6 +65,14 @@ class Lane:
                     for stand_in in self._stand_ins[index]:
                         (self.polls if is_poll(stand_in) else self.calls).append(Call(index, stand_in, place))
 
+    def _join_polls(self) -> None:
+        polls: dict[str, list[Operation]] = {}
+        for poll in self.polls:
+            if poll.operation.continues is not None:
+                polls.setdefault(poll.operation.continues, []).append(poll.operation)
+        for call in self.calls if polls else ():
+            call.polls = tuple(polls.get(call.operation.id, ()))
+
     def _is_poll(self, operation: Operation) -> bool:
         return effects.is_poll(operation) or is_listed(operation.identity, self._config.polling_tools)
 
@@ -71,16 +82,40 @@ class Lane:
     def _at_fault(self, call: Call) -> bool:
         return not call.operation.declined and not self.exempt(call)
 
+    @cached_property
+    def turns(self) -> list[int]:
+        """The places at which a user spoke."""
+        return [mark.place for mark in self.marked if mark.operation.mark == "turn"]
+
+    @cached_property
+    def stashes(self) -> list[int]:
+        """The places of `git stash` and its like."""
+        return [call.place for call in self.calls if effects.stashes(call.operation)]
+
+    @cached_property
+    def by_tool(self) -> dict[str, Call]:
+        """One call of each tool."""
+        return {call.operation.identity: call for call in self.calls}
+
+    @cached_property
+    def bare_replies(self) -> dict[int, int]:
+        """The model calls after which no tool ran, each with its place."""
+        return bare_replies(self.shape, self.members) if self.attempts else {}
+
+    @cached_property
+    def rejected_replies(self) -> list[int]:
+        return [index for index, place in self.bare_replies.items() if was_rejected(self.shape, self.members, place)]
+
     def responses(self, calls: list[Call]) -> int:
         """How many model responses the calls came from. A call whose response is unknown counts as its own."""
         issuers = [(self.shape.issuer(call.index), call.index) for call in calls]
         return len({index if issuer is None else issuer for issuer, index in issuers})
 
     def sequence(self) -> Sequence:
-        alike = self._set_keys()
+        self._set_keys()
         stops = [mark.place for mark in self.marked if mark.operation.mark in ("turn", "compaction")]
         segments = []
-        for calls in cut_at(self.calls, stops) if alike else ():
+        for calls in cut_at(self.calls, stops) if self.equal_calls else ():
             groups = equal_calls([call for call in calls if type(call.key) is tuple])
             segments.append(Segment(calls, [repeat for group in groups for repeat in self._without_progress(group)]))
         return Sequence(self.calls, segments)
@@ -88,8 +123,8 @@ class Lane:
     def arguments(self, call: Call) -> Any:
         return without(effects.comparable_arguments(call.operation), self._config.ignore_paths)
 
-    def _set_keys(self) -> bool:
-        """A call's key is a rough hash until another shares it, and then exact. Returns whether any did."""
+    def _set_keys(self) -> None:
+        """A call's key is a rough hash until another shares it, and then exact."""
         exempt, paths, comparable = self._config.exempt_tools, self._config.ignore_paths, effects.comparable_arguments
         for call in self.calls:
             operation = call.operation
@@ -103,37 +138,65 @@ class Lane:
                 arguments = self.arguments(call) if paths else comparable(operation)
                 if arguments is not UNSET:
                     call.key = rough_hash(arguments) ^ hash(operation.identity)
-        groups = equal_calls(self.calls) if len(self.calls) > 1 else []
-        for call in (call for group in groups for call in group):
-            text = canonical(self.arguments(call))
-            if REDACTED.search(text):
-                call.key = None
-                self._blind.add(BlindSpot.REDACTED_ARGUMENTS)
-            else:
-                call.key = call.operation.identity, hash(text)
-        return bool(groups)
+        if len(self.calls) > 1:
+            alike = [call for group in equal_calls(self.calls) for call in group]
+            for call in alike:
+                call.key = self.exact_key(call)
+            self.equal_calls = equal_calls(alike)
+        for group in self.equal_calls:
+            for before, call in pairwise(group):
+                call.follow(before)
+
+    def exact_key(self, call: Call) -> Hashable:
+        text = canonical(self.arguments(call))
+        if REDACTED.search(text):
+            self._blind.add(BlindSpot.REDACTED_ARGUMENTS)
+            return None
+        return call.operation.identity, hash(text)
 
     def _without_progress(self, group: list[Call]) -> Iterator[list[Call]]:
-        repeat, result = [group[0]], group[0].result()
+        repeat = group[:1]
+        answered = group[0]  # the first of the repeat that has a result
         for before, call in pairwise(group):
-            differs = result is not None and call.result() not in (None, result)
-            if differs or self.changed_between(before.place, call.place):
+            between = before.place, call.place
+            if self._edited_between(*between) or call.differs_from(answered) or self.changed_between(*between):
                 if len(repeat) > 1:
                     yield repeat
-                repeat, result = [], None
+                repeat, answered = [], call
             repeat.append(call)
-            result = call.result() if result is None else result
+            answered = answered if answered.has_result else call
         if len(repeat) > 1:
             yield repeat
 
     def changed_between(self, after: int, before: int) -> bool:
-        """Whether something that lies strictly between two places changed state.
+        """Whether what lies strictly between two places changed state. An edit and its reverse did not."""
+        if self._edited_between(after, before):
+            return True
+        changes: list[int] = []
+        while len(changes) <= _MOST_UNDONE and (after := self._next_change(after, before)) < before:
+            changes.append(after)
+            if not effects.is_edit(self.shape.operations[self.members[after]]):
+                return True
+        return len(changes) > _MOST_UNDONE or not self._cancel_out(changes)
+
+    def _edited_between(self, after: int, before: int) -> bool:
+        """A quick yes, from the edit tools alone."""
+        start, end = bisect_right(self._edits, after), bisect_left(self._edits, before)
+        return end - start > _MOST_UNDONE or not self._cancel_out(self._edits[start:end])
+
+    def _cancel_out(self, places: list[int]) -> bool:
+        """Whether these edits leave every file as it was."""
+        if len(places) < 2:
+            return not places
+        from awi_engine.effects.edits import cancel_out  # most runs have no repeat that needs it
+
+        return cancel_out([self.shape.operations[self.members[place]] for place in places])
+
+    def _next_change(self, after: int, before: int) -> int:
+        """Its place, or one at or past `before`.
 
         Each operation is looked at once, and only when it is asked about: the answer may take parsing a command.
         """
-        at = bisect_right(self._edits, after, key=attrgetter("place"))
-        if any(edit.place < before and self._writes(edit.operation) for edit in self._edits[at : at + 1]):
-            return True
         place, passed = after + 1, []
         while place < before and place not in self._changes:
             if place not in self._unchanged_until and self._changed_state(self.members[place]):
@@ -142,12 +205,13 @@ class Lane:
                 passed.append(place)
                 place = self._unchanged_until.get(place, place + 1)
         self._unchanged_until.update(dict.fromkeys(passed, place))
-        return place < before
+        return place
 
     @cached_property
-    def _edits(self) -> list[Call]:
-        """One of these between two places spares parsing the commands there."""
-        return [call for call in self.calls if call.operation.tool in effects.EDIT_TOOLS]
+    def _edits(self) -> list[int]:
+        """The places of the edit tools' successes. One of them between two calls spares parsing the commands there."""
+        edits = (call for call in self.calls if call.operation.tool in effects.EDIT_TOOLS)
+        return [call.place for call in edits if call.operation.status != "error"]
 
     def _changed_state(self, index: int) -> bool:
         shape = self.shape
@@ -172,5 +236,7 @@ def lanes_of(shape: Shape, config: Config, blind: set[BlindSpot]) -> list[Lane]:
 
 def cut_at(calls: list[Call], stops: list[int]) -> Iterator[list[Call]]:
     """The stretches of two or more calls between the given places."""
+    if calls:
+        stops = stops[bisect_right(stops, calls[0].place) : bisect_right(stops, calls[-1].place)]
     edges = [bisect_left(calls, stop, key=lambda call: call.place) for stop in stops]
     return (calls[start:end] for start, end in pairwise([0, *edges, len(calls)]) if end - start > 1)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TypeVar
 
+from awi_engine.analysis.endings import ending_of
 from awi_engine.core.model import Ending, Operation, Trace
 
 TOP = -1  # stands for the trace itself, as a parent and as the owner of a lane
@@ -91,13 +92,7 @@ class Shape:
 
     @cached_property
     def ending(self) -> Ending | None:
-        """How the run ended: as its reader found, or else as its last root says."""
-        if self.trace.ending is not None or self.trace.conversational:
-            return self.trace.ending
-        last = next((self.operations[index] for index in reversed(self.order) if self.parents[index] == TOP), None)
-        if last is None or last.type == "tool" or last.parent_id is not None or last.status == "unknown":
-            return None
-        return Ending("error" if last.failed else "completed", last.id)
+        return ending_of(self)
 
     def beneath(self, index: int) -> Iterator[int]:
         """Every descendant, each before its own."""

@@ -50,7 +50,7 @@ def _overlapping(group: list[Call]) -> Iterator[bool]:
 
 def _sequence(calls: list[Call], config: Config) -> Sequence:
     for call in calls:
-        call.compares_result = False
+        call.literal = True
         if call.operation.arguments is not UNSET and has_identity(call.operation):
             call.key = fingerprint(call.operation, config.ignore_paths)
     segments = []

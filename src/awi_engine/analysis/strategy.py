@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from awi_engine.analysis.blind_spots import BlindSpot
 from awi_engine.analysis.calls import Sequence
+from awi_engine.analysis.handoffs import handoff_sequences
 from awi_engine.analysis.lanes import Lane, lanes_of
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.siblings import sibling_runs
@@ -23,6 +24,7 @@ class Calls(Struct):
     lanes: list[Lane]
     blind_spots: set[BlindSpot]
     tracks_progress: bool
+    defaults: dict[str, dict[str, int]] = {}  # by rule id: settings that differ from the rule's own
 
 
 class Strategy:
@@ -36,9 +38,11 @@ class Strategy:
         blind: set[BlindSpot] = set()
         lanes = lanes_of(shape, config, blind)
         sequences = [lane.sequence() for lane in lanes]
+        sequences += handoff_sequences(shape, lanes)
         calls = [call.operation for lane in lanes for call in lane.calls + lane.polls]
         if not calls:
-            blind.add(BlindSpot.NO_CALLS)
+            if not any(lane.rejected_replies for lane in lanes):  # then it is no gap in the record that none ran
+                blind.add(BlindSpot.NO_CALLS)
         elif len(calls) > 1:
             if all(call.status == "unknown" for call in calls):
                 blind.add(BlindSpot.NO_OUTCOMES)
@@ -68,7 +72,8 @@ class AwiStrategy(Strategy):
 
     def calls(self, shape: Shape, config: Config) -> Calls:
         blind: set[BlindSpot] = set()
-        return Calls(list(sibling_runs(shape.trace, config, blind)), [], blind, tracks_progress=False)
+        runs = list(sibling_runs(shape.trace, config, blind))
+        return Calls(runs, [], blind, tracks_progress=False, defaults={"AWI003": {"maxCycleLength": 6}})
 
     def summary(self, shape: Shape) -> Summary:
         """Usage counts on leaves, and there is a duration only if every operation has one."""

@@ -77,11 +77,23 @@ class Failure(Struct, gc=False):
 class TestRun(Struct, frozen=True):
     __test__ = False  # not for pytest to collect
 
-    runner: str  # pytest, unittest, jest, vitest, go, cargo; "unknown" behind a task whose output does not tell
+    runner: str  # a key of `test_summaries.SUMMARIES`; "unknown" behind a task whose output does not tell
     outcome: Literal["pass", "fail", "unknown"]
     passed: int | None = None
     failed: int | None = None
     skipped: int | None = None
+
+
+class Reading(Struct, frozen=True):
+    """What the rules read in an operation's text, kept by an export that masks it. Equal numbers mean equal texts."""
+
+    result: int | None = None  # or a model's reply
+    error: int | None = None
+    failure: int | None = None  # the output of a call that failed, less line numbers
+    stuck: bool = False  # its screen ends at the shell's continuation prompt
+    located: bool = False  # it names a line of a file, as a linter does
+    rejected: bool = False  # the harness complained of the reply's form
+    reworded: bool = False  # it asks for much the same as the calls around it
 
 
 class Request(Struct, gc=False):
@@ -135,6 +147,7 @@ class Operation(Struct, gc=False):
     garbled: bool = False  # `arguments` should have been JSON and is kept as the text that it was
     unnamed: bool = False  # `name` is ours: none was recorded
     tests: TestRun | None = None  # from an export, which masks the output that told how the tests came out
+    reading: Reading | None = None  # likewise
     instructions: Any = None  # payload: the system prompt of a model call, as text
     tool_definitions: Any = None  # payload: the tools on offer to it, each {"name", "description", "parameters"}
     finish_reason: FinishReason | None = None  # why its reply ended

@@ -52,6 +52,23 @@ def edits_of(operation: Operation) -> list[FileEdit]:
     return edits
 
 
+def cancel_out(operations: list[Operation]) -> bool:
+    """Whether, made in this order, each replacement is taken back by a later one."""
+    standing: dict[str, list[Hunk]] = {}
+    for operation in operations:
+        edits = edits_of(operation)
+        if not edits or any(edit.action != "update" or edit.moved_to or not edit.hunks for edit in edits):
+            return False
+        for edit in edits:
+            made = standing.setdefault(edit.path, [])
+            for hunk in edit.hunks:
+                if (reverse := Hunk(hunk.after, hunk.before)) in made[-8:]:
+                    made.remove(reverse)
+                else:
+                    made.append(hunk)
+    return not any(standing.values())
+
+
 def _tool_edits(call: Call) -> Iterator[FileEdit]:
     arguments = call.arguments if type(call.arguments) is dict else {}
     listed = arguments.get("edits") or arguments.get("operations")

@@ -38,6 +38,7 @@ def operation_facts(operation: Operation, shape: type[exported.OperationFacts], 
         usage=exported.UsageFacts(*astuple(operation.usage)) if operation.usage else None,
         error_kind=operation.error.kind if operation.error else None,
         tests=exported.TestFacts(*astuple(operation.tests)) if operation.tests else None,
+        reading=exported.ReadingFacts(*astuple(operation.reading)) if operation.reading else None,
         requests=tuple(exported.RequestFacts(*astuple(request)) for request in operation.requests),
         **more,
     )

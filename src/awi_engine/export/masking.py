@@ -9,6 +9,7 @@ from awi_engine.core.jsontext import dump
 from awi_engine.core.model import UNSET, Failure, Operation, Request, TestRun, Trace, resolve
 from awi_engine.effects import output_text
 from awi_engine.export.ids import with_portable_ids
+from awi_engine.export.readings import readings_of
 from awi_engine.formats.fields import mapping, objects, text
 from awi_engine.privacy.masker import Masker
 from awi_engine.privacy.redact import Level
@@ -38,6 +39,8 @@ class _Copy:
         trace, tests = run.trace, dict(run.test_runs)
         operations = [self._operation(each, tests.get(index)) for index, each in enumerate(trace.operations)]
         self._setups(run, operations)
+        for index, reading in readings_of(run).items():
+            operations[index].reading = reading
         return replace(
             trace,
             operations=operations,

@@ -24,6 +24,7 @@ from awi_engine.core.model import (
     Operation,
     OperationType,
     Origin,
+    Reading,
     Request,
     Status,
     TestRun,
@@ -96,11 +97,21 @@ class RequestFacts(Facts):
 class TestFacts(Facts):
     __test__ = False  # not for pytest to collect
 
-    runner: Literal["pytest", "unittest", "jest", "vitest", "go", "cargo", "unknown"]
+    runner: Annotated[str, Meta(pattern="^[a-z]+$", max_length=16)]
     outcome: Literal["pass", "fail", "unknown"]
     passed: Count | None = None
     failed: Count | None = None
     skipped: Count | None = None
+
+
+class ReadingFacts(Facts):
+    result: Count | None = None
+    error: Count | None = None
+    failure: Count | None = None
+    stuck: bool = False
+    located: bool = False
+    rejected: bool = False
+    reworded: bool = False
 
 
 class OperationFacts(Facts):
@@ -125,6 +136,7 @@ class OperationFacts(Facts):
     usage: UsageFacts | None = None
     error_kind: str | None = None
     tests: TestFacts | None = None
+    reading: ReadingFacts | None = None
     requests: tuple[RequestFacts, ...] = ()
     messages: list[Message] | None = None
     result: Any = UNSET
@@ -224,6 +236,7 @@ def _restore(operation: Operation, facts: OperationFacts, metadata: dict[str, An
         setattr(operation, field, getattr(facts, field))
     operation.requests = tuple(Request(*astuple(request)) for request in facts.requests)
     operation.tests = TestRun(*astuple(facts.tests)) if facts.tests else None
+    operation.reading = Reading(*astuple(facts.reading)) if facts.reading else None
     operation.extra = {"metadata": metadata} if metadata else None
     if facts.usage:
         operation.usage = Usage(*astuple(facts.usage))

@@ -12,12 +12,18 @@ MODULES = (
     "cycle",
     "failing_edits",
     "failing_repeats",
+    "fruitless_search",
+    "futile_edits",
     "idle_polling",
     "model_outage",
     "oversized_trace",
     "rapid_retries",
+    "rejected_replies",
+    "repeated_reply",
     "repeats",
+    "runaway_delegation",
     "spent_resources",
+    "stuck_shell",
 )
 
 

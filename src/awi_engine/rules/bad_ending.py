@@ -1,7 +1,8 @@
 """Run ended badly.
 
-Finds: a run that ended on an error or a limit (medium), or whose last test run failed (low). A user's interrupt is
-neither. A test run's outcome comes from the runner's own summary line, so `| tail` does not hide it.
+Finds: a run that ended on an error or a limit, or on a reply that was cut off, filtered or malformed (medium); or
+whose last test run failed, with no change to the code after it (low). A user's interrupt is neither. A test run's
+outcome comes from the runner's own summary line, so `| tail` does not hide it.
 
 Why it matters: an agent can stop, and even report success, with its work unfinished.
 
@@ -10,6 +11,7 @@ What to try: read the last operations before the end. If the run hit a limit, lo
 
 from collections.abc import Iterator
 
+from awi_engine import effects
 from awi_engine.analysis.needs import Need
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.test_runs import latest_test_runs
@@ -24,9 +26,14 @@ def find(shape: Shape, context: Context) -> Iterator[Hit]:
         yield Hit(f"Run ended on {cause}", f"The run was stopped by {cause}.", operations, {"ending": ending.kind})
         return
     index, run = next(latest_test_runs(shape), (0, None))
-    if run and run.outcome == "fail":
+    if run and run.outcome == "fail" and not _edited_after(shape, index):
         description = "The last time that tests were run, the runner reported failures."
         yield Hit("Last test run failed", description, [index], {"ending": "tests-failed"}, severity="low")
+
+
+def _edited_after(shape: Shape, index: int) -> bool:
+    later = (shape.operations[each] for each in shape.order[shape.positions[index] + 1 :])
+    return any(each.type == "tool" and each.status != "error" and effects.changes_code(each) for each in later)
 
 
 RULE = Rule(

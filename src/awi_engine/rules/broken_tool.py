@@ -2,7 +2,8 @@
 
 Finds: one tool failing with the same error over at least two model responses, with no success of it in between, while
 its arguments vary or are not recorded. The same error means the exception type, or else the text less its numbers,
-never an exit code alone. Edits are left to AWI107, and calls that AWI002 or AWI007 names to them.
+never an exit code alone, nor a linter's report. Edits are left to AWI107, and calls that AWI002 or AWI007 names to
+them.
 
 Why it matters: when different inputs get the same error, the fault is in the tool, its set-up or its description, and
 the agent cannot get round it.
@@ -17,6 +18,8 @@ from awi_engine import effects
 from awi_engine.analysis.calls import Call, is_blank
 from awi_engine.analysis.lanes import Lane
 from awi_engine.analysis.needs import Need
+from awi_engine.analysis.noise import without_noise, without_wrappers
+from awi_engine.analysis.outputs import points_into_code
 from awi_engine.core.model import Failure, resolve
 from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting, about_calls
 
@@ -63,7 +66,7 @@ def error_kind(error: Failure | None) -> str | None:
     if not is_blank(error.code):
         return error.code
     message = resolve(error.message)
-    text = _NUMBERS.sub("", message) if type(message) is str else ""
+    text = _NUMBERS.sub("", without_noise(without_wrappers(message))) if type(message) is str else ""
     return None if _EXIT_CODE_ALONE.fullmatch(text) else text
 
 
@@ -72,7 +75,14 @@ def _counts(calls: list[Call], lane: Lane, context: Context) -> bool:
         return False
     if calls[0].key is not None and len({call.key for call in calls}) == 1:
         return False
-    return lane.responses(calls) > 1 and not any(effects.is_edit(call.operation) for call in calls)
+    if lane.responses(calls) < 2 or any(effects.is_edit(call.operation) for call in calls):
+        return False
+    return not all(map(_reports_lint, calls))
+
+
+def _reports_lint(call: Call) -> bool:
+    """A linter that finds something has worked, whatever its exit code."""
+    return effects.runs_linter(call.operation) and points_into_code(call.operation)
 
 
 def _hit(calls: list[Call]) -> Hit:

@@ -1,7 +1,7 @@
 """Cycle of calls.
 
 Finds: a short series of different calls that goes round several times with equal arguments. A different result, a
-user turn or a compaction ends it.
+user turn or a compaction ends it. Agents that hand the work back and forth are a cycle too.
 
 Why it matters: each step undoes or ignores the one before, and a guard that only compares a call with the last one
 never notices.
@@ -30,25 +30,26 @@ def find(segment: Segment, context: Context) -> Iterator[Hit]:
                 goes_round = lap == keys[start + length : start + 2 * length] and None not in lap and len(set(lap)) > 1
                 if goes_round and (laps := _laps(calls, start, length)) >= least:
                     resume = start + laps * length
-                    yield _hit(calls[start:resume], length, laps)
+                    if calls[start].index not in context.named.get(context.rule.id, ()):  # as a round of hand-offs
+                        yield _hit(calls[start:resume], length, laps)
                     break
 
 
 def _laps(calls: list[Call], start: int, length: int) -> int:
-    results = [call.result() for call in calls[start : start + length]]
+    answered = calls[start : start + length]  # at each place of the round, the first call that has a result
     end = start + length
     while end < len(calls) and calls[end].key == calls[end - length].key:
-        place, result = (end - start) % length, calls[end].result()
-        if results[place] is None:
-            results[place] = result
-        elif result not in (None, results[place]):
+        place = (end - start) % length
+        if calls[end].differs_from(answered[place]):
             break
+        if not answered[place].has_result:
+            answered[place] = calls[end]
         end += 1
     return (end - start) // length
 
 
 def _hit(calls: list[Call], length: int, laps: int) -> Hit:
-    relation = "same arguments" + (" and same result" if all(call.result() is not None for call in calls) else "")
+    relation = "same arguments" + (" and same result" if all(call.has_result for call in calls) else "")
     return about_calls(
         calls,
         f"Cycle of {length} calls went round {laps} times",
@@ -68,6 +69,6 @@ RULE = Rule(
     needs=(Need.ARGUMENTS,),
     settings={
         "minRepetitions": Setting(3, 2, 100, "Rounds that count."),
-        "maxCycleLength": Setting(6, 2, 16, "Calls in the longest round looked for."),
+        "maxCycleLength": Setting(16, 2, 16, "Calls in the longest round looked for; 6 under `--profile awi`."),
     },
 )

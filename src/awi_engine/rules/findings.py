@@ -81,7 +81,7 @@ class Diagnosis(Struct):
 
 
 def entries(findings: list[Finding]) -> list[Entry]:
-    """One trace's findings, grouped and worst first."""
+    """One trace's findings, grouped. The worst come first, and equals in the order in which they began."""
     grouped: list[Entry] = []
     naming: dict[int, list[tuple[Entry, set[int]]]] = {}
     for finding in sorted(
@@ -95,7 +95,7 @@ def entries(findings: list[Finding]) -> list[Entry]:
             named_here = grouped[-1], set(finding.operations)
             for index in finding.operations:
                 naming.setdefault(index, []).append(named_here)
-    return sorted(grouped, key=lambda entry: (entry.rank, entry.lead.operations[:1]))
+    return sorted(grouped, key=lambda entry: (-SEVERITY_RANK[entry.lead.severity], entry.lead.position))
 
 
 def describe_impact(impact: Totals) -> list[str]:

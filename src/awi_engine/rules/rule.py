@@ -53,6 +53,7 @@ class Context(Struct):
     settings: dict[str, int]  # its own, with the defaults
     tracks_progress: bool  # false for AWI's sequences, which take no notice of results or changes of state
     named: dict[str, set[int]]  # by rule id: the operations of the hits so far, in the order of discovery
+    lanes: dict[int, Lane]  # by owner; AWI's sequences have none
 
     def claimed(self, call: Call) -> bool:
         """Whether a rule that this one yields to has named the call."""

@@ -16,10 +16,12 @@ def run_rules(rules: list[Rule], shape: Shape, calls: Calls, config: Config) -> 
     """In AWI's order of discovery, which decides what its cap on findings keeps."""
     hits: list[tuple[Rule, Hit]] = []
     named: dict[str, set[int]] = {}
+    lanes = {shape.owners[lane.members[0]]: lane for lane in calls.lanes}
     by_scope: dict[type, list[Context]] = {}
     for rule in rules:
-        settings = {name: setting.default for name, setting in rule.settings.items()} | config.rules.get(rule.id, {})
-        context = Context(rule, shape, config, settings, calls.tracks_progress, named)
+        settings = {name: setting.default for name, setting in rule.settings.items()}
+        settings |= calls.defaults.get(rule.id, {}) | config.rules.get(rule.id, {})
+        context = Context(rule, shape, config, settings, calls.tracks_progress, named, lanes)
         by_scope.setdefault(type(rule.scope), []).append(context)
 
     def run(scope: type, subject: Any) -> None:

@@ -1,11 +1,11 @@
 """In what two calls differ."""
 
-import re
 from typing import Any, Literal
 
 from awi_engine import effects
 from awi_engine.analysis.fingerprint import canonical, without
 from awi_engine.analysis.lanes import REDACTED
+from awi_engine.analysis.noise import without_noise
 from awi_engine.core.jsontext import embedded
 from awi_engine.core.model import UNSET, Operation, resolve
 
@@ -14,16 +14,6 @@ ASPECTS: tuple[Aspect, ...] = ("arguments", "status", "error", "result")
 Likeness = Literal["same", "noise", "changed", "unknown"]  # "noise": they differ only in ids and times
 
 _CALL_IDS = ("id", "tool_call_id")
-_NOISE = re.compile(
-    r"""\b(?: [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}
-            | (?:call|toolu|msg|req|resp|chatcmpl)[_-](?=[A-Za-z_]{0,40}\d)\w{8,}+
-            | 0x[0-9a-f]{9,16}
-            | \d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d++)?Z?
-            | \d++\.\d++\ ?(?:s|secs?|seconds) | \d++(?:\.\d++)?\ ?ms
-        )\b
-      | "(?:duration|elapsed|latency|took|timestamp)\w{0,12}":[\d.]++""",
-    re.X | re.A,
-)
 _LONGEST_SEARCHED = 500_000  # characters; longer values are compared as they stand
 
 
@@ -81,7 +71,7 @@ def likeness(aspect: Aspect, first: Any, second: Any) -> Likeness:
         return "unknown" if aspect == "arguments" and quick and REDACTED.search(before) else "same"
     if aspect == "arguments":
         return "changed"
-    return "noise" if quick and _NOISE.sub("", before) == _NOISE.sub("", after) else "changed"
+    return "noise" if without_noise(before) == without_noise(after) else "changed"
 
 
 def aspects_of(before: Operation, after: Operation) -> tuple[Aspect, ...]:

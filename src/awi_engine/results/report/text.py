@@ -16,9 +16,9 @@ _LONGEST_VALUE = 400
 
 
 def ranked_entries(report: Report) -> list[tuple[int, Entry]]:
-    """Every trace's entries with the trace's number, worst first."""
+    """Every trace's entries with the trace's number, worst first. Of several traces, the dearest lead among equals."""
     found = [(number, entry) for number, each in enumerate(report.diagnoses) for entry in entries(each.findings)]
-    return sorted(found, key=lambda pair: pair[1].rank)
+    return sorted(found, key=lambda pair: pair[1].rank if len(report.diagnoses) > 1 else pair[1].rank[:1])
 
 
 def overview(report: Report) -> str:

@@ -1,0 +1,129 @@
+"""Kinds of call that the rules must tell from the rest: those that only look, wait, set up or hand over."""
+
+import re
+from functools import lru_cache
+
+from awi_engine.core.model import Operation, resolve
+from awi_engine.effects.calls import changes_state, commands_of, is_edit, shell_command
+from awi_engine.effects.tools import KINDS, call_of, calls_of, may_run, named_for_writing
+from awi_engine.effects.words import names
+from awi_engine.formats.fields import mapping
+
+_ANY = re.compile("")
+_STARTS_WAITING = re.compile(r"\A\s*+(?:cd [^;&\n]++[;&\s]++)?sleep ")
+_STASH = re.compile("stash")
+_LISTINGS = names("Glob LS ToolSearch tool_search glob list_dir list_directory list_files find_file")
+_LOOKING_VERBS = names("get list read search find fetch query lookup retrieve retriever browse grep")
+_LOOKERS = names("grep egrep fgrep rg ag ack find fd ls cat head tail which locate sed awk jq wc sort uniq tree curl")
+_GIT_LOOKERS = names("grep log show ls-files diff blame")
+_SETTING_UP = names("export cd source . set unset alias clear")
+_STATUS_CHECKS = names("TaskList TaskGet list_agents get_goal")
+_TERMINALS = names("bash_command terminal run_in_terminal execute_bash write_stdin send_keys tmux")
+_LINTERS = names("pylint flake8 ruff mypy pyright eslint biome tsc shellcheck rubocop golangci-lint sqlfluff")
+_INTERPRETERS = names("node deno R lua luajit mongo mongosh js qjs")  # their own prompt is `>`
+_REWRITERS = names("sed perl patch tee cp mv python python3 ed")
+_GIT_REWRITERS = names("apply checkout restore revert stash reset")
+_NO_CODE = (".txt", ".log", ".patch", ".diff", ".out", "/dev/null")
+
+
+def is_handoff(tool: str) -> bool:
+    """As OpenAI Agents, ADK, LangGraph, AutoGen, LlamaIndex and Strands name the tool that gives up control."""
+    return re.match(r"(?i)transfer_(?:back_)?to_|hand_?off(?:\Z|[ _]to[ _])", tool) is not None
+
+
+def named_for_making(operation: Operation) -> bool:
+    """Whether it is a tool, other than a shell or an editor, whose name says that it sends or creates something."""
+    return operation.identity not in KINDS and named_for_writing(operation.identity)
+
+
+def runs_code(operation: Operation) -> bool:
+    return any(call.kind in ("shell", "code", "stdin") for call in calls_of(operation))
+
+
+def types_into_terminal(operation: Operation) -> bool:
+    """Whether its result is the screen of a shell that stays open."""
+    arguments = operation.arguments
+    return operation.identity in _TERMINALS or (type(arguments) is dict and "keystrokes" in arguments)
+
+
+def starts_interpreter(operation: Operation) -> bool:
+    typed = (shell_command(operation) or "").split()
+    return bool(typed) and typed[-1] in _INTERPRETERS
+
+
+@lru_cache(maxsize=4096)
+def may_only_look(tool: str) -> bool:
+    """False for the tools of which no call does, which spares taking their calls apart."""
+    if tool in KINDS:
+        return tool in _LISTINGS or KINDS[tool] in ("read", "search", "web", "shell", "script", "editor")
+    return not named_for_writing(tool)
+
+
+def only_looks(operation: Operation) -> bool:
+    """Whether it plainly just searches or reads. An unknown tool must say so, by its name or by taking a query."""
+    call = call_of(operation)
+    if call.kind in ("shell", "script"):
+        commands = [each for each in commands_of(operation, _ANY) if not each.wraps and each.program not in _SETTING_UP]
+        return (
+            bool(commands)
+            and all(each.program in _LOOKERS or _git(each.words, _GIT_LOOKERS) for each in commands)
+            and not changes_state(operation)
+        )
+    if call.kind in ("mcp", "unknown"):
+        words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+", call.name)}
+        asks = not _LOOKING_VERBS.isdisjoint(words) or call.field("query", "q", "pattern", "keywords") is not None
+        return asks and not named_for_writing(call.name)
+    return call.name in _LISTINGS or (call.kind in ("read", "search", "web", "editor") and not call.edits)
+
+
+def only_sets_up(operation: Operation) -> bool:
+    """`export` or `cd`, which an agent rightly says again when each command gets a new shell."""
+    commands = list(commands_of(operation, _ANY))
+    return bool(commands) and all(command.program in _SETTING_UP for command in commands)
+
+
+def checks_on_work(operation: Operation) -> bool:
+    """Whether it waits before it looks, or asks after other agents."""
+    if operation.identity in _STATUS_CHECKS:
+        return True
+    return may_run(operation, _STARTS_WAITING) and bool(_STARTS_WAITING.match(shell_command(operation) or ""))
+
+
+def runs_linter(operation: Operation) -> bool:
+    return any(command.program in _LINTERS for command in commands_of(operation, _ANY))
+
+
+def stashes(operation: Operation) -> bool:
+    """Whether it puts the work aside or brings it back, as around a run against the baseline."""
+    if not may_run(operation, _STASH):
+        return False
+    return any(_git(command.words, ("stash",)) for command in commands_of(operation, _STASH))
+
+
+def changes_code(operation: Operation) -> bool:
+    """Narrower than `changes_state`: committing, tidying up and saving a log do not count."""
+    if is_edit(operation):
+        return True
+    if not changes_state(operation):
+        return False
+    if call_of(operation).kind not in ("shell", "script"):
+        return runs_code(operation)
+    return any(
+        command.program in _REWRITERS
+        or _git(command.words, _GIT_REWRITERS)
+        or any(not output.endswith(_NO_CODE) for output in command.outputs)
+        for command in commands_of(operation, _ANY)
+    )
+
+
+def process_polled(operation: Operation) -> str | None:
+    """Which piece of work a poll waits for. None for one that just lets time pass."""
+    if operation.continues is not None:
+        return operation.continues
+    arguments = mapping(resolve(operation.arguments))
+    named = [str(value) for key, value in arguments.items() if key.lower().endswith(("id", "ids"))]
+    return " ".join([operation.identity, *named]) if named else None
+
+
+def _git(words: tuple[str, ...], subcommands: frozenset[str] | tuple[str, ...]) -> bool:
+    return words[:1] == ("git",) and any(word in subcommands for word in words[1:4])

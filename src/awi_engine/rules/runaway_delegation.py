@@ -1,0 +1,86 @@
+"""Runaway delegation.
+
+Finds: subagents that each hand much the same task to a subagent of their own, several levels deep. Splitting a task
+into different parts does not count.
+
+Why it matters: every level pays for its own instructions and context, and only passes the work on. Where each starts
+several, the cost multiplies.
+
+What to try: take the delegating tool away from subagents, or limit their depth. Tell a subagent that it is one.
+"""
+
+from collections.abc import Iterator
+
+from awi_engine.analysis.likeness import shared, words_of
+from awi_engine.analysis.needs import Need
+from awi_engine.analysis.shape import TOP, Shape
+from awi_engine.core.config import is_listed
+from awi_engine.core.model import Operation, resolve
+from awi_engine.formats.fields import mapping
+from awi_engine.rules.rule import Context, Hit, Rule, Setting, WholeTrace
+
+_ALIKE = 0.7  # of their words, two wordings of one task share at least this
+_TASK_KEYS = ("prompt", "task", "message", "input", "request", "query", "instructions", "description")
+
+
+def find(shape: Shape, context: Context) -> Iterator[Hit]:
+    threshold = context.settings["threshold"]
+    if max(shape.trace.depths, default=0) < threshold:
+        return
+    heads: dict[int, int] = {}  # by delegation: the first of those that passed its task down
+    levels: dict[int, int] = {}
+    chains: dict[int, list[int]] = {}
+    for index, above in _delegations(shape):
+        if is_listed(shape.operations[index].identity, context.config.exempt_tools):
+            continue
+        passed_on = above in heads and _alike(shape.operations[above], shape.operations[index])
+        heads[index], levels[index] = (heads[above], levels[above] + 1) if passed_on else (index, 1)
+        chains.setdefault(heads[index], []).append(index)
+    for calls in chains.values():
+        if (depth := max(map(levels.__getitem__, calls))) >= threshold:
+            calls.sort(key=shape.positions.__getitem__)
+            yield Hit(
+                f"One task passed down {depth} levels",
+                f"Subagents passed much the same task on {len(calls) - 1} times, to a depth of {depth}.",
+                calls,
+                {"levels": depth, "delegations": len(calls)},
+                # What runs beneath the last one may be real work, so only the passing on is waste.
+                [issuer for index in calls[1:] if (issuer := shape.issuer(index)) is not None],
+                "much the same task",
+            )
+
+
+def _delegations(shape: Shape) -> Iterator[tuple[int, int]]:
+    """The calls that start a subagent, outermost first, each with the one that started the agent which made it."""
+    operations, owners = shape.operations, shape.owners
+    tool_around = {TOP: TOP}  # by owner: the nearest tool call, itself included
+    for owner in sorted(shape.lanes.keys() - {TOP}, key=shape.trace.depths.__getitem__):
+        tool_around[owner] = owner if operations[owner].type == "tool" else tool_around[owners[owner]]
+    if len(set(tool_around.values())) < 2:
+        return
+    starters = {tool_around[owners[index]] for index in shape.model_calls} - {TOP}
+    starters.update(shape.where(lambda each: each.delegates and each.type == "tool"))
+    for index in sorted(starters, key=lambda index: (shape.trace.depths[index], shape.positions[index])):
+        yield index, tool_around[owners[index]]
+
+
+def _alike(outer: Operation, inner: Operation) -> bool:
+    if inner.reading:
+        return inner.reading.reworded
+    return shared(_task(outer), _task(inner)) >= _ALIKE
+
+
+def _task(call: Operation) -> frozenset[str]:
+    arguments = resolve(call.arguments)
+    return words_of(next((arguments[key] for key in _TASK_KEYS if mapping(arguments).get(key)), arguments))
+
+
+RULE = Rule(
+    "AWI113",
+    __doc__,
+    WholeTrace(find),
+    severity="medium",
+    confidence="moderate",
+    needs=(Need.ARGUMENTS,),
+    settings={"threshold": Setting(3, 2, 100, "Levels of subagents that count.")},
+)

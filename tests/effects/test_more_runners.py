@@ -1,0 +1,55 @@
+"""The summaries of Django, SymPy, bun, Mocha, and the runners of Java, Ruby and .NET."""
+
+import pytest
+from build import shell
+from msgspec.structs import astuple
+
+from awi_engine import effects
+
+MAVEN = """[ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 0.1 s <<< FAILURE! -- in a.BTest
+[ERROR] Tests run: 9, Failures: 1, Errors: 1, Skipped: 2"""
+VSTEST = "Failed!  - Failed:     1, Passed:     7, Skipped:     2, Total:    10, Duration: 41 ms - A.dll (net8.0)"
+
+
+def outcome(command, output):
+    operation, _ = shell(command, output)
+    return astuple(effects.read_test_run(operation)) if effects.runs_tests(operation) else None
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "expected"),
+    [
+        ("./tests/runtests.py cart", "Ran 12 tests in 0.3s\n\nFAILED (failures=1)", ("unittest", "fail", 11, 1, 0)),
+        ("python3 manage.py test", "Ran 2 tests in 0.3s\n\nOK", ("unittest", "pass", 2, 0, 0)),
+        (
+            "python bin/test core",
+            "= tests finished: 8 passed, 2 exceptions, \nin 0.3 seconds =",
+            ("sympy", "fail", 8, 2, 0),
+        ),
+        (
+            "bin/test core",
+            "== tests finished: 8 passed, 1 expected to fail, in 0.3 seconds ==",
+            ("sympy", "pass", 8, 0, 0),
+        ),
+        ("bun test", " 40 pass\n 1 skip\n 2 fail\nRan 43 tests across 6 files.", ("bun", "fail", 40, 2, 1)),
+        ("bun run test", " 40 pass\n 0 fail\n", ("bun", "pass", 40, 0, 0)),
+        ("npx mocha", "  3 passing (9ms)\n  1 failing", ("mocha", "fail", 3, 1, 0)),
+        ("./mvnw -q clean verify", MAVEN, ("maven", "fail", 5, 2, 2)),
+        ("./gradlew :app:test", "5 tests completed, 1 failed", ("gradle", "fail", 4, 1, 0)),
+        ("gradle test", "BUILD SUCCESSFUL in 3s", ("gradle", "pass", None, None, None)),
+        ("bundle exec rspec", "7 examples, 1 failure, 2 pending", ("rspec", "fail", 4, 1, 2)),
+        ("bin/rails test", "6 runs, 9 assertions, 0 failures, 0 errors, 1 skips", ("minitest", "pass", 5, 0, 1)),
+        ("dotnet test", VSTEST, ("dotnet", "fail", 7, 1, 2)),
+        ("dotnet test", "Test summary: total: 4, failed: 0, succeeded: 4, skipped: 0", ("dotnet", "pass", 4, 0, 0)),
+    ],
+)
+def test_summaries(command, output, expected):
+    assert outcome(command, output) == expected
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["cat tests/runtests.py", "/usr/bin/test -f a", "mvn compile", "gradle build -x test", "python manage.py migrate"],
+)
+def test_other_commands_run_no_tests(command):
+    assert outcome(command, "Ran 1 test in 0.1s\n\nOK") is None
