@@ -19,6 +19,7 @@ from awi_engine.effects.edits import edits_of
 from awi_engine.effects.git import git_operations
 from awi_engine.effects.observing import footprint_of
 from awi_engine.export.exporter import Exporter
+from awi_engine.formats.logs.application.config import read_log_config
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey
 from awi_engine.policy import load_policy
@@ -84,6 +85,24 @@ def _read(path: Path) -> None:
         _check_text(Exporter(found, "secrets", generator="fuzz", analyzer=Analyzer()).write("markdown")[0].decode())
 
 
+def app_log(data: bytes, scratch: Path) -> None:
+    """Any file can be read as an application's log."""
+    (path := scratch / "app.log").write_bytes(data)
+    _read_log(path, ROOT / "examples/app.logs.json")
+
+
+def log_config(data: bytes, scratch: Path) -> None:
+    """Any file is refused as a log configuration, or can be applied."""
+    (path := scratch / "logs.json").write_bytes(data)
+    _read_log(ROOT / "examples/app.log", path)
+
+
+def _read_log(log: Path, config: Path) -> None:
+    with suppress(AwiError):
+        found = survey([log], ReportJob(Analyzer(), True, "secrets"), Options(log_config=read_log_config(str(config))))
+        _check_json(render(build_report(found, DEFAULT), "json"))
+
+
 def policy(data: bytes, scratch: Path) -> None:
     """Any file is refused, or gives a verdict for each of its rules."""
     (path := scratch / "policy.yaml").write_bytes(data)
@@ -121,7 +140,7 @@ def redactor(data: bytes, scratch: Path) -> None:
     _check_text(sanitize(text, multiline=True))
 
 
-TARGETS = {target.__name__: target for target in (readers, layouts, policy, shell, redactor)}
+TARGETS = {target.__name__: target for target in (readers, layouts, app_log, log_config, policy, shell, redactor)}
 
 
 def _check_text(output: str) -> None:

@@ -105,4 +105,4 @@ def recognise(value: Any, among: Iterable[str]) -> str | None:
 
 def agent_of(formats: Iterable[str]) -> str | None:
     """The id of the agent that writes one of some formats."""
-    return next((agent.id for name in formats for agent in FORMATS[name].agents), None)
+    return next((agent.id for name in formats if name in FORMATS for agent in FORMATS[name].agents), None)

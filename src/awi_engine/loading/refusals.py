@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from awi_engine.core.errors import AwiError, NotATraceError
 from awi_engine.formats import FORMATS, recognise
 from awi_engine.sources.cursor import Cursor
 from awi_engine.sources.inputs import SQLITE, TRACE_NAME, Input, shown
 from awi_engine.sources.streams import opened
+
+if TYPE_CHECKING:
+    from awi_engine.formats.logs.application.config import LogConfig
 
 _BEGINS_AS_OBJECT = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"')
 _UNOPENED = {b"7z\xbc\xaf": "7z", b"Rar!": "RAR", b"\x04\x22\x4d\x18": "LZ4", b"\x1f\x9d": "compress"}
@@ -27,6 +30,15 @@ def refusal(cursor: Cursor, values: Sequence[Any], formats: Sequence[str]) -> Aw
     broken = cursor.failure or not values or any(damage.lossy for damage in cursor.damage)
     meant_as_trace = TRACE_NAME.search(source.path) or _BEGINS_AS_OBJECT.match(head)
     return AwiError(str(error)) if broken and meant_as_trace and not source.named else error
+
+
+def log_refusal(cursor: Cursor, values: Sequence[Any], config: "LogConfig") -> AwiError:
+    """For a file that is no trace, and in which a log configuration finds no run."""
+    path = shown(cursor.source.path)
+    if any(map(config.event_of, values)):
+        return AwiError(f"{path}: no event has a run's id under {', '.join(config.run_id_keys)}. Set runIdKeys.")
+    error = refusal(cursor, values, list(FORMATS))
+    return type(error)(f"{path}: is no trace, and no line of it has JSON with `{config.event_key}`. Set eventKey.")
 
 
 def refuse_tar(source: Input) -> None:
@@ -60,6 +72,8 @@ def _looks(head: bytes, value: Any) -> str:
         return "looks like a picture" if head.startswith((b"\x89PNG", b"\xff\xd8", b"GIF8")) else "is binary data"
     if value is ...:
         return "is text that holds no JSON"
+    if type(value) is dict and "event" in value:
+        return "looks like an application's log, which is read with --log-config FILE"
     kinds = {dict: "object", list: "array", str: "string", type(None): "null", bool: "boolean"}
     kind = kinds.get(type(value), "number")
     return f"holds a JSON {kind}" + (" in no format that we know" if kind in ("object", "array") else "")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -20,6 +20,10 @@ from awi_engine.sources.cursor import Cursor
 from awi_engine.sources.inputs import SQLITE, Input, file_of, first_bytes, shown
 from awi_engine.sources.records import Record
 
+if TYPE_CHECKING:
+    from awi_engine.formats.logs.application.config import LogConfig
+
+_APPLICATION_LOG = "application-log"  # not among FORMATS, as only a log configuration tells one
 _SEARCHED_RECORDS = 10_000
 _SYNONYMS = {"otlp": "otel"}
 
@@ -27,6 +31,7 @@ _SYNONYMS = {"otlp": "otel"}
 class Options(Struct, frozen=True):
     profile: Profile = DEFAULT
     input_format: str = "auto"
+    log_config: "LogConfig | None" = None
 
     def formats(self) -> tuple[str, ...]:
         offered = self.profile.formats or tuple(FORMATS)
@@ -59,6 +64,10 @@ class Run:
                 return containers.DatabaseCursor(source)
             if containers.holds_evaluation(source):
                 return containers.EvaluationCursor(source)
+        if config := self.options.log_config:
+            from awi_engine.formats.logs.application.lines import LogCursor
+
+            return LogCursor(source, config.event_key)
         return Cursor(source, typed)
 
     def read(self) -> None:
@@ -132,7 +141,7 @@ class Run:
         for record in islice(records, _SEARCHED_RECORDS):
             if record is not None:
                 seen.append(record)
-                if name := recognise(record.value, formats):
+                if name := self._as_log(record.value) or recognise(record.value, formats):
                     break
         if cursor.damage or cursor.failure:
             from awi_engine.loading.refusals import refuse_tar
@@ -145,16 +154,31 @@ class Run:
         if name is None:
             from awi_engine.loading.refusals import refusal
 
+            if config := self.options.log_config:
+                from awi_engine.loading.refusals import log_refusal
+
+                raise log_refusal(cursor, [record.value for record in seen], config)
             raise refusal(cursor, [record.value for record in seen], formats)
         self._formats[cursor.source.path] = name
         if name not in self._readers:
-            self._readers[name] = reader_class(name)(self.options.profile)
+            self._readers[name] = self._new_reader(name)
         self._feed(name, chain(seen, records))
+
+    def _as_log(self, value: Any) -> str | None:
+        config, line = self.options.log_config, value[0] if type(value) is list and value else value
+        return _APPLICATION_LOG if config and config.event_of(line) and config.run_of(line) else None
+
+    def _new_reader(self, name: str) -> Reader:
+        if name == _APPLICATION_LOG and self.options.log_config:
+            from awi_engine.formats.logs.application.reader import ApplicationLogReader
+
+            return ApplicationLogReader(self.options.profile, self.options.log_config)
+        return reader_class(name)(self.options.profile)
 
     def _feed(self, name: str, records: Iterable[Record | None]) -> None:
         reader = self._readers[name]
         for record in filter(None, records):
-            if other := other_format(record.value, name):
+            if name != _APPLICATION_LOG and (other := other_format(record.value, name)):
                 reader.warn(DamageKind.OTHER_FORMAT, record.origin, f"it looks like {other}, so give it its own file")
             else:
                 reader.add(record)

@@ -1,6 +1,5 @@
 """`awi-tui changes`."""
 
-from awi_engine.loading.run import Options
 from awi_engine.results.changes.build import ChangesJob, changes_value
 from awi_engine.results.changes.text import changes_text
 from awi_engine.results.report.build import json_text
@@ -16,6 +15,7 @@ def command(
     show_content: options.ShowContent = False,
     redaction: options.Redaction = None,
     input_format: options.InputFormat = "auto",
+    log_config: options.LogConfig = None,
     no_color: options.NoColor = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -31,7 +31,9 @@ def command(
     """
     paths = options.paths_from(paths, latest)
     job = ChangesJob(content=(redaction or "strict") if show_content else None)
-    changes = changes_value(options.surveyed(paths, job, Options(input_format=input_format), jobs, scheduler))
+    changes = changes_value(
+        options.surveyed(paths, job, options.reading_from(input_format, log_config), jobs, scheduler)
+    )
     color = wants_color(no_color, output)
     emit(json_text(changes) if as_json else changes_text(changes, show_content=show_content, color=color), output)
     return 0 if changes.complete else FAILED

@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Option
 
 from awi_engine.core.errors import AwiError
-from awi_engine.loading.run import Options
 from awi_engine.policy import DEFAULT_POLICY, Policy, load_policy
 from awi_engine.results.check.build import Checking, build_check
 from awi_engine.results.render import Format, render_check
@@ -45,6 +44,7 @@ def command(
     output: options.Output = None,
     config_file: options.ConfigFile = None,
     input_format: options.InputFormat = "auto",
+    log_config: options.LogConfig = None,
     show_content: options.ShowContent = False,
     redaction: options.Redaction = None,
     no_color: options.NoColor = False,
@@ -66,7 +66,9 @@ def command(
     analyzer = options.analyzer_from(config_file)
     policy = policy_from(policy_file, role, capture_manifest, analyzer.rules)
     job = Checking(policy, analyzer, (redaction or "strict") if show_content else None)
-    checked = build_check(options.surveyed(paths, job, Options(input_format=input_format), jobs, scheduler), policy)
+    checked = build_check(
+        options.surveyed(paths, job, options.reading_from(input_format, log_config), jobs, scheduler), policy
+    )
     color = wants_color(no_color, output)
     emit(render_check(checked, "json" if as_json else form or "text", strict=strict, color=color), output)
     return FOUND if checked.broken(strict=strict) else 0 if checked.complete else FAILED

@@ -6,7 +6,6 @@ from typer import Option
 
 from awi_engine.analysis.cost.groups import Grouping
 from awi_engine.core.errors import AwiError
-from awi_engine.loading.run import Options
 from awi_engine.results.cost.build import CostJob, cost_value
 from awi_engine.results.cost.text import cost_text, folded_text
 from awi_engine.results.report.build import json_text
@@ -28,6 +27,7 @@ def command(
     redaction: options.Redaction = None,
     config_file: options.ConfigFile = None,
     input_format: options.InputFormat = "auto",
+    log_config: options.LogConfig = None,
     no_color: options.NoColor = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -46,7 +46,7 @@ def command(
         raise AwiError(f"--json and --format {form} ask for different things.")
     paths, content = options.paths_from(paths, latest), (redaction or "strict") if show_content else None
     job = CostJob(options.analyzer_from(config_file), by, content, stacks=form == "folded")
-    found = options.surveyed(paths, job, Options(input_format=input_format), jobs, scheduler)
+    found = options.surveyed(paths, job, options.reading_from(input_format, log_config), jobs, scheduler)
     cost = cost_value(found, job)
     if form == "folded":
         emit(folded_text(cost, found.results), output)

@@ -31,6 +31,7 @@ def command(
     fail_on: options.FailOn = "high",
     config_file: options.ConfigFile = None,
     input_format: options.InputFormat = "auto",
+    log_config: options.LogConfig = None,
     trace_a: Annotated[str | None, Option("--trace-a", metavar="trace-N", help="Which, if A holds several.")] = None,
     trace_b: Annotated[str | None, Option("--trace-b", metavar="trace-N", help="Which, if B holds several.")] = None,
     show_content: options.ShowContent = False,
@@ -54,7 +55,7 @@ def command(
         raise AwiError("--json and --format text ask for different things.")
     if private and show_content:
         raise AwiError("--private and --show-content ask for different things.")
-    analyzer, reading = options.analyzer_from(config_file), Options(input_format=input_format)
+    analyzer, reading = options.analyzer_from(config_file), options.reading_from(input_format, log_config)
 
     def load() -> Comparison:
         with gc_paused():

@@ -35,6 +35,7 @@ def command(
     redaction: options.Redaction = None,
     output: options.Output = None,
     input_format: options.InputFormat = "auto",
+    log_config: options.LogConfig = None,
     no_color: options.NoColor = False,
 ) -> int:
     """Print a run in order: one line when each operation starts, and one when it finishes.
@@ -47,7 +48,7 @@ def command(
     paths = options.paths_from(paths, latest)
     if follow and output:
         raise AwiError("--output writes a finished file, so it cannot go with --follow. Redirect the output instead.")
-    reading = Options(input_format=input_format)
+    reading = options.reading_from(input_format, log_config)
     stream = EventStream((redaction or "strict") if show_content else None, growing=follow)
     page = Page(color=wants_color(no_color, output))
 

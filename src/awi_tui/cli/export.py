@@ -11,7 +11,6 @@ from awi_engine.core.gc_control import gc_paused
 from awi_engine.export.exporter import Exporter, only
 from awi_engine.export.overview import STRICT_NOTICE, export_sentence
 from awi_engine.export.shapes import Target
-from awi_engine.loading.run import Options
 from awi_engine.policy import load_policy
 from awi_engine.results.report.build import json_text
 from awi_tui import __version__
@@ -37,6 +36,7 @@ def command(
     capture_manifest: check.CaptureManifest = None,
     config_file: options.ConfigFile = None,
     input_format: options.InputFormat = "auto",
+    log_config: options.LogConfig = None,
     as_json: Annotated[bool, Option("--json", help="With --output: print what was written and masked.")] = False,
 ) -> int:
     """Write a redacted copy of a run.
@@ -61,7 +61,7 @@ def command(
     analyzer = options.analyzer_from(config_file)
     policy = None if policy_file is None else load_policy(policy_file, role, capture_manifest, analyzer.rules)
     with gc_paused():
-        found = options.surveyed(paths, lambda trace: trace, Options(input_format=input_format))
+        found = options.surveyed(paths, lambda trace: trace, options.reading_from(input_format, log_config))
         found = found if trace is None else only(found, index_of(trace, "trace", len(found.results)))
         exporter = Exporter(found, redaction, generator=f"awi-tui {__version__}", analyzer=analyzer, policy=policy)
         data, summary = exporter.write(target)

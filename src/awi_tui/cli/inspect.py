@@ -7,7 +7,6 @@ from typer import Argument, Context, Exit, Option
 
 from awi_engine.core.errors import AwiError
 from awi_engine.core.profiles import PROFILES
-from awi_engine.loading.run import Options
 from awi_engine.results.render import Format, render
 from awi_engine.results.report.build import ReportJob, build_report
 from awi_engine.sources.inputs import STDIN
@@ -56,6 +55,7 @@ def command(
         Option("--profile", case_sensitive=False, help="awi gives exactly AWI 2.0's results."),
     ] = "default",
     input_format: options.InputFormat = "auto",
+    log_config: options.LogConfig = None,
     show_content: options.ShowContent = False,
     redaction: options.Redaction = None,
     cost: Annotated[bool, Option("--cost", help="Add estimated prices to the report.")] = False,
@@ -83,7 +83,7 @@ def command(
     if paths and profile_name == "default":
         _refuse_misplaced_command(paths[0])
     profile = PROFILES[profile_name]
-    reading = Options(profile, input_format)
+    reading = options.reading_from(input_format, log_config, profile)
     reading.formats()
     analyzer = options.analyzer_from(config_file, profile)
     paths = [

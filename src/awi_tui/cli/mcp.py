@@ -5,7 +5,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from awi_engine.core.errors import AwiError
-from awi_engine.loading.run import Options
 from awi_engine.policy import load_policy
 from awi_engine.sources.inputs import STDIN
 from awi_tui.cli import check, options
@@ -25,6 +24,7 @@ def command(
     capture_manifest: check.CaptureManifest = None,
     config_file: options.ConfigFile = None,
     input_format: options.InputFormat = "auto",
+    log_config: options.LogConfig = None,
 ) -> int:
     """Serve traces, read-only, to a coding agent: an MCP server on standard input and output.
 
@@ -49,6 +49,6 @@ def command(
         raise AwiError("--role and --capture-manifest need --policy FILE.")
     analyzer = options.analyzer_from(config_file)
     policy = None if policy_file is None else load_policy(policy_file, role, capture_manifest, analyzer.rules)
-    found = options.surveyed(paths, lambda trace: trace, Options(input_format=input_format))
+    found = options.surveyed(paths, lambda trace: trace, options.reading_from(input_format, log_config))
     server_of(found, analyzer, policy, (redaction or "strict") if show_content else None).run("stdio")
     return 0

@@ -44,6 +44,9 @@ InputFormat = Annotated[
         help=f"auto (the default), {', '.join(FORMATS)}.",
     ),
 ]
+LogConfig = Annotated[
+    str | None, Option("--log-config", metavar="FILE", help="Also read application logs, as this JSON file says.")
+]
 FailOn = Annotated[
     Literal["low", "medium", "high", "none"],
     Option("--fail-on", case_sensitive=False, help="Exit 2 on a finding of this severity or above."),
@@ -87,6 +90,16 @@ def paths_from(paths: list[str] | None, latest: bool) -> list[str]:
     if not paths and not latest:
         raise AwiError("Name a trace file or folder, or - for standard input, or pass --latest.")
     return [*with_runs(paths), *([latest_transcript()] if latest else ())]
+
+
+def reading_from(input_format: str, log_config: str | None, profile: Profile = DEFAULT) -> Options:
+    if log_config is None:
+        return Options(profile, input_format)
+    if profile is not DEFAULT:
+        raise AwiError("--log-config is not part of --profile awi.")
+    from awi_engine.formats.logs.application.config import read_log_config
+
+    return Options(profile, input_format, read_log_config(log_config))
 
 
 def config_from(path: str | None, profile: Profile = DEFAULT) -> Config:

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from typer import Option
 
-from awi_engine.loading.run import Options
 from awi_engine.results.check.recheck import Rechecking, build_recheck, recheck_text, recheck_value
 from awi_engine.results.report.build import json_text
 from awi_tui.cli import FAILED, FOUND, check, options
@@ -21,6 +20,7 @@ def command(
     as_json: options.Json = False,
     output: options.Output = None,
     input_format: options.InputFormat = "auto",
+    log_config: options.LogConfig = None,
     show_content: options.ShowContent = False,
     redaction: options.Redaction = None,
     no_color: options.NoColor = False,
@@ -39,7 +39,7 @@ def command(
     paths = options.paths_from(paths, latest)
     policy = check.policy_from(policy_file, role, capture_manifest)
     job = Rechecking(policy, (redaction or "strict") if show_content else None)
-    found = options.surveyed(paths, job, Options(input_format=input_format), jobs, scheduler)
+    found = options.surveyed(paths, job, options.reading_from(input_format, log_config), jobs, scheduler)
     rechecked, color = build_recheck(found, policy), wants_color(no_color, output)
     emit(json_text(recheck_value(rechecked)) if as_json else recheck_text(rechecked, color=color), output)
     counts = rechecked.counts()

@@ -1,6 +1,5 @@
 """`awi-tui stats`."""
 
-from awi_engine.loading.run import Options
 from awi_engine.results.report.build import json_text
 from awi_engine.results.stats.build import stats_value
 from awi_engine.results.stats.text import stats_text
@@ -16,6 +15,7 @@ def command(
     output: options.Output = None,
     config_file: options.ConfigFile = None,
     input_format: options.InputFormat = "auto",
+    log_config: options.LogConfig = None,
     no_color: options.NoColor = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -31,7 +31,7 @@ def command(
     """
     paths = options.paths_from(paths, latest)
     job = StatsJob(options.analyzer_from(config_file))
-    stats = stats_value(options.surveyed(paths, job, Options(input_format=input_format), jobs, scheduler))
+    stats = stats_value(options.surveyed(paths, job, options.reading_from(input_format, log_config), jobs, scheduler))
     emit(
         json_text(stats) if as_json else stats_text(stats, job.analyzer.rules, color=wants_color(no_color, output)),
         output,

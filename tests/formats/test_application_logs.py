@@ -1,0 +1,121 @@
+import json
+import os
+
+import pytest
+from reading import damage, models, tokens, tools, tree, write
+
+from awi_engine.core.damage import DamageKind
+from awi_engine.core.errors import AwiError
+from awi_engine.formats.logs.application.config import read_log_config
+from awi_engine.loading.live import Live
+from awi_engine.loading.run import Options
+from awi_engine.loading.survey import survey
+
+
+@pytest.fixture
+def reading(tmp_path):
+    return lambda **config: Options(log_config=read_log_config(str(write(tmp_path / "config", config))))
+
+
+@pytest.fixture
+def read(tmp_path, reading):
+    def trace(*records, **config):
+        [found] = survey([write(tmp_path / "app.log", *records)], lambda each: each, reading(**config)).results
+        return found
+
+    return trace
+
+
+def line(event, at=0, **fields):
+    return {"runId": "r", "event": event, "timestamp": 1_780_000_000_000 + at} | fields
+
+
+def after_text(record):
+    return f"[10:00] INFO {{app}} said {json.dumps(record)}\r\n".encode()
+
+
+def test_the_example_has_a_loop_in_every_command(cli, examples):
+    given = examples / "app.log", "--log-config", examples / "app.logs.json"
+    assert "AWI002" in [finding["ruleId"] for finding in cli(*given, "--json").json["findings"]]
+    assert cli("stats", *given, "--json").json["totals"]["failedToolCalls"] == 4
+    for command in (["events"], ["cost"], ["changes"], ["export", "--to", "awi", "--redaction", "secrets"]):
+        done = cli(*command, *given)
+        assert (done.code, "customer@" in done.out) == (0, False)
+
+
+def test_a_start_and_its_end_are_one_call(read):
+    trace = read(line("llm.plan.started", model="m"), line("llm.plan.completed", 600, tokens={"input": 8, "output": 2}))
+    assert ([call.duration for call in models(trace)], tokens(trace)) == ([600 * 10**6], (8, 2))
+
+
+def test_ends_go_by_id_and_else_to_the_oldest(read):
+    for ids, statuses, pairing in (
+        ([1, 2, 2], ["unknown", "error"], "explicit"),
+        ([None] * 3, ["error", "unknown"], "correlated"),
+    ):
+        events = zip(("tool.a.started", "tool.a.started", "tool.a.failed"), ids, strict=True)
+        calls = tools(read(*(line(event, callId=call_id) for event, call_id in events)))
+        assert [call.status for call in calls] == statuses
+        assert [call.extra["metadata"]["pairing"] for call in calls if call.failed] == [pairing]
+
+
+def test_calls_that_are_logged_once(read):
+    calls = tools(read(line("tool.a"), line("tool.a", 1), line("tool.a.error", 2), line("tool.a", 9, durationMs=5)))
+    assert [(call.status, call.duration) for call in calls] == [("unknown", None), ("error", 10**6), ("ok", 5 * 10**6)]
+
+
+def test_only_a_parents_id_nests(read):
+    events = line("agent.a.started", id="p"), line("tool.inside", 1, parent="p"), line("tool.meanwhile", 2)
+    assert tree(read(*events, line("agent.a.completed", 3), parentIdKey="parent")) == [
+        "agent.a",
+        " inside",
+        "meanwhile",
+    ]
+
+
+def test_the_most_literal_pattern_wins_and_a_run_ends(read):
+    mappings = {"*": {"kind": "LLM"}, "use_*": {"kind": "TOOL"}, "go": {"startsRun": True}, "bye": {"endsRun": True}}
+    trace = read(line("go"), line("use_grep", 1), line("bye", 2), mappings=mappings)
+    assert (tree(trace), len(tools(trace)), trace.ending.kind) == (["go", " use_grep"], 1, "completed")
+
+
+def test_redacted_arguments_still_differ(read):
+    calls = tools(read(*(line("tool.mail", args={"Email": to}) for to in ("a@x", "b@x", "a@x")), redact=["email"]))
+    assert [call.arguments["Email"] for call in calls] == ["[HIDDEN-1]", "[HIDDEN-2]", "[HIDDEN-1]"]
+    assert "@x" not in str([call.extra for call in calls])
+
+
+def test_text_is_no_damage_but_a_torn_event_and_a_call_without_its_run_are_losses(read):
+    good, torn = after_text(line("tool.a")), after_text(line("tool.b", args={}, more=1))[:-6] + b"\n"
+    assert damage(read(b"Starting\n", good, b"  at stack (trace)\n")) == []
+    assert damage(read(good, torn, good)) == [(2, DamageKind.INVALID_LINE)]
+    assert damage(read(good, {"event": "tool.b"}, {"event": "boot"})) == [(2, DamageKind.UNPLACED_EVENT)]
+
+
+def test_a_growing_log(tmp_path, reading):
+    path = write(tmp_path / "app.log", after_text(line("tool.a.started")))
+    live = Live([path], lambda trace: [call.status for call in tools(trace)], reading())
+    assert live.refresh().results == [["unknown"]]
+    with path.open("ab") as file:
+        file.write(after_text(line("tool.a.completed", 1)))
+    assert live.refresh().results == [["ok"]]
+
+
+@pytest.mark.parametrize(
+    ("config", "words"),
+    [
+        ({"eventkey": "e"}, "`eventKey` is"),
+        ({"mappings": {"a": {"kind": "tool"}}}, "kind"),
+        ({"eventKey": "what"}, "Set eventKey"),
+        ({"runIdKeys": ["job"]}, "Set runIdKeys"),
+    ],
+)
+def test_a_wrong_configuration_names_its_fault(read, config, words):
+    with pytest.raises(AwiError, match=words):
+        read(line("tool.a"), **config)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_configuration_as_windows_saves_it(tmp_path, encoding):
+    (path := tmp_path / "config").write_text('{"eventKey": "e", "heuristicWindowMs": 2000}\r\n', encoding)
+    assert read_log_config(os.fspath(path)).event_key == "e"
