@@ -5,7 +5,7 @@ from codex_lines import call, child_of, context, counted, event, exited, header,
 from reading import damage, found_in, load, marks, models, tokens, tools, tree, write
 
 from awi_engine.core.damage import DamageKind
-from awi_engine.core.model import UNSET, resolve
+from awi_engine.core.model import resolve
 
 EARLIER, THREAD, LATER = (f"0199a21{n}-81c0-7800-8aa1-bbab2a035a53" for n in (1, 2, 3))
 
@@ -204,7 +204,7 @@ def test_exec_output_has_running_totals_and_no_patch_text(read):
         *streamed(last={"type": "turn.completed", "usage": {"input_tokens": 250, "output_tokens": 30}}),
     )
     assert [(each.tool, each.arguments, each.failed) for each in tools(trace)] == [
-        ("apply_patch", UNSET, False),
+        ("apply_patch", {"changes": [{"path": "a.py"}], "number": 1}, False),
         ("mcp__db__query", {"sql": "1"}, True),
     ]
     assert (tokens(trace), marks(trace)) == ((250, 30), ["turn"] * 3)

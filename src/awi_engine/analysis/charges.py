@@ -1,6 +1,6 @@
 """A run's totals, call by call: to be laid on days and models, and to count a copied call once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 from operator import attrgetter
 
 from msgspec import Struct
@@ -38,7 +38,7 @@ _summands = attrgetter(*_SUMMED)
 
 
 def receipt_of(response: Operation) -> str | None:
-    if response.type != "model" or response.call_id is None:
+    if response.type not in ("model", "generic") or response.call_id is None:
         return None
     given = response.usage.input if response.usage else None
     if len(response.call_id) >= _UNIQUE_ID:
@@ -89,9 +89,15 @@ def totals_of(charges: Sequence[Charge]) -> Totals:
     return Totals(**dict(zip(_SUMMED, _summands(added(charges)), strict=True)))
 
 
-def without_copies(runs: Iterable[Sequence[Charge]]) -> Iterable[list[Charge]]:
-    """Each run's charges, less those that an earlier run has."""
-    seen: set[str | None] = set()
-    for charges in runs:
-        yield [charge for charge in charges if charge.receipt not in seen]
-        seen.update(charge.receipt for charge in charges if charge.receipt)
+def unseen(charges: Sequence[Charge], seen: Container[str | None]) -> list[Charge]:
+    """Those that are not copies.
+
+    A fork's own totals carry on from its parent's. So what they have beyond its calls is left out, as a lower bound.
+    """
+    own = [charge for charge in charges if charge.receipt not in seen]
+    if len(own) == len(charges):
+        return own
+    return [
+        Charge(each.time, each.model, unmetered=1) if not (each.receipt or each.model_calls or each.tool) else each
+        for each in own
+    ]

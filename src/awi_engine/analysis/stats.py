@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from awi_engine.analysis.shape import TOP, Shape
 from awi_engine.analysis.totals import Meter, Totals
+from awi_engine.core.model import Trace
 from awi_engine.effects.git import GitOperation, git_operations
 
 
@@ -28,6 +29,12 @@ def subagents(meter: Meter) -> dict[int, Totals]:
     return {
         agent: totals for agent in started if (totals := meter.totals(work[agent])).model_calls or totals.tool_calls
     }
+
+
+def lacks_subagents(trace: Trace) -> bool:
+    """Whether a call started one whose record is not here."""
+    starters = {each.id for each in trace.operations if each.delegates}
+    return bool(starters) and not starters <= {each.parent_id for each in trace.operations}
 
 
 def peak_context(shape: Shape) -> int | None:

@@ -74,6 +74,7 @@ class DamageKind(Enum):
     OWN_ANCESTOR = Loss.NONE, "an operation that is its own ancestor is shown at the top level"
     SENT_TWICE = Loss.NONE, "an operation sent twice was counted once"
     SHARED_ID = Loss.NONE, "two operations share an id and differ, so both are kept"
+    SHARED_THREAD = Loss.NONE, "another file has the same thread id and other calls, so both are kept"
     REVERSED_TIMES = Loss.NONE, "an operation that ends before it starts had its times swapped"
     UNREADABLE_TIME = Loss.NONE, "a time is written in a form that cannot be read, so it is unknown"
 

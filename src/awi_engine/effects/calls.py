@@ -11,7 +11,7 @@ from awi_engine.effects.syntax import Command
 from awi_engine.effects.tools import COMMON_WORDS, KINDS, Call, Kind, call_of, calls_of, may_run, named_for_writing
 from awi_engine.effects.words import names
 from awi_engine.effects.wrappers import SHELLS, commands
-from awi_engine.formats.fields import mapping, text
+from awi_engine.formats.fields import mapping, objects, text
 
 _ABOUT_THE_CALL = names(
     "description explanation justification thought security_risk timeout timeout_ms yield_time_ms max_output_tokens "
@@ -101,6 +101,10 @@ def patch_text(operation: Operation) -> str | None:
 def files_edited_by(call: Call) -> list[str]:
     if call.edits and call.kind != "patch":
         return call.paths
+    if call.kind == "patch" and not call.patch:  # only its files are recorded
+        return [
+            path for change in objects(mapping(call.arguments).get("changes")) if (path := text(change.get("path")))
+        ]
     return [file for patch in patches_of(call) for file in patched_files(patch)]
 
 

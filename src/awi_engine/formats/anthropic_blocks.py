@@ -4,9 +4,10 @@ from typing import Any
 
 from awi_engine.core.model import Usage
 from awi_engine.formats.content import flatten
-from awi_engine.formats.fields import count, dig, text
+from awi_engine.formats.fields import count, dig, objects, text
 
 _HEAD = 1000
+_SIDE_REQUESTS: dict[str | None, str] = {"advisor_message": "advisor", "compaction": "server compaction"}
 
 
 def text_at(message: dict[str, Any], place: int, key: str) -> Any:
@@ -36,7 +37,24 @@ def usage_of(recorded: Any, earlier: Usage | None = None) -> Usage | None:
     if written and "cache_creation" in recorded:
         hour = count(dig(recorded, "cache_creation", "ephemeral_1h_input_tokens"))
         usage.cache_write_1h = hour and min(hour, written)
+    if get("speed") == "fast":
+        usage.tier = "fast"
+    elif (tier := get("service_tier")) == "priority" or tier == "batch":
+        usage.tier = tier
+    if served := get("server_tool_use"):
+        usage.web_searches = count(dig(served, "web_search_requests")) or 0
     if earlier is not None:
+        searches, tier = max(usage.web_searches, earlier.web_searches), usage.tier or earlier.tier
         usage = earlier if (earlier.input or 0) > (usage.input or 0) else usage
         usage.output = max((n for n in (output, earlier.output) if n is not None), default=None)
+        usage.web_searches, usage.tier = searches, tier
     return usage
+
+
+def side_requests(recorded: Any) -> list[tuple[str, str | None, Usage]]:
+    """What the server asked of a model on the way, which a response's own counts leave out: name, model and usage."""
+    return [
+        (_SIDE_REQUESTS[kind], text(each.get("model")), usage)
+        for each in objects(dig(recorded, "iterations"))
+        if (kind := text(each.get("type"))) in _SIDE_REQUESTS and (usage := usage_of(each))
+    ]

@@ -2,8 +2,16 @@
 
 from awi_engine.formats.entry import Agent, Home
 
-CLAUDE_CODE = Agent("claude-code", "Claude Code", (Home("$CLAUDE_CONFIG_DIR|~/.claude", "projects/*/*.jsonl"),))
-CODEX = Agent("codex", "Codex", (Home("$CODEX_HOME|~/.codex", "sessions/**/rollout-*.jsonl*"),))
+CLAUDE_CODE = Agent(
+    "claude-code",
+    "Claude Code",
+    tuple(Home(f"$CLAUDE_CONFIG_DIR|{folder}", "projects/*/*.jsonl") for folder in ("~/.claude", "~/.config/claude")),
+)
+CODEX = Agent(
+    "codex",
+    "Codex",
+    tuple(Home("$CODEX_HOME|~/.codex", f"{top}/**/rollout-*.jsonl*") for top in ("sessions", "archived_sessions")),
+)
 GEMINI = Agent("gemini-cli", "Gemini CLI", (Home("$GEMINI_CLI_HOME|~", ".gemini/tmp/*/chats/session-*.json*"),))
 QWEN = Agent("qwen-code", "Qwen Code", (Home("$QWEN_RUNTIME_DIR|$QWEN_HOME|~/.qwen", "projects/*/chats/*.jsonl"),))
 _DATA = "$XDG_DATA_HOME|~/.local/share"  # on every system, for the agents that use it

@@ -169,7 +169,7 @@ class _Refresh:
         for run in runs:
             run.sources, run.files, run.modified = sources, tuple(outcome.files), modified
         folders = set(map(os.path.dirname, outcome.files))
-        if not any(run.awaits_files for run in runs):  # else every new session would outdate its neighbours
+        if not any(run.lacks_subagents for run in runs):  # else every new session would outdate its neighbours
             folders -= set(map(os.path.dirname, sources))
         logs = [
             f"{file}-wal" for path in sources if path not in self._in_databases and ".db" in (file := file_of(path))

@@ -6,7 +6,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from awi_engine.analysis.charges import Charge, totals_of
+from awi_engine.analysis.charges import Charge, totals_of, unseen
 from awi_engine.analysis.tally import UNKNOWN_MODEL
 from awi_engine.analysis.totals import Totals
 from awi_engine.history.dates import local
@@ -55,16 +55,13 @@ def spend(
 
 
 def _counted_once(runs: Iterable[RunSummary], within: Selection) -> Iterator[tuple[RunSummary, list[Charge]]]:
-    """A fork starts when its parent did, and most often ends later."""
+    """A fork starts when its parent did. It lacks its parent's subagents, and most often ends later."""
     seen: set[str | None] = set()
-    for run in sorted(runs, key=lambda run: (run.time, run.end or 0, run.id)):
+    for run in sorted(runs, key=lambda run: (run.time, run.lacks_subagents, run.end or 0, run.id)):
         if seen.isdisjoint(run.receipts) and within.covers(run.time) and within.covers(run.end or run.time):
             yield run, run.slots
         else:
-            yield (
-                run,
-                [each for each in run.charges() if each.receipt not in seen and within.covers(each.time or run.time)],
-            )
+            yield run, [each for each in unseen(run.charges(), seen) if within.covers(each.time or run.time)]
         seen.update(run.receipts)
 
 

@@ -4,7 +4,7 @@ from msgspec import Raw, msgpack
 
 from awi_engine.analysis.charges import Charge, added, charges_of
 from awi_engine.analysis.recurring import failed_calls
-from awi_engine.analysis.stats import peak_context
+from awi_engine.analysis.stats import lacks_subagents, peak_context
 from awi_engine.analysis.tally import Tally
 from awi_engine.core.config import Config
 from awi_engine.core.model import Trace
@@ -28,7 +28,6 @@ def summarise(trace: Trace, config: Config) -> RunSummary:
         time = charge.time = charge.time if charge.time and 0 < charge.time < _LAST_TIME else start
         slots.setdefault((time and time - time % SLOT, charge.model), []).append(charge)
     tally = Tally.of(charges, len(trace.operations), peak_context(shape), len(found), diagnosis.waste)
-    parents = {each.parent_id for each in trace.operations}
     return RunSummary(
         id=run_id(trace.id),
         file=trace.main_file,
@@ -49,5 +48,5 @@ def summarise(trace: Trace, config: Config) -> RunSummary:
         packed_charges=Raw(msgpack.encode(charges)),
         packed_failures=Raw(msgpack.encode(failed_calls(shape))),
         packed_tally=Raw(msgpack.encode(tally)),
-        awaits_files=any(each.delegates and each.id not in parents for each in trace.operations),
+        lacks_subagents=lacks_subagents(trace),
     )

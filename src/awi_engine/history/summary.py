@@ -37,7 +37,7 @@ class RunSummary(Struct, array_like=True):
     packed_charges: Raw  # these are decoded only when asked for
     packed_failures: Raw
     packed_tally: Raw
-    awaits_files: bool  # a subagent's record was not found, and may yet come
+    lacks_subagents: bool  # their records may yet come
     sources: tuple[str, ...] = ()  # the files to open; they bring the others
     files: tuple[str, ...] = ()  # all of them
     modified: int = 0  # when one of those last changed

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from awi_engine.analysis.charges import without_copies
+from awi_engine.analysis.charges import unseen
 from awi_engine.analysis.recurring import recurring_errors
 from awi_engine.analysis.tally import Tally
 from awi_engine.analysis.totals import Totals, combined
@@ -76,10 +76,12 @@ def stats_value(found: Survey[TraceStats]) -> StatsValue:
 
 def _counted_once(traces: list[TraceStats]) -> Iterator[Tally]:
     """A resumed or forked session repeats calls that were paid for once."""
-    for trace, own in zip(traces, without_copies(trace.charges for trace in traces), strict=True):
-        tally, copies = trace.tally, len(trace.charges) - len(own)
-        if copies:
+    seen: set[str | None] = set()
+    for trace in sorted(traces, key=lambda trace: trace.lacks_subagents):  # a fork lacks its parent's
+        tally, own = trace.tally, unseen(trace.charges, seen)
+        if copies := len(trace.charges) - len(own):
             tally = Tally.of(own, tally.totals.operations - copies, tally.peak_context, tally.findings, tally.waste)
+        seen.update(charge.receipt for charge in own if charge.receipt)
         yield tally
 
 

@@ -32,6 +32,7 @@ class TraceStats(Struct):
     project: str | None
     tally: Tally
     charges: list[Charge]
+    lacks_subagents: bool
     failures: list[FailedCall]
     subagents: list[tuple[int, str, Totals]]
     git: list[GitValue]
@@ -73,6 +74,7 @@ def trace_stats(analysis: TraceAnalysis) -> TraceStats:
         project=trace.cwd,
         tally=Tally.of(charges, len(operations), stats.peak_context(shape), len(found), diagnosis.waste),
         charges=charges,
+        lacks_subagents=stats.lacks_subagents(trace),
         failures=failed_calls(shape) if trace.cwd else [],
         subagents=[(index, safe_name(operations[index].name), each) for index, each in stats.subagents(meter).items()],
         git=[

@@ -3,9 +3,10 @@
 from typing import Any
 
 from awi_engine.core.times import parse_time
+from awi_engine.formats.agents.claude_code import payloads
 from awi_engine.formats.agents.claude_code.thread import Thread
 from awi_engine.formats.content import flatten
-from awi_engine.formats.fields import count, dig, mapping, text
+from awi_engine.formats.fields import count, dig, mapping, objects, text
 from awi_engine.sources.records import Record
 
 
@@ -14,6 +15,8 @@ def add(thread: Thread, record: Record) -> None:
     if not thread.is_new(line.get("uuid")):
         return
     attachment = mapping(line.get("attachment"))
+    for denial in objects(line.get("permission_denials")):
+        thread.refuse(text(denial.get("tool_use_id")) or "")
     kind = text(line.get("subtype")) or text(attachment.get("type")) or ""
     time = parse_time(line.get("timestamp"))
     if kind in ("compact_boundary", "microcompact_boundary"):
@@ -23,6 +26,10 @@ def add(thread: Thread, record: Record) -> None:
     elif kind in ("api_error", "api_retry"):
         event = thread.note(line, thread.retry(origin, time, *_api_error(line)))
         event.extra = {"metadata": {key: line[key] for key in ("retryAttempt", "maxRetries") if key in line}}
+    elif kind == "prompt_snapshot":
+        thread.instructions = record.keep(payloads.instructions)
+    elif kind == "permission_denied":
+        thread.refuse(text(line.get("tool_use_id")) or "")
     elif kind == "queued_command" and attachment.get("commandMode") == "prompt":
         thread.note(line, thread.prompt(origin, time, flatten(attachment.get("prompt"))))
     elif kind.startswith(("max_turns", "error_")):

@@ -4,6 +4,7 @@ from typing import Any
 
 from awi_engine.formats.anthropic_blocks import result_at, text_at
 from awi_engine.formats.content import flatten
+from awi_engine.formats.fields import dig, text
 
 
 def _message(line: Any) -> Any:
@@ -24,3 +25,13 @@ def arguments(line: Any, place: int) -> Any:
 
 def result(line: Any, place: int) -> Any:
     return result_at(_message(line), place)
+
+
+def instructions(line: Any) -> str | None:
+    return text(flatten(dig(line, "shape", "system") or dig(line, "attachment", "systemPrompt")))
+
+
+def tools(line: Any) -> Any:
+    from awi_engine.formats.toolset import tool_definitions
+
+    return tool_definitions(dig(line, "shape", "tools"))

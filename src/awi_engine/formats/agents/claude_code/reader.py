@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import ChainMap
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,16 +10,23 @@ from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.model import Trace
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.agents.claude_code import notices
+from awi_engine.formats.agents.claude_code.requests import Requests
+from awi_engine.formats.agents.claude_code.statements import Statements
 from awi_engine.formats.agents.claude_code.subagents import Subagents
 from awi_engine.formats.agents.claude_code.thread import Thread
 from awi_engine.formats.family import missing_subagents
-from awi_engine.formats.fields import dig, text
+from awi_engine.formats.fields import dig, mapping, text
 from awi_engine.formats.reader import LogReader
+from awi_engine.formats.stated import unknown_record
 from awi_engine.sources.peek import peek
 from awi_engine.sources.records import Record
 
 _KNOWN_MAJORS = ("0", "1", "2")
 _OF_A_THREAD = ("assistant", "user", "system", "attachment", "result")
+_BOOKKEEPING = (
+    *("api-request-blob", "atis-latch", "tools-used", "mode", "last-prompt", "queue-operation", "permission-mode"),
+    *("file-history-snapshot", "summary", "ai-title", "custom-title", "tool_progress", "rate_limit_event"),
+)
 _OPENING_LINES = 50
 
 
@@ -27,7 +35,8 @@ class ClaudeCodeReader(LogReader):
 
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
-        self._main = Thread(self.warn)
+        self._main = Thread(self.warn, Requests())
+        self._statements = Statements()
         self._subagents = Subagents(self._main)
         self._sessions: dict[str, list[str]] = {}  # file -> the session ids in it
         self._session_files: set[str] = set()  # as against subagents' files
@@ -48,7 +57,7 @@ class ClaudeCodeReader(LogReader):
 
     @staticmethod
     def project_of(path: str) -> str | None:
-        first = next((line for line in peek(path, _OPENING_LINES) if dig(line, "uuid")), {})
+        first: Any = next((line for line in peek(path, _OPENING_LINES) if dig(line, "uuid")), {})
         if first.get("isSidechain") or not (cwd := text(first.get("cwd"))):
             return None
         # A continued session may begin in a subfolder. Its file still lies under the project's name, in dashes.
@@ -64,6 +73,7 @@ class ClaudeCodeReader(LogReader):
         if header != self._header:
             self._identify(line, header)
         if "forkedFrom" in line:  # a branched session starts with a copy of its parent's lines
+            self._statements.inherited = True
             return
         if kind in _OF_A_THREAD:
             thread = self._subagents.thread(record) if sidechain else self._main
@@ -72,13 +82,33 @@ class ClaudeCodeReader(LogReader):
             elif kind == "user":
                 thread.add_user(record, line)
             else:
+                if kind == "result" and not sidechain and text(line.get("uuid")) not in thread.lines:
+                    self._statements.add_result(line, record.origin, self._clock(), len(thread.responses))
                 notices.add(thread, record)
         elif kind == "progress":
             self._subagents.add_embedded(record)
+        elif kind not in _BOOKKEEPING:
+            self._add_other(record, kind, sidechain)
+
+    def _add_other(self, record: Record, kind: Any, sidechain: Any) -> None:
+        line, main = record.value, self._main
+        if kind == "stream_event":
+            (self._subagents.thread(record) if sidechain else main).add_event(mapping(line.get("event")))
+        elif kind == "api-request":
+            main.requests.add_request(line)
+        elif kind == "api-request-shape":
+            main.requests.add_shape(record)
+        elif kind == "cost-state":
+            self._statements.add_saved(line, record.origin, self._clock(), len(main.responses))
         elif kind is None and "agentType" in line:
             self._subagents.describe(record)
-        elif dig(line, "message", "content"):  # other lines of unknown types are bookkeeping
+        elif damage := unknown_record(line, ChainMap(*(thread.calls for thread in self._subagents.threads()))):
+            self.warn(damage, record.origin)
+        elif "uuid" in line and dig(line, "message", "content"):  # one with no uuid is no part of the conversation
             self.warn(DamageKind.UNREADABLE_MESSAGE, record.origin)
+
+    def _clock(self) -> int | None:
+        return max(filter(None, (thread.clock for thread in self._subagents.threads())), default=None)
 
     def _identify(self, line: dict[str, Any], header: tuple[Any, ...]) -> None:
         file, session, version, sidechain = header
@@ -118,7 +148,12 @@ class ClaudeCodeReader(LogReader):
             harness_known=all(version.partition(".")[0] in _KNOWN_MAJORS for version in self._versions),
             damage=self._stray_results() + (missing_subagents(operations) if delegated else []),
         )
-        return [trace]
+        first = next(
+            (each for each in self._main.operations if each.type == "model" or each.mark == "compaction"), None
+        )
+        if first and first.mark:  # it goes on from a session that was compacted
+            self._statements.inherited = True
+        return [self._statements.applied(trace, len(self._main.responses))]
 
     def _stray_results(self) -> list[Damage]:
         threads = self._subagents.threads()

@@ -40,7 +40,7 @@ class Subagents:
 
     def _named(self, name: str, origin: Origin) -> Thread:
         if (thread := self._threads.get(name)) is None:
-            thread = self._threads[name] = Thread(self._main.warn, self._main.cwd)
+            thread = self._threads[name] = Thread(self._main.warn, self._main.requests, self._main.cwd)
             thread.enclose(origin, None, "subagent", name)
         return thread
 

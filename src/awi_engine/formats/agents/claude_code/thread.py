@@ -7,10 +7,12 @@ from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Later, Operation, Origin, resolve
 from awi_engine.core.times import parse_time
 from awi_engine.formats.agents.claude_code import payloads, wording
-from awi_engine.formats.anthropic_blocks import result_head, usage_of
+from awi_engine.formats.agents.claude_code.requests import Requests
+from awi_engine.formats.anthropic_blocks import result_head, side_requests, usage_of
 from awi_engine.formats.content import decoded, flatten
 from awi_engine.formats.conversation import Conversation
-from awi_engine.formats.fields import dig, dollars, text
+from awi_engine.formats.fields import dig, dollars, objects, text
+from awi_engine.formats.finish import finish_reason
 from awi_engine.sources.records import Record
 
 _DELEGATING = {"Task", "Agent"}
@@ -32,15 +34,20 @@ class Thread(Conversation):
     A `line` is its record's value, or the subagent's line that is embedded in that.
     """
 
-    def __init__(self, warn: Callable[[DamageKind, Origin], None], cwd: str | None = None) -> None:
+    def __init__(self, warn: Callable[[DamageKind, Origin], None], requests: Requests, cwd: str | None = None) -> None:
         super().__init__()
-        self.warn, self.cwd = warn, cwd
+        self.warn, self.requests, self.cwd = warn, requests, cwd
+        self.instructions: Any = None  # the latest, for a response whose request is not recorded
+        self.streaming: str | None = None  # the id of the message that a stream's events are about
         self.responses: dict[str, Operation] = {}  # by message id
         self.lines: dict[str, Operation | None] = {}  # by uuid, with the operation that each gave
         self.early: dict[str, Result] = {}  # results whose call has not come
         self.delegations: list[Operation] = []
         self.started: dict[str, str] = {}  # a subagent's id -> the recorded id of its call
         self.task: Any = None  # the first prompt
+        self._request_ids: dict[str, str] = {}  # by message id
+        self._aside: Operation | None = None  # the latest request that a server made on the way
+        self._refused: set[str] = set()  # the ids of calls that a stream says were denied
         self._background: dict[str, str] = {}  # a background task's id -> its call's operation id
 
     def is_new(self, key: Any) -> bool:
@@ -75,7 +82,7 @@ class Thread(Conversation):
                 self._call(record, time, response, place, block)
             elif kind == "text" or kind == "thinking":
                 part = (uuid := text(line.get("uuid"))) and f"{uuid} {place}"
-                if response and (said := text(block.get(kind))) and self.is_new(part):
+                if response and (said := text(block.get(kind))) and self.is_new(part and f"{part} {hash(said)}"):
                     self.say(response, record.keep(payloads.said, place, kind), thought=kind == "thinking")
                     response.result.size += len(said)
             elif kind == "server_tool_use":
@@ -84,31 +91,58 @@ class Thread(Conversation):
                     self.hosted(record.origin, time, response, text(block.get("name")), asked)
             elif kind is None or "input" in block:
                 self.warn(DamageKind.UNREADABLE_CALL, record.origin)
-        if response is None:
-            return
-        stop = message.get("stop_reason")
-        if usage := usage_of(message.get("usage"), response.usage):
+        if response is not None:
+            self._account(response, message.get("usage"), message.get("stop_reason"), streamed="session_id" in line)
+
+    def add_event(self, event: dict[str, Any]) -> None:
+        """With --include-partial-messages, a stream has each response's final counts."""
+        if event.get("type") == "message_start":
+            self.streaming = text(dig(event, "message", "id"))
+        elif event.get("type") == "message_delta" and (response := self.responses.get(self.streaming or "")):
+            self._account(response, event.get("usage"), dig(event, "delta", "stop_reason"), streamed=True)
+
+    def _account(self, response: Operation, recorded: Any, stop: Any, *, streamed: bool) -> None:
+        if stop is not None:
+            response.finish_reason = finish_reason(stop)
+        if usage := usage_of(recorded, response.usage):
             response.usage = usage
-            usage.at_least = stop is None and (usage.output or 0) * _CHARACTERS_PER_TOKEN < response.result.size
-        if self.operations[-1] is response and stop != "tool_use":
-            self.end("limit" if stop == "max_tokens" else "completed", response)
+            small = (usage.output or 0) * _CHARACTERS_PER_TOKEN < response.result.size
+            usage.at_least = stop is None and response.finish_reason is None and (streamed or small)
+        last = self.operations[-1]
+        if (last is response or last is self._aside) and stop != "tool_use":
+            self.end("limit" if response.finish_reason == "length" else "completed", response)
+        if usage and type(recorded) is dict and recorded.get("iterations"):
+            self._add_side_requests(response, recorded)
+
+    def _add_side_requests(self, response: Operation, recorded: Any) -> None:
+        for number, (name, model, usage) in enumerate(side_requests(recorded)):
+            if (aside := self.responses.get(key := f"{response.call_id or response.id}/{number}")) is None:
+                at_end = self.operations[-1] is response or self.operations[-1] is self._aside
+                aside = self.responses[key] = self.event(response.origin, response.end, name)
+                aside.call_id, self._aside = response.call_id and key, aside if at_end else None
+            aside.model, aside.provider, aside.usage = model or response.model, response.provider, usage
 
     def _response(self, origin: Origin, line: Any, message: Any, time: int | None) -> Operation | None:
         if (model := text(message.get("model"))) == "<synthetic>":  # the harness speaking, at no cost
             return None
-        key = text(message.get("id")) or text(line.get("requestId")) or text(line.get("uuid"))
+        request = text(line.get("requestId"))
+        key = text(message.get("id")) or request or text(line.get("uuid"))
+        if key and request and self._request_ids.setdefault(key, request) != request:
+            key = f"{key} {request}"  # some gateways give every response the same id
         if key in self.responses:
             response = self.responses[key]
             if response.parent_id == self.operations[-1].parent_id:  # else an earlier turn's line, sent again
                 self.prolong(response, time)
             return response
-        response = self.respond(origin, time, model)
+        response, self._aside = self.respond(origin, time, model), None
         if model is not None and model.startswith("claude"):
             response.provider = "anthropic"
         if "costUSD" in line:
             response.cost = dollars(line["costUSD"])
         if key is not None:
             self.responses[key], response.call_id = response, key
+        setup = self.requests.setups.get(text(line.get("requestRef")) or "")
+        response.instructions, response.tool_definitions = setup or (self.instructions, None)
         return response
 
     def _gave_up(self, record: Record, line: dict[str, Any], time: int | None) -> None:
@@ -126,7 +160,10 @@ class Thread(Conversation):
             return
         # Some gateways number each response's calls afresh, so an id alone does not make a repeat.
         if call_id in self.calls and self.calls[call_id].issued_by == (response and response.id):
-            return
+            made = response.result.parts if response else [self.calls[call_id]]
+            if any(type(each) is Operation and _is_call(each, call_id, name, arguments) for each in made):
+                return
+            self.warn(DamageKind.SHARED_ID, record.origin)
         call = self.call(record.origin, time, response, call_id, name, arguments)
         if type(arguments) is not dict:
             call.arguments, call.garbled = decoded(arguments)
@@ -173,14 +210,14 @@ class Thread(Conversation):
     def _answer(self, call: Operation, record: Record, line: Any, place: int, time: int | None) -> None:
         block = line["message"]["content"][place]
         self.answer(call, time, record.keep(payloads.result, place))
-        details = line.get("toolUseResult")
+        details = line.get("toolUseResult") or line.get("tool_use_result")
         if type(details) is dict and (task := text(details.get("backgroundTaskId")) or text(details.get("agentId"))):
             self._background[task] = call.id
             if "agentId" in details and call.call_id and not call.poll:  # a skill can run in a subagent too
                 self.started.setdefault(task, call.call_id)
                 self._delegate(call)
         if block.get("is_error"):
-            self._failed(call, result_head(block))
+            self._failed(call, result_head(block), call.call_id in self._refused or _marked_as_denied(line, call))
         elif call.poll:
             call.result = Later(wording.without, (call.result, wording.POLL_TIME))
             if exited := wording.POLLED_EXIT.search(result_head(block)):
@@ -191,10 +228,16 @@ class Thread(Conversation):
             if call.call_id and (named := wording.AGENT_TRAILER.search(last[-1000:])):
                 self.started.setdefault(named[1], call.call_id)
 
-    def _failed(self, call: Operation, head: str) -> None:
+    def refuse(self, call_id: str) -> None:
+        """A stream tells of a denial before the call's result, or at the end of the turn."""
+        self._refused.add(call_id)
+        if (call := self.calls.get(call_id)) and call.status == "error":
+            call.declined = True
+
+    def _failed(self, call: Operation, head: str, denied: bool) -> None:
         if exited := wording.EXIT.match(head):
             call.exit_code = int(exited[1])
-        self.fail(call, call.result, declined=not exited and wording.DECLINED.match(head) is not None)
+        self.fail(call, call.result, declined=not exited and (denied or wording.DECLINED.match(head) is not None))
         if head.startswith(wording.REJECTED):
             self.end("interrupted", call)
 
@@ -216,3 +259,18 @@ class Thread(Conversation):
             self.task = self.task or payload
             if opening.startswith(wording.LOCAL):  # `/exit` after a failure does not undo it
                 self.ending = ending
+
+
+def _is_call(call: Operation, call_id: str | None, name: str, arguments: Any) -> bool:
+    same_arguments = resolve(call.arguments) == (arguments if type(arguments) is dict else decoded(arguments)[0])
+    return call.call_id == call_id and call.name == name and same_arguments
+
+
+def _marked_as_denied(line: dict[str, Any], call: Operation) -> bool:
+    if line.get("toolDenialKind") or dig(line, "permissionDecision", "decision") == "reject":
+        return True
+    return any(
+        facts.get("non_execution_kind") or dig(facts, "permission_decision", "decision") == "reject"
+        for facts in objects(line.get("tool_result_meta"))
+        if facts.get("id") == call.call_id
+    )

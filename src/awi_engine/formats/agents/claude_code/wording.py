@@ -23,7 +23,7 @@ DECLINED = re.compile(
     r"(?:<tool_use_error>|Error: )?(?:The user doesn't want|\[Request interrupted by user|Sibling tool call errored"
     r"|Cancelled: parallel tool call|Claude requested permissions to|Permission (?:to use|for this) |User rejected"
     r"|PreToolUse:\S+ hook (?:blocking )?error"
-    r"|.*(?:was blocked\. For security|requires? (?:explicit |manual )?approval))"
+    r"|.*(?:was blocked\. For security|(?:requires?|needs) (?:explicit |manual )?approval))"
 )
 EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\b", re.A)
 POLLED_EXIT = re.compile(r"<exit_code>(-?\d{1,10})</exit_code>", re.A)

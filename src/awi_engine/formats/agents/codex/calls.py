@@ -8,7 +8,7 @@ from awi_engine.core.damage import DamageKind
 from awi_engine.core.jsontext import embedded
 from awi_engine.core.model import UNSET, Later, Operation, Origin, resolve
 from awi_engine.formats.agents.codex.lines import CALLS, item_of
-from awi_engine.formats.agents.codex.output import body_of, first_text, outcome_of
+from awi_engine.formats.agents.codex.output import body_of, first_text, outcome_of, printed_exit_code
 from awi_engine.formats.agents.codex.responses import Responses
 from awi_engine.formats.content import decoded
 from awi_engine.formats.conversation import Conversation
@@ -73,6 +73,8 @@ class Calls:
             return
         outcome, failed = outcome_of(item.get("output")), call.status == "error"
         self._conversation.answer(call, time, record.keep(_result, outcome.start, outcome.wrapped))
+        if call is self._script and call.extra is None and (code := printed_exit_code(item.get("output"))) is not None:
+            outcome.exit_code, outcome.failed = code, outcome.failed or code != 0
         if outcome.exit_code is not None:
             call.exit_code = outcome.exit_code
         if failed or outcome.failed:
@@ -93,11 +95,17 @@ class Calls:
             if (script := self._script) is not None:
                 script.extra = script.extra or Later(_metadata, ([],))
                 script.extra.inputs[0].append(record.keep(_end_facts))
+                if script.result is UNSET:  # as in a shell, the last thing that it ran decides
+                    script.status, script.error, script.declined = "unknown", None, False
+                    self._take_outcome(script, end)
         elif call.result is UNSET:  # the end of a process that outlived its call is reported by a poll
-            call.exit_code, status = exit_code(end.get("exit_code")), end.get("status")
-            refused = dig(end, "result", "Err") or dig(end, "result", "Ok", "isError")
-            if status in ("declined", "failed") or refused or call.exit_code or end.get("success") is False:
-                self._conversation.fail(call, None, declined=status == "declined")
+            self._take_outcome(call, end)
+
+    def _take_outcome(self, call: Operation, end: dict[str, Any]) -> None:
+        call.exit_code, status = exit_code(end.get("exit_code")), end.get("status")
+        refused = dig(end, "result", "Err") or dig(end, "result", "Ok", "isError") or dig(end, "result", "isError")
+        if status in ("declined", "failed") or refused or call.exit_code or end.get("success") is False:
+            self._conversation.fail(call, None, declined=status == "declined")
 
 
 def _name(item: dict[str, Any]) -> str | None:

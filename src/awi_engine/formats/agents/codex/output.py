@@ -28,6 +28,9 @@ _DECLINED = re.compile(
     r"|exec_command failed.*(?:rejected by user|rejected: blocked by policy)",
     re.S,
 )
+_FRESH = r'\{\s*"chunk_id":\s*"\w*",\s*"wall_time_seconds":\s*[\d.e+-]+,\s*'
+_FRESH_FIELDS = re.compile(_FRESH, re.A)
+_PRINTED_EXIT = re.compile(_FRESH + r'"exit_code":\s*(-?\d{1,10})\b', re.A)
 _LIMIT = re.compile(r"limit|context.?window|quota", re.I)
 _HEAD = 2000
 
@@ -77,9 +80,20 @@ def body_of(output: Any, start: int, wrapped: bool) -> Any:
         return dig(embedded(first), "output")
     if type(output) is not list or not first:
         return first[start:] if first else output
-    rest = [text(dig(part, "text")) or part for part in output[1:]]
+    rest = [_steady(text(dig(part, "text"))) or part for part in output[1:]]
     parts = [first[start:], *rest] if first[start:] else rest
     return "\n".join(parts) if all(type(part) is str for part in parts) else parts
+
+
+def _steady(printed: str | None) -> str | None:
+    """A script may print a command's whole result, which starts with its chunk id and wall time."""
+    return _FRESH_FIELDS.sub("{", printed) if printed and '"chunk_id"' in printed else printed
+
+
+def printed_exit_code(output: Any) -> int | None:
+    """That of the last command whose whole result a script printed."""
+    found = _PRINTED_EXIT.match(text(dig(output, -1, "text")) or "")
+    return int(found[1]) if found else None
 
 
 def stop(conversation: Conversation, origin: Origin, time: int | None, error: Any) -> None:

@@ -1,34 +1,29 @@
 """Finds the rollouts of a thread's subagents, and makes one trace of each family."""
 
-import glob
 import os
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
 
-from awi_engine.core.model import Trace
+from awi_engine.core.damage import Damage, DamageKind
+from awi_engine.core.jsontext import dump
+from awi_engine.core.model import Origin, Trace, Usage, resolve
 from awi_engine.core.profiles import Profile
 from awi_engine.core.times import SECOND
+from awi_engine.formats.agents.codex.folders import children_in
 from awi_engine.formats.agents.codex.lines import item_of, parent_of
 from awi_engine.formats.agents.codex.rollout import Rollout
 from awi_engine.formats.family import Starters, family, missing_subagents
 from awi_engine.formats.fields import content_id, dig, mapping, text
 from awi_engine.formats.reader import LogReader
+from awi_engine.formats.stated import Stated, reconciled
 from awi_engine.sources.peek import peek
 from awi_engine.sources.records import Record
 
 _ENVELOPES = ("session_meta", "response_item", "turn_context", "event_msg")
 _LAST_SECOND = 2**33
-
-
-@lru_cache(maxsize=65536)
-def _lineage(path: str, _stamp: tuple[int, int]) -> tuple[str | None, str | None]:
-    """A rollout's id and its parent's."""
-    header = item_of(mapping(next(peek(path), None)))
-    return text(dig(header, "id")), parent_of(header)
 
 
 def _folders(file: str, rollout: Rollout) -> set[str]:
@@ -79,21 +74,17 @@ class CodexReader(LogReader):
                 continue
             spawned = {child for _, child in rollout.calls.spawns if child}
             for folder in _folders(file, rollout):
-                for path in glob.glob(os.path.join(glob.escape(folder), "*.jsonl*")):
-                    if path in self._rollouts:
-                        continue
-                    try:
-                        status = os.stat(path)
-                    except OSError:
-                        continue
-                    own, parent = _lineage(path, (status.st_ino, status.st_mtime_ns))
-                    if own in spawned or (parent is not None and parent == rollout.id):
-                        yield path
+                yield from children_in(folder, rollout.id, spawned)
 
     def traces(self) -> list[Trace]:
         threads: dict[str, Rollout] = {}
+        namesakes: dict[str, Rollout] = {}
         for file, rollout in sorted(self._rollouts.items(), key=lambda item: (-item[1].records, item[0])):
-            threads.setdefault(rollout.id or self._fallback_ids[file], rollout)  # of two copies, the longer
+            own = rollout.id or self._fallback_ids[file]
+            longer = threads.setdefault(own, rollout)
+            if longer is not rollout and (more := _deeds(rollout) - _deeds(longer)):  # else it is only a copy
+                namesakes.setdefault(f"{own}#{content_id(sorted(more))[:8]}", rollout)
+        threads |= namesakes
         spawned_by = {child: own for own, rollout in threads.items() for _, child in rollout.calls.spawns}
         children: dict[str | None, list[str]] = {}
         for own in sorted(threads):
@@ -104,7 +95,19 @@ class CodexReader(LogReader):
         for top in [*children.get(None, ()), *sorted(threads)]:  # the rest claim to descend from each other
             if top not in placed:
                 traces.append(_trace(top, threads, children, placed))
+        for trace in traces:
+            if trace.id in namesakes:
+                trace.damage.append(Damage(DamageKind.SHARED_THREAD, Origin(namesakes[trace.id].file)))
         return traces
+
+
+def _deeds(rollout: Rollout) -> set[str]:
+    """Its calls and its spending."""
+    return {
+        dump([each.name, each.call_id, resolve(each.arguments) or None, each.usage])
+        for each in rollout.conversation.operations
+        if each.tool or each.usage
+    }
 
 
 def _trace(top: str, threads: dict[str, Rollout], children: dict[str | None, list[str]], placed: set[str]) -> Trace:
@@ -132,7 +135,7 @@ def _trace(top: str, threads: dict[str, Rollout], children: dict[str | None, lis
         for place, operation in enumerate(operations):
             if operation.type == "tool" and operation.cwd is None and operation.origin.file in elsewhere:
                 operations[place] = replace(operation, cwd=elsewhere[operation.origin.file])
-    return Trace(
+    trace = Trace(
         top,
         operations,
         name="Codex",
@@ -144,3 +147,8 @@ def _trace(top: str, threads: dict[str, Rollout], children: dict[str | None, lis
         harness_known=all(version.startswith("0.") for rollout in rollouts for version in rollout.versions),
         damage=missing_subagents(operations) if root.calls.spawns else [],
     )
+    if not (missed := [each for rollout in rollouts for each in rollout.responses.missed]):
+        return trace
+    usages = [*(each.usage for each in operations if each.usage), *(usage for _, usage in missed)]
+    given, output, read = (sum(getattr(each, key) or 0 for each in usages) for key in ("input", "output", "cache_read"))
+    return replace(reconciled(trace, [Stated(missed[0][0], Usage(given, output, None, read))]), totalled=False)

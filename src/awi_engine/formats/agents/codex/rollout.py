@@ -14,10 +14,12 @@ from awi_engine.formats.agents.codex.responses import Responses
 from awi_engine.formats.clock import time_of
 from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import dig, mapping, text
+from awi_engine.formats.stated import unknown_record
 from awi_engine.sources.records import Record
 
 _HOSTED = {"web_search_call", "tool_search_call", "image_generation_call"}  # the provider runs these
 _ENDS = {"exec_command_end", "patch_apply_end", "mcp_tool_call_end", "CommandExecution", "FileChange", "McpToolCall"}
+_KNOWN = {"message", "ghost_snapshot", "tool_search_output", "compaction"}
 _INJECTED = re.compile(r"\s*(?:<[a-z_]+[ >]|# AGENTS\.md|Warning: )")
 
 
@@ -30,6 +32,7 @@ class Rollout:
         self.cwd: str | None = None
         self.versions: list[str] = []
         self._warn = warn
+        self._instructions: Any = None
         self._fork: Fork | None = None
         self._turn_cwd: str | None = None
         self._has_prompt_events = False
@@ -37,8 +40,9 @@ class Rollout:
 
     def _start(self, origin: Origin, time: int | None, model: str | None, total: dict[str, Any]) -> None:
         self.conversation = Conversation(text(self.header.get("model_provider")) or "openai")
-        self._responses = Responses(self.conversation, model, total)
-        self.calls = Calls(self.conversation, self._responses, self._warn)
+        self.responses = Responses(self.conversation, model, total)
+        self.responses.instructions = self._instructions
+        self.calls = Calls(self.conversation, self.responses, self._warn)
         self._guessed = False  # the turn was opened by a message that may be injected context
         self._said: Any = None
         source = self.header.get("source")
@@ -49,7 +53,7 @@ class Rollout:
 
     def add(self, record: Record) -> None:
         self.records += 1
-        line, responses = record.value, self._responses
+        line, responses = record.value, self.responses
         item, envelope = item_of(line), line.get("type")
         if type(item) is not dict:
             if envelope == "response_item":
@@ -58,9 +62,11 @@ class Rollout:
         time = time_of(line.get("timestamp"), record.origin, self._warn)
         kind = text(item.get("type")) or ""
         if envelope == "session_meta" or (envelope is None and "id" in line and self.id is None):
-            self._begin(record.origin, item, time)
+            self._begin(record, item, time)
         elif envelope == "turn_context":
             responses.requested(text(item.get("model")))
+            if "service_tier" in item:
+                responses.configured(item)
             self._turn_cwd = text(item.get("cwd")) or self._turn_cwd
             self.cwd = self.cwd or self._turn_cwd
         elif self._fork and self._fork.hands_over(kind, item):
@@ -69,6 +75,9 @@ class Rollout:
             responses.total = mapping(dig(item, "info", "total_token_usage")) or responses.total
         elif envelope == "event_msg":
             self._event(record, kind, item, time)
+        elif envelope == "token_usage_record":
+            if item.get("thread_id", self.id) == self.id or self.id is None:  # else it is in that thread's rollout
+                responses.record(record.origin, time, item)
         elif envelope == "compacted":
             compaction = self.conversation.event(record.origin, time, "compaction", "compaction")
             compaction.result = record.keep(text_at, "message") if item.get("message") else UNSET
@@ -76,14 +85,16 @@ class Rollout:
         else:
             self._item(record, kind, item, time)
 
-    def _begin(self, origin: Origin, header: dict[str, Any], time: int | None) -> None:
+    def _begin(self, record: Record, header: dict[str, Any], time: int | None) -> None:
         if version := text(header.get("cli_version")):
             self.versions.append(version)
         if self.id is None and (thread_id := text(header.get("id"))):  # it recurs on resuming, and in a fork's copy
             self.id, self.header, self.cwd = thread_id, header, text(header.get("cwd"))
             self._fork = Fork(header, time) if Fork.begins(header) else None
+            if text(dig(header, "base_instructions", "text")):
+                self._instructions = record.keep(text_at, "base_instructions", "text")
             if not self.conversation.operations:
-                self._start(origin, time, self._responses.model, self._responses.total)
+                self._start(record.origin, time, self.responses.model, self.responses.total)
 
     def _event(self, record: Record, kind: str, item: dict[str, Any], time: int | None) -> None:
         """Most events mirror an item, and are passed over."""
@@ -91,10 +102,12 @@ class Rollout:
         if kind == "item_completed":
             kind = text(dig(item, "item", "type")) or ""
         if kind == "token_count":
-            self._responses.count(origin, time, mapping(item.get("info")))
+            self.responses.count(origin, time, mapping(item.get("info")))
         elif kind in ("user_message", "UserMessage"):
             self._has_prompt_events = True
             self._prompt(record, time, ("message",) if kind == "user_message" else ("item", "content"))
+        elif kind == "thread_settings_applied":
+            self.responses.configured(mapping(item.get("thread_settings")))
         elif kind in _ENDS:
             self.calls.ended(record)
         elif kind == "exited_review_mode":  # the reviewer is a subagent, with a rollout of its own
@@ -118,7 +131,7 @@ class Rollout:
             stop(conversation, origin, time, error)
         else:
             conversation.tick(time)
-            conversation.end("completed", self._responses.latest)
+            conversation.end("completed", self.responses.latest)
 
     def _prompt(self, record: Record, time: int | None, path: tuple[str, ...]) -> None:
         """A prompt is written as an item and then as an event, which is the surer of the two."""
@@ -129,10 +142,10 @@ class Rollout:
         else:
             conversation.prompt(record.origin, time, record.keep(text_at, *path))
         self._said, self._guessed = said, not self._has_prompt_events
-        self._responses.prompted()
+        self.responses.prompted()
 
     def _item(self, record: Record, kind: str, item: dict[str, Any], time: int | None) -> None:
-        conversation, origin, current = self.conversation, record.origin, self._responses.current
+        conversation, origin, current = self.conversation, record.origin, self.responses.current
         if kind in CALLS:
             self.calls.add(record, kind, time, self._turn_cwd or self.cwd, self.cwd)
         elif kind in OUTPUTS:
@@ -151,3 +164,5 @@ class Rollout:
             conversation.hosted(origin, time, current(origin, time), kind.removesuffix("_call"), asked)
         elif kind.endswith("_call") or ("call_id" in item and kind != "tool_search_output"):
             self._warn(DamageKind.UNREADABLE_CALL, origin)
+        elif kind not in _KNOWN and (damage := unknown_record(item, conversation.calls)):
+            self._warn(damage, origin)

@@ -85,7 +85,7 @@ class _Thread(Conversation):
                 self.event(record.origin, None, _NOTES[kind]).result = said
         elif kind == "web_search":
             if done:
-                self.hosted(record.origin, None, None, kind, {"query": item.get("query")})
+                self.hosted(record.origin, None, None, kind, {"query": item.get("query")} | mapping(item.get("action")))
         elif call := self._open.pop(key, None) or self._call(record.origin, item):
             if done:
                 self._finish(call, record, item)
@@ -102,7 +102,8 @@ class _Thread(Conversation):
         if kind == "command_execution" and text(item.get("command")):
             name, arguments = "shell", {"command": item["command"]}
         elif kind == "file_change":
-            name = "apply_patch"
+            # What it changed in them is not recorded, so its number keeps it from passing for a repeat.
+            name, arguments = "apply_patch", {"changes": item.get("changes"), "number": len(self.operations)}
         elif kind == "mcp_tool_call" and tool:
             name, arguments = f"mcp__{text(item.get('server'))}__{tool}", item.get("arguments", UNSET)
         elif kind == "collab_tool_call" and tool:
@@ -122,5 +123,8 @@ class _Thread(Conversation):
 
 def _result(line: Any) -> Any:
     item = line["item"]
-    found = (item.get("aggregated_output"), item.get("changes"), flatten(dig(item, "result", "content")))
+    said, structured = flatten(dig(item, "result", "content")), dig(item, "result", "structured_content")
+    if structured is not None:
+        return {"content": said, "structured_content": structured} if said else structured
+    found = (item.get("aggregated_output"), item.get("changes"), said)
     return next((result for result in found if result is not None), UNSET)
