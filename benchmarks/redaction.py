@@ -15,6 +15,13 @@ UNITS = {
     "names with no value": "token password secret ",
     "unclosed quotes": 'token=\\"',
     "unclosed private keys": "private key------a",
+    "open calls": "password=f(",
+    "chains of names": "key=token:secret.pass-",
+    "empty blocks": "password:\n ",
+    "open tags": "<password> ",
+    "programs": "curl mysql login -u ",
+    "echoes": "echo a ",
+    "schemes": "://a:@",
     "half addresses": "a@a.",
     "home folders": "/home/",
 }

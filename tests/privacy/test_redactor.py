@@ -31,6 +31,55 @@ SECRETS, STRICT = Redactor("secrets"), Redactor("strict")
         "«eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl» expired",
         "-----BEGIN RSA PRIVATE KEY-----«\nMIIE\nabc\n»-----END RSA PRIVATE KEY-----",
         "İİİ password=«hunter2» İ",
+        # Headers and URLs
+        'curl -H "Authorization: Bot «#»" x',
+        'Authorization: OAuth «oauth_token="a", oauth_signature="b"»\nHost: x',
+        'curl -H "PRIVATE-TOKEN: «plainword»" -H "X-Auth-Key: «#»"',
+        'headers.set("Authorization", "Basic «YTpi»")',
+        "psql postgres://app:«ab/cd?e»@db/x redis://:«p@ss»@cache:6379/0",
+        "git clone https://«#»@example.com/a.git",
+        'sql.Open("mysql", "app:«hunter»@tcp(db)/x")',
+        "jdbc:sqlserver://db;user=sa;Password=«hunter»;encrypt=true",
+        "https://x.example/a?sv=1&sig=«abc%2Fdefgh»&key=«abcdefghij»",
+        "//registry.example/:_authToken=«plainword»",
+        # Commands
+        "curl -su admin:«hunter» x; curl -X POST \\\n  --user 'a:«b c»' x",
+        'curl --cookie "«session=abc»" x',
+        "redis-cli -h db -a «hunter» ping && sqlcmd -S db -P '«hun ter»'",
+        "echo «hunter» | docker login -u me --password-stdin",
+        "printf '%s' \"«hunter»\" | sudo -S ls; gh auth login --with-token <<< «hunter»",
+        "az login -u me -p «hunter»; sshpass -p «hunter» ssh -p 22 db",
+        "openssl rsa -passin pass:«hunter»; keytool -storepass «hunter»",
+        "htpasswd -bc users ann «hunter»",
+        "aws configure set aws_secret_access_key «plainword»",
+        "aws ssm put-parameter --name /prod/db-password --value «hunter»",
+        "kubectl create secret generic db --from-literal=password=«hunter»",
+        "PGPASSWORD=«hunter» psql; MYSQL_PWD=«hunter» mysql; $env:API_KEY = '«hunter»'",
+        "CREATE USER a IDENTIFIED BY '«hunter»'; ALTER ROLE a WITH PASSWORD '«hunter»';",
+        # Config files
+        "DB_PASSWORD=«-#»\nDB_PASS=«ab(cd»\nAPP_SECRET=«{a1b2c3»\nOPENAI_KEY=«#»\nB_TOKEN=«a)b;c»",
+        "POSTGRES_PASSWORD=«password»\nX=${DB_PASSWORD:-«hunter»}",
+        'password          = "«hunter»"',
+        "password: |\n  «one\n  two»\nuser: app",
+        "db:\n  password: «correct horse battery»\n  client-key-data: «#»",
+        "- name: DB_PASSWORD\n  value: «hunter»\n- name: HOST\n  value: db",
+        "kind: Secret\ndata:\n  url: «aHVudGVy»\n---\nkind: ConfigMap\ndata:\n  a: b\n",
+        '<password>«hunter»</password> <wsse:Password Type="text"><![CDATA[«hunter»]]></wsse:Password>',
+        '<add key="ApiKey" value="«hunter»"/> <key>Password</key>\n<string>«hunter»</string>',
+        'variable "db_password" {\n  type = string\n  default = "«hunter»"\n}',
+        "machine h login a password «hunter»\nmachine i\n  login a\n  password «hunter»\n",
+        "ENV API_KEY «hunter»\nrequirepass «hunter2»",
+        "db:5432:shop:app:«hunter»",
+        "**Password:** `«hunter»`",
+        # Source code
+        'password = r"«hunter»"; secret = b\'«hunter»\'; api_key=SecretStr("«hunter»")',
+        'const apiKey = `«hunter»`; const PASSWORD: &str = "«hunter»"; char password[] = "«hunter»";',
+        'password: Optional[str] = """«hunter»"""',
+        "os.environ.setdefault(\"API_KEY\", \"«hunter»\"); define('DB_PASSWORD', '«hunter»');",
+        'const secret = process.env.SECRET || "«hunter2»"',
+        'if password == "«hunter2»": db.setPassword("«hunter2»")',
+        'get(url, auth=("app", "«hunter»")); smtp.login(user, "«hunter2»")',
+        'page.fill("password", "«hunter»")',
     ],
 )
 def test_only_the_secret_is_masked(text):
@@ -53,6 +102,19 @@ def test_only_the_secret_is_masked(text):
         "https://example.com:8443/a?key_name=b",
         'grep "password=" old > new; input("Password: "); log("token:", token)',
         "FAIL_TO_PASS: tests/test_dates.py",
+        "src/secrets.py:12:import os\ncat: /etc/passwd: Permission denied",
+        "Invalid token: expired. Unexpected token: identifier",
+        "rsync -u host:/srv/data .; docker run -u www-data:www-data --name mysql -p 3306:3306 mysql",
+        "git checkout sk-fix-the-login-page",
+        'password = os.environ["DB_PASSWORD"]\nself.token = token\nconnect(password=password, api_key=api_key)',
+        "const { token } = req.body; login({ password: hashed, apiKey: process.env.API_KEY })",
+        "    password: The user's password.\n    api_key: Key to use for the call",
+        "PASSWORD_FILE=/run/secrets/db\nsecretName: db-2024\nGOOGLE_APPLICATION_CREDENTIALS=/etc/gcp.json",
+        "if not password:\n    raise ValueError\npassword:\n  type: string",
+        'fields = ["password", "email"]; sorted(rows, key=len); cache_key = "a1b2c3d4e5f6a7b8c9"',
+        "postgres://app:${DB_PASSWORD}@db/x http://localhost:3000/@vite/client",
+        'curl -H "Authorization: Bearer $TOKEN" -b jar.txt; mysql -u root -p shop',
+        "usage: x --password PASSWORD --token <token>\npermissions:\n  id-token: write",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -67,6 +129,15 @@ def test_ordinary_text_is_left_alone(text):
         lambda value: json.dumps({"outer": json.dumps({"refresh_token": value})}),
         lambda value: [{"key": "db.password", "value": {"stringValue": value}}],
         lambda value: ["deploy", "--token", value],
+        lambda value: ["curl", "-u", f"admin:{value}", "x"],
+        lambda value: {"command": "mysql", "args": [f"-p{value}"]},
+        lambda value: {"env": [["DB_PASSWORD", value]]},
+        lambda value: {"env": {"OPENAI_KEY": f"a1b2c3d4{value}"}},
+        lambda value: {"pwd": f"{value}7"},
+        lambda value: {"selector": "#password", "value": value},
+        lambda value: {"element": "Password field", "ref": "e7", "text": value},
+        lambda value: {"ParameterKey": "DBPassword", "ParameterValue": value},
+        lambda value: {"kind": "Secret", "stringData": {"url": value}},
         lambda value: f'{{"password": "{value}", "password": "x"}}',
     ],
 )
@@ -80,6 +151,7 @@ def test_a_name_gives_its_value_away(holder):
         {"prompt": "hello"},
         {"error": {"message": "hello"}},
         {"input.value": "hello"},
+        {"retrieval.documents.0.document.content": "hello"},
         {"langfuse.observation.input": "hello"},
         {"name": "gen_ai.user.message", "time": None, "attributes": {"content": "hello"}},
     ],
@@ -91,6 +163,7 @@ def test_strict_also_masks_prompts_and_results(value):
 
 def test_counts_and_a_tools_own_input_are_no_secrets():
     value = {"input_tokens": 5, "input_token_details": {"cache_read": 1}, "PASS_TO_PASS": ["a"], "author": "x"}
+    value |= {"pwd": "/srv/app2", "key": "Enter", "names": ["API_KEY", "DB_HOST"], "argv": ["ssh", "-p", "22"]}
     assert SECRETS.value(value) == value
     assert STRICT.value({"input": "*** Begin Patch"}) == {"input": "*** Begin Patch"}
 
@@ -125,3 +198,8 @@ def test_a_secret_is_whole_across_the_windows_of_a_long_text(shift):
 
 def test_a_name_is_masked_before_it_is_cut():
     assert safe_name("x" * 185 + f" sk-{BODY}") == "x" * 185 + " " + MASK
+
+
+@pytest.mark.parametrize("around", ["password={}\n", 'token = "{}"', "secret: |\n  {}\n", "<password>{}</password>"])
+def test_a_long_value_is_masked_whole(around):
+    assert SECRETS.text(around.format(BODY * 100)) == around.format(MASK)

@@ -10,8 +10,9 @@ from awi_engine.analysis.fingerprint import canonical
 from awi_engine.analysis.lanes import REDACTED
 from awi_engine.core.limits import MAX_NESTING
 from awi_engine.privacy.personal import find_addresses, find_home_folders
-from awi_engine.privacy.redact import MASK, SHORT, Level, Redactor, hidden_key
-from awi_engine.privacy.secrets import Span, merged, replaced, shaped_keys
+from awi_engine.privacy.redact import MASK, SHORT, Level, Redactor, hidden_key, is_credential
+from awi_engine.privacy.secrets.shaped import shaped_keys
+from awi_engine.privacy.spans import Span, merged, replaced
 
 Kind = Literal["credentials", "content", "emailAddresses", "homeFolders", "alreadyMasked"]
 
@@ -41,10 +42,10 @@ class Masker(Redactor):
 
     def hides(self, key: str, value: Any) -> bool:
         is_count = type(value) in (int, float) and "token" in key.lower()
-        return hidden_key(key, "secrets" if is_count else self.level)
+        return hidden_key(key, "secrets") if is_count else super().hides(key, value)
 
     def mask(self, hidden: Any, key: str | None = None) -> str:
-        if key is not None and not hidden_key(key, "secrets"):
+        if key is not None and not is_credential(key, hidden):
             return self._numbered(hidden, "content")
         if type(hidden) is str and _PASSWORD_LIKE.fullmatch(hidden) and "REDACTED" not in hidden:
             self.credentials.add(hidden)

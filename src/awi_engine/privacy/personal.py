@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from awi_engine.privacy.secrets import Span
+from awi_engine.privacy.spans import Span
 
 _DOMAIN = re.compile(r"(?:@|%40)(?:[^\W_][\w-]{0,62}+\.){1,8}(?P<top>[^\W\d_]{2,24}+)(?![\w-])")
 _LOCAL_PART_REVERSED = re.compile(r"[\w.+-]{1,64}")
