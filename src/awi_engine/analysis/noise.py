@@ -1,6 +1,7 @@
 """What is fresh on every call, and so no difference between two results: durations, ids, times and nonces."""
 
 import re
+from functools import lru_cache
 
 _LONGEST_SEARCHED = 500_000  # characters; longer texts are compared as they stand
 _MASK = "\0"
@@ -22,29 +23,36 @@ _BY_PREFIX = r"""
 """
 _VALUE = r"""\\?["']?\ ?[:=]\ ?\\?["']?(?=[\w.:+/-]{0,40}\d)[\w.:+/-]++"""
 _BY_NAME = rf"""
-    (?i: (?:request|req|trace|span|correlation|chunk|ray|invocation|execution)[\ _-]?id
+    (?=[CDEILNPRSTWcdeilnprstw])(?i: (?:request|req|trace|span|correlation|chunk|ray|invocation|execution)[\ _-]?id
        | nonce | pid | (?:random[\ _-])?seed | timestamp\w{{0,12}} | (?:duration|elapsed|latency|took)\w{{0,12}}
        | (?:execution|response|wall)[\ _-]?time\w{{0,8}} ){_VALUE}
 """
 _NOISE = rf"\b(?:(?=[0-9a-f])(?:{_BY_FORM})\b|(?:{_BY_PREFIX})\b|{_BY_NAME})"
 _MINTED = rf"\b(?:\w{{0,40}}(?:_id|Id|ID|_at|At)|id|ts|sid|uuid){_VALUE}"
-_PLACES = r"\bline \d++|(?<=\w):\d++|\b0x[0-9a-fA-F]++"
+_PLACES = r"\bline\ \d++|(?<=\w):\d++|\b0x[0-9a-fA-F]++"
 _COLOUR = r"\x1b\[[0-9;?]*+[A-Za-z]"
 _WRAPPER_TAGS = r"</?(?:output\w{0,5}|returncode|exception|warning|error|stdout|stderr|tool_use_error)>"
 _FEWEST_LETTERS = 11
 
 
+@lru_cache(maxsize=16)  # a loop brings one text again and again
 def without_noise(text: str, *, mints_ids: bool = False) -> str:
     """`mints_ids`: it is the receipt of a call that makes something, so that any id in it is fresh as well."""
     if len(text) > _LONGEST_SEARCHED:
         return text
-    text = re.sub(_NOISE, _MASK, text, flags=re.X | re.A)
-    return re.sub(_MINTED, _MASK, text, flags=re.A) if mints_ids else text
+    return _masked(f"{_NOISE}|{_MINTED}" if mints_ids else _NOISE, text)
 
 
+@lru_cache(maxsize=16)
 def without_places(text: str) -> str:
     """An error less what an unrelated edit moves: line numbers, addresses, colours and white space."""
-    return " ".join(re.sub(_PLACES, _MASK, without_noise(re.sub(_COLOUR, "", text))).split())
+    return " ".join(_masked(_PLACES, without_noise(re.sub(_COLOUR, "", text))).split())
+
+
+def _masked(pattern: str, text: str) -> str:
+    """Whatever is masked has a digit and lies within a line, so most lines need no search."""
+    mask, has_digit = re.compile(pattern, re.VERBOSE | re.ASCII).sub, re.compile("[0-9]").search
+    return "\n".join([mask(_MASK, line) if has_digit(line) else line for line in text.split("\n")])
 
 
 def without_wrappers(text: str) -> str:
