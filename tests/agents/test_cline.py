@@ -141,3 +141,25 @@ def test_either_file_or_the_folder_gives_the_task(tmp_path):
 
 def test_the_screens_file_alone_lacks_the_calls_and_says_so(tmp_path):
     assert not load(unpack({"ui_messages.json": [request(1)]}, tmp_path)).complete
+
+
+def test_a_compaction_is_no_run_of_its_own_and_explains_the_higher_totals(tmp_path):
+    spent = {"aggregateUsage": {"inputTokens": 900, "outputTokens": 60}}
+    kept = [message(0, "user", "Go"), reply(1, use("c"))]
+    layout = {
+        "s1/s1.messages.json": document(*kept, reply(3)),
+        "s1/s1.compaction.json": {"source_message_count": 2, "messages": kept},
+        "s1/s1.json": {"ended_at": iso(9), "metadata": spent},
+    }
+    unpack(layout, tmp_path)
+    trace = load(tmp_path)
+    assert (marks(trace), tokens(trace), kinds(trace)) == (["turn", "compaction"], (900, 60), [])
+
+
+def test_a_reminder_is_no_turn_and_an_error_is_no_reply(session):
+    trace = session(
+        message(0, "user", "Go"),
+        message(1, "user", "[SYSTEM] Finish", metadata={"userRunSpan": 0}),
+        message(2, "assistant", "Overloaded", metadata={"displayOnly": True, "displayRole": "error"}),
+    )
+    assert (prompts(trace), models(trace), trace.ending.kind) == (["Go"], [], "error")

@@ -5,6 +5,7 @@ from agent_logs import iso, kinds, outcomes, prompts, results
 from reading import load, marks, models, tokens, tools, tree, write
 
 from awi_engine.core.damage import DamageKind
+from awi_engine.core.times import SECOND
 
 _SECONDS = count()
 
@@ -103,3 +104,32 @@ def test_compaction_and_interrupt(session):
 def test_an_unknown_event_that_looks_like_a_call_is_a_loss(session):
     trace = session(*reply(), event("tool.batch", toolName="bash", arguments={}))
     assert kinds(trace) == [DamageKind.UNREADABLE_CALL]
+
+
+@pytest.mark.parametrize("success", [True, False])
+def test_a_summary_is_paid_for_though_no_shutdown_counts_it(session, success):
+    used = {"model": "gpt-5", "inputTokens": 500, "outputTokens": 20}
+    lines = [*reply(), event("session.compaction_complete", success=success, compactionTokensUsed=used)]
+    trace = session(*lines, shutdown(1, 100), event("session.resume"), *reply(), shutdown(2, 200))
+    assert (tokens(trace), kinds(trace), len(marks(trace))) == ((700, 60), [], success)
+
+
+def test_a_read_of_a_shell_goes_on_from_the_command_that_runs_in_it(session):
+    running = {"content": "<command with shellId: 7 is still running after 30 seconds>"}
+    trace = session(*reply(MAKE), done("c", result=running), *reply(("r", "read_bash", {"shellId": "7"})), done("r"))
+    command, poll = tools(trace)
+    assert (poll.poll, poll.continues) == (True, command.id)
+
+
+def test_the_wait_for_approval_is_not_the_tools_time(session):
+    asked = [*reply(MAKE), event("permission.requested"), event("hook.start")]
+    approval = event("permission.completed", toolCallId="c", result={"kind": "approved"})
+    [call] = tools(session(*asked, approval, done("c")))
+    assert (call.duration, call.worked) == (4 * SECOND, SECOND)
+
+
+def test_the_stream_has_no_first_event(tmp_path):
+    trace = load(
+        write(tmp_path / "out.jsonl", event("user.message", content="Go"), *reply(MAKE, given=None), done("c"))
+    )
+    assert (trace.agent, prompts(trace), outcomes(trace)) == ("copilot-cli", ["Go"], ["ok"])

@@ -101,3 +101,17 @@ def test_droids_outcomes(tmp_path):
     asking = droid(1, "assistant", *(use("Execute", each) for each in "abc"))
     trace = load(write(tmp_path / "s.jsonl", DROID_START, asking, droid(2, "user", *answers)))
     assert outcomes(trace) == ["ok", "error", "declined"]
+
+
+def test_droids_subagent_lies_beside_it_with_totals_of_its_own(tmp_path):
+    settings = {"model": "gpt-5", "tokenUsage": {"inputTokens": 100, "outputTokens": 20}}
+    called = DROID_START | {"id": "s-2", "callingSessionId": "s-1", "callingToolUseId": "c"}
+    layout = {
+        "s-1.jsonl": [DROID_START, droid(1, "assistant", use("Task", "c"))],
+        "s-2.jsonl": [called, droid(2, "user", text("Look")), droid(3, "assistant", text("Seen"))],
+        "s-1.settings.json": settings,
+    }
+    assert totals(load(unpack(layout, tmp_path))).tokens_are_floor
+    trace = load(unpack(layout | {"s-2.settings.json": settings}, tmp_path))
+    assert (tree(trace)[:4], tokens(trace)) == (["gpt-5", "Task", " subagent", "  gpt-5"], (200, 40))
+    assert not totals(trace).tokens_are_floor

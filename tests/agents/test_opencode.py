@@ -197,3 +197,11 @@ def test_another_programs_database_is_no_trace_and_a_damaged_one_is_a_loss(datab
     database.write_bytes(database.read_bytes()[:5000])
     with pytest.raises(AwiError, match="is damaged"):
         found_in(database)
+
+
+def test_a_database_that_is_followed_shows_its_new_sessions(database):
+    live = Live([database], tokens, Options())
+    assert len(live.refresh().results) == 2
+    with closing(sqlite3.connect(database)) as agent, agent:
+        insert(agent, tables_1((info("ses_4"), [reply(8, given=900)])))
+    assert live.refresh().results == [(200, 40), (700, 20), (900, 20)]

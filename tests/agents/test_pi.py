@@ -72,3 +72,10 @@ def test_a_stream_repeats_each_message_and_counts_it_once(session):
     repeats = [{"type": kind, "message": message} for kind in ("message_start", "message_end", "turn_end")]
     trace = session(*repeats, {"type": "agent_end", "messages": [message]})
     assert (tokens(trace), kinds(trace)) == ((100, 20), [])
+
+
+def test_the_first_system_message_has_the_instructions_and_tools(session):
+    [response] = models(
+        session(entry(1, "system", sections={"a": "Be brief."}, toolsAdded=[{"name": "bash"}]), reply(2))
+    )
+    assert (response.instructions, response.tool_definitions[0]["name"]) == ("Be brief.", "bash")

@@ -1,6 +1,8 @@
 import pytest
 from agent_logs import iso, kinds, outcomes, prompts
-from reading import load, marks, models, tokens, tree, write
+from reading import load, marks, models, tokens, tools, tree, write
+
+from awi_engine.core.damage import DamageKind
 
 
 def line(second, kind, *parts, **fields):
@@ -86,3 +88,21 @@ def test_a_streams_blocks_with_ids_of_their_own_are_one_reply(tmp_path):
         )
     )
     assert (trace.agent, len(models(trace)), tokens(trace), outcomes(trace)) == ("qwen-code", 1, (50, 50), ["declined"])
+
+
+def test_a_tool_that_is_called_through_another_is_itself(session):
+    through = {"functionCall": {"name": "tool_call", "args": {"name": "monitor", "arguments": {"command": "make"}}}}
+    assert [(each.name, each.arguments) for each in tools(session(reply(1, through)))] == [
+        ("monitor", {"command": "make"})
+    ]
+
+
+@pytest.mark.parametrize(("counted", "given", "warned"), [(100, 100, [DamageKind.STATED_UNSURE]), (0, 900, [])])
+def test_a_streams_totals_may_cover_earlier_runs_so_they_only_fill_gaps(tmp_path, counted, given, warned):
+    lines = [
+        {"type": "system", "subtype": "init", "qwen_code_version": "0.24.4"},
+        {"type": "assistant", "message": {"content": "Done", "usage": {"input_tokens": counted, "output_tokens": 0}}},
+        {"type": "result", "usage": {"input_tokens": 900, "output_tokens": 0}},
+    ]
+    trace = load(write(tmp_path / "out.jsonl", *(each | {"session_id": "s"} for each in lines)))
+    assert (tokens(trace)[0], kinds(trace)) == (given, warned)

@@ -16,7 +16,7 @@ from awi_engine.core.model import Usage
 N = TypeVar("N", int, float)
 _ROUNDING = 0.005  # a share of a stated cost, and
 _SMALLEST = 0.00005  # an amount in dollars, by which it may differ from ours and still agree
-_UNCOUNTED = (DamageKind.MISSING_SUBAGENT, DamageKind.UNKNOWN_USAGE, DamageKind.FEWER_CALLS)
+_UNCOUNTED = (DamageKind.MISSING_SUBAGENT, DamageKind.UNKNOWN_USAGE, DamageKind.STATED_UNSURE, DamageKind.FEWER_CALLS)
 
 
 def known_sum(values: Iterable[N | None]) -> N | None:

@@ -47,6 +47,7 @@ class DamageKind(Enum):
     UNKNOWN_USAGE = Loss.NONE, "a record of an unknown type holds token counts, which may be missing from the totals"
     BELOW_STATED = Loss.NONE, "the run's own totals are above those of its calls, and are used"
     ABOVE_STATED = Loss.NONE, "the run's own totals are below those of its calls, and are not used"
+    STATED_UNSURE = Loss.NONE, "the closing totals are higher, but may cover earlier runs, so they are not used"
     FEWER_CALLS = Loss.POSSIBLE, "fewer calls were found than the run says that it made"
 
     # Spans

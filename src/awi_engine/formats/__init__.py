@@ -54,7 +54,9 @@ FORMATS = {
     "copilot-cli": Format("agents.copilot:CopilotReader", "type data id timestamp", homes.COPILOT),
     "pi": Format("agents.pi:PiReader", "type id timestamp cwd | type messages", homes.PI, homes.OPENCLAW),
     "droid": Format("agents.droid:DroidReader", "type id title | type id cwd | type id owner", homes.DROID),
-    "cline": Format("agents.cline.messages:ClineReader", "agent sessionId messages", homes.CLINE),
+    "cline": Format(
+        "agents.cline.messages:ClineReader", "agent sessionId messages | source_message_count", homes.CLINE
+    ),
     "cline-task": Format(
         "agents.cline.task:TaskReader", "ts type | role content", homes.CLINE, homes.ROO, hint=_opens_task
     ),

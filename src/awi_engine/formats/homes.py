@@ -64,4 +64,4 @@ CURSOR = Agent(
     tuple(Home("~/.cursor", f"projects/*/agent-transcripts/{files}") for files in ("*/*.jsonl", "*.jsonl")),
 )
 AMP = Agent("amp", "Amp", tuple(Home(folder, "amp/threads/T-*.json") for folder in (_DATA, "$LOCALAPPDATA")))
-DROID = Agent("droid", "Droid", (Home("~/.factory", "sessions/**/*.jsonl"),))
+DROID = Agent("droid", "Droid", (Home("$FACTORY_HOME_OVERRIDE|~", ".factory/sessions/**/*.jsonl"),))

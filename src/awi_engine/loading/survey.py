@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from awi_engine.core.errors import AwiError, NotATraceError
 from awi_engine.core.gc_control import gc_paused
 from awi_engine.core.model import Trace, text_order
+from awi_engine.formats import reader_class, recognise
 from awi_engine.loading.run import Options, Run
-from awi_engine.sources.inputs import Input, find_inputs, shown
+from awi_engine.sources.inputs import SQLITE, Input, find_inputs, first_bytes, shown
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -105,7 +108,21 @@ def inputs_of(paths: Iterable[str | os.PathLike[str] | Input], options: Options)
     paths = list(paths)
     suffix = ".json" if options.profile.documents_only else ""
     found = find_inputs([path for path in paths if not isinstance(path, Input)], suffix=suffix)
+    found = [each for source in found for each in _sessions_in(source, options)]
     return found + [path for path in paths if isinstance(path, Input)]
+
+
+def _sessions_in(source: Input, options: Options) -> list[Input]:
+    """A database may hold gigabytes, so each of its sessions is a run by itself."""
+    if not source.path.endswith(".db") or first_bytes(source.path) != SQLITE:
+        return [source]
+    from awi_engine.sources.database import Database
+
+    with suppress(AwiError, OSError):  # reading it will say what is wrong
+        if name := recognise(Database(source.path), options.formats()):
+            paths = sorted(path for path, _, _ in reader_class(name).sessions_in(source.path))
+            return [replace(source, path=path) for path in paths] or [source]
+    return [source]
 
 
 def _work(job: Callable[[Trace], T], options: Options, group: Group) -> Outcome[T]:

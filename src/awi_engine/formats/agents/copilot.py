@@ -1,10 +1,10 @@
-"""GitHub Copilot CLI's `events.jsonl`, which holds its subagents' events too."""
+"""GitHub Copilot CLI's `events.jsonl`, which holds its subagents' events too, and its `--output-format json`."""
 
 import re
 from collections.abc import Iterable
 from typing import Any
 
-from awi_engine.core.model import UNSET, Operation, Origin, Usage
+from awi_engine.core.model import UNSET, Operation, Origin, Usage, resolve
 from awi_engine.formats.agents.session_reader import SessionReader
 from awi_engine.formats.agents.transcript import Totals, Transcript, Warn, name_model, sum_of, usage_with_cache
 from awi_engine.formats.fields import dig, exit_code, items, mapping, text
@@ -13,6 +13,8 @@ from awi_engine.sources.records import Record
 
 _EXITED = re.compile(r"<(?:shellId: \S{1,200} completed|exited) with exit code (-?\d{1,10})>\s*\Z", re.A)
 _SHELLS = ("bash", "powershell", "read_bash", "read_powershell", "write_bash", "write_powershell")
+_RUNNING = re.compile(r"<command (?:started in \w+ (?:\w+ )?)?with shellId: ([^\s>]{1,200})")
+_ASIDES = ("conversation-sampling", "conversation-background", "conversation-compaction")
 _DECLINED = ("denied", "rejected", "cancelled")
 # Events that name calls and tokens which are recorded elsewhere.
 _REPEATS = (
@@ -34,7 +36,11 @@ class _Thread(Transcript):
         super().__init__(warn)
         self.model: str | None = None
         self._response: Operation | None = None  # that of the turn, which here means one model call
+        self.compaction_itemised = False  # the one under way has usage records
         self._api_call: Any = None
+        self._finish: Any = None
+        self._approved: dict[str, int] = {}  # when, by call
+        self._shells: dict[str, str] = {}  # the call that left a command running in each
         self._refused: set[str] = set()  # calls, by id
         self._users_own: set[str] = set()  # likewise: commands that the user typed
 
@@ -43,7 +49,7 @@ class _Thread(Transcript):
         if kind == "user.message":
             self._user(record, data, time)
         elif kind == "system.message":
-            self.tell("system", record.keep(dig, "data", "content"))
+            self.instruct(record.keep(dig, "data", "content"))
         elif kind == "assistant.turn_start":
             self._response = None
             self.tick(time)
@@ -59,14 +65,19 @@ class _Thread(Transcript):
             self._start(record, data, time)
         elif kind == "tool.execution_complete":
             self._complete(record, data, time)
-        elif kind == "permission.completed" and (text(dig(data, "result", "kind")) or "").startswith(_DECLINED):
-            self._refused.add(call_id)
+        elif kind == "permission.completed":
+            if (text(dig(data, "result", "kind")) or "").startswith(_DECLINED):
+                self._refused.add(call_id)
+            elif time:
+                self._approved[call_id] = time
+        elif kind in ("session.truncation", "session.context_cleared"):
+            self.compact(origin, time)
         elif kind == "session.model_change":
             self.model = text(data.get("newModel"))
         elif kind == "abort":
             self.interrupt(origin, time)
-        elif kind in ("session.error", "model.call_failure"):
-            self.give_up(origin, time, data.get("message") or data.get("errorMessage"), data.get("errorType"))
+        elif kind == "session.error":
+            self.give_up(origin, time, data.get("message"), data.get("errorType"))
         elif kind == "subagent.failed":
             self.stop(origin, time, "error", None, text(data.get("error")))
         elif not kind.startswith(_REPEATS):
@@ -85,15 +96,18 @@ class _Thread(Transcript):
         api_call = data.get("apiCallId")
         if self._response is None or (api_call and self._api_call and api_call != self._api_call):
             self.model = text(data.get("model")) or self.model
-            self._response, self._api_call = self.reply(origin, time, self.model, f"{api_call} {time}"), None
+            self._response = self.reply(origin, time, self.model, time and f"{api_call} {time}")
+            self._api_call = self._finish = None
         self._api_call = api_call or self._api_call
         return self._response
 
     def _usage(self, origin: Origin, recorded: dict[str, Any], time: int | None) -> None:
-        if (text(recorded.get("interactionType")) or "conversation-agent").endswith("agent"):
-            self._responding(origin, recorded, time).usage = _usage_of(recorded)
-        else:
+        if (kind := recorded.get("interactionType")) in _ASIDES:
+            self.compaction_itemised |= kind == "conversation-compaction"
             self.spend(origin, time, "background call", recorded.get("model"), _usage_of(recorded))
+        else:
+            self._responding(origin, recorded, time).usage = _usage_of(recorded)
+            self._finish = recorded.get("finishReason")
 
     def _message(self, record: Record, data: dict[str, Any], time: int | None) -> None:
         response = self._responding(record.origin, data, time)
@@ -105,7 +119,7 @@ class _Thread(Transcript):
         for place, request in enumerate(map(mapping, items(data.get("toolRequests")))):
             path = ("data", "toolRequests", place, "arguments")
             self.ask(record, time, response, request.get("toolCallId"), request.get("name"), *path)
-        self.conclude(response)
+        self.conclude(response, self._finish)
 
     def _start(self, record: Record, data: dict[str, Any], time: int | None) -> None:
         call = self.calls.get(text(data.get("toolCallId")) or "")
@@ -128,6 +142,12 @@ class _Thread(Transcript):
         declined = failed and (code in _DECLINED or call.call_id in self._refused)
         result = record.keep(_result, call.name in _SHELLS)
         self.settle(call, time, result, failed=failed, declined=declined, exit_code=status, code=code)
+        if time and (approved := self._approved.pop(call.call_id or "", None)):
+            call.worked = max(time - approved, 0)
+        if call.name.startswith("read_") and call.name in _SHELLS:
+            call.poll, call.continues = True, self._shells.get(text(dig(resolve(call.arguments), "shellId")) or "")
+        elif call.name in _SHELLS and (running := _RUNNING.search(said[-500:])):
+            self._shells[running[1]] = call.id
 
 
 class _Session(_Thread):
@@ -138,6 +158,8 @@ class _Session(_Thread):
         self._holders: dict[str, _Thread] = {}  # the thread that made each call
         self._itemised = False  # every model call has a usage record
         self._replies = 0  # since the latest shutdown
+        self._stated: dict[str | None, Usage] = {}  # by the shutdowns so far
+        self._summaries: list[Operation] = []  # whose tokens are in no usage record, and so in no shutdown's totals
 
     def add(self, record: Record) -> None:
         line, origin = record.value, record.origin
@@ -147,7 +169,11 @@ class _Session(_Thread):
         time = self.time(line.get("timestamp"), origin)
         self._itemised = self._itemised or kind == "session.usage_record"
         self._replies += kind == "assistant.turn_start"
-        if kind in ("session.start", "session.resume"):
+        if self.id is None and kind not in ("session.start", "session.resume"):
+            self.id = f"stream {text(line.get('id'))}"
+        if kind == "result":
+            self.metadata = {"sessionId": line.get("sessionId")}
+        elif kind in ("session.start", "session.resume"):
             self.id, self.cwd = self.id or text(data.get("sessionId")), self.cwd or text(dig(data, "context", "cwd"))
             self.version = text(data.get("copilotVersion")) or self.version
             self.model = text(data.get("selectedModel")) or self.model
@@ -155,16 +181,23 @@ class _Session(_Thread):
             self._shutdown(data, origin, time)
         elif kind == "subagent.started":
             self._begin(line, data, origin, time)
-        elif kind == "session.compaction_complete" and data.get("success") is not False:
-            thread, used = self._thread(line, data, origin), mapping(data.get("compactionTokensUsed"))
-            if not self._itemised and (usage := _usage_of(used)):
-                thread.spend(origin, time, "summary", used.get("model") or thread.model, usage)
-            thread.compact(origin, time, record.keep(dig, "data", "summaryContent"))
+        elif kind == "session.compaction_complete":
+            self._compacted(self._thread(line, data, origin), record, data, time)
         else:
             thread = self._thread(line, data, origin)
             thread.take(record, kind, data, time)
             if kind == "tool.execution_start" and (call_id := text(data.get("toolCallId"))):
                 self._holders[call_id] = thread
+
+    def _compacted(self, thread: _Thread, record: Record, data: dict[str, Any], time: int | None) -> None:
+        """One that failed or was cancelled is paid for too."""
+        used = mapping(data.get("compactionTokensUsed"))
+        if not thread.compaction_itemised and (usage := _usage_of(used)):
+            spent = thread.spend(record.origin, time, "summary", used.get("model") or thread.model, usage)
+            self._summaries += [spent] if self._itemised else []
+        thread.compaction_itemised = False
+        if data.get("success") is not False:
+            thread.compact(record.origin, time, record.keep(dig, "data", "summaryContent"))
 
     def _thread(self, line: dict[str, Any], data: dict[str, Any], origin: Origin) -> _Thread:
         call_id = text(data.get("parentToolCallId"))
@@ -196,11 +229,14 @@ class _Session(_Thread):
         metrics = mapping(data.get("modelMetrics"))
         totals = {model: usage for model in metrics if (usage := _usage_of(mapping(dig(metrics, model, "usage"))))}
         requests = sum_of(*(dig(metrics, model, "requests", "count") for model in metrics)) or 0
-        before = self.totals.by_model if self.totals else {}
+        before = self._stated
         goes_on = requests > self._replies and all(_at_least(totals.get(name or ""), before[name]) for name in before)
         self.totals = Totals(origin, {} if goes_on else before, explained=not self._itemised, until=time and time + 1)
         for model, usage in totals.items():
             self.totals.add(model, usage)
+        self._stated = dict(self.totals.by_model)
+        for summary in self._summaries:
+            self.totals.add(summary.model, summary.usage)
         self._replies = 0
         if data.get("shutdownType") == "error":
             self.stop(origin, time, "error", None, text(data.get("errorReason")))
@@ -211,7 +247,8 @@ class CopilotReader(SessionReader[_Session]):
 
     @staticmethod
     def recognises_line(line: dict[str, Any]) -> bool:
-        return line.get("type") in ("session.start", "session.resume") and type(line.get("data")) is dict
+        telling = line.get("type") in ("session.start", "session.resume", "assistant.turn_start")
+        return telling and type(line.get("data")) is dict
 
     @staticmethod
     def opens_session(line: dict[str, Any]) -> str | None:

@@ -43,7 +43,7 @@ class _Session(Transcript):
         path = Path(origin.file)
         self.id = path.stem if _FOLDER in path.parts else content_id(line)
         self.cwd = CursorReader.project_of(origin.file)
-        if path.parent.name == "subagents":
+        if CursorReader.is_subagent(origin.file):
             self.enclose(origin, None, "subagent", path.stem)
 
 
@@ -54,6 +54,10 @@ class CursorReader(SessionReader[_Session]):
     def recognises_line(line: dict[str, Any]) -> bool:
         said = line.get("role") in ("user", "assistant") and type(dig(line, "message", "content")) is list
         return said and "content" not in line and "uuid" not in line
+
+    @staticmethod
+    def is_subagent(file: str) -> bool:
+        return Path(file).parent.name == "subagents"
 
     @staticmethod
     def project_of(path: str) -> str | None:

@@ -3,15 +3,17 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Operation
 from awi_engine.core.profiles import Profile
-from awi_engine.formats.agents.session_reader import SessionReader, beside
-from awi_engine.formats.agents.transcript import Totals, Transcript, content_at, usage_beside_cache
+from awi_engine.formats.agents.session_reader import SessionReader, beside, inside
+from awi_engine.formats.agents.transcript import Totals, Transcript, content_at, name_model, usage_beside_cache
 from awi_engine.formats.content import flatten
 from awi_engine.formats.fields import dig, items, mapping, text
+from awi_engine.sources.peek import peek
 from awi_engine.sources.records import Record
 
 _SETTINGS = ".settings.json"
@@ -20,6 +22,7 @@ _EXITED = re.compile(
     r"\A(?:Error: )?Command failed \(exit code: (\d{1,10})\)|\[Process exited with code (\d{1,10})\]\Z"
 )
 _DECLINED = re.compile(r"(?:Error: )?(?:Tool execution|Request) (?:was )?(?:cancelled|interrupted) by user")
+_DONE, _STOPPED = ("completed", "spec_handoff"), ("cancelled", "permission_rejected", "process_exit")
 
 
 class _Session(Transcript):
@@ -33,10 +36,18 @@ class _Session(Transcript):
         time = self.time(line.get("timestamp"), origin)
         if kind == "session_start":
             self.id, self.cwd = text(line.get("id")), text(line.get("cwd"))
+            if caller := text(line.get("callingSessionId")):
+                self.parent_id, self.asked_by = caller, text(line.get("callingToolUseId"))
+                self.enclose(origin, None, "subagent", self.id or caller)
+        elif kind == "agent_turn_outcome":
+            if (reason := text(line.get("reason"))) in _STOPPED:
+                self.end("interrupted")
+            elif reason and reason not in _DONE:
+                self.stop(origin, time, "error", reason)
         elif kind == "compaction_state":
             self.compact(origin, time, text(line.get("summaryText")))
         elif kind == "message" and role == "assistant":
-            response = self.reply(origin, time, None, line.get("id"))
+            response = self.reply(origin, time, line["message"].get("modelId"), line.get("id"))
             self.blocks(record, time, response, "message", "content")
             self.conclude(response)
         elif kind == "message" and role == "user":
@@ -90,6 +101,16 @@ class DroidReader(SessionReader[_Session]):
     def opens_session(line: dict[str, Any]) -> str | None:
         return text(line.get("id")) if line.get("type") == "session_start" else None
 
+    @staticmethod
+    def is_subagent(file: str) -> bool:
+        return _caller(file) is not None
+
+    def companions(self) -> Iterator[str]:
+        """A subagent's file lies beside its caller's, and only its first line tells whose it is."""
+        for file, session in self.files.items():
+            if session.id and os.path.isabs(file) and any(each.delegates for each in session.operations):
+                yield from (path for path in inside(os.path.dirname(file), ".jsonl") if _caller(path) == session.id)
+
     def add_line(self, record: Record) -> None:
         if record.origin.file.endswith(_SETTINGS) and "type" not in record.value:
             self._settings[record.origin.file.removesuffix(_SETTINGS)] = record
@@ -104,9 +125,25 @@ class DroidReader(SessionReader[_Session]):
         for file, session in self.files.items():
             if settings := self._settings.get(_stem(file)):
                 counts = map(mapping(settings.value.get("tokenUsage")).get, _COUNTS)
-                session.totals = Totals(settings.origin)
-                session.totals.add(settings.value.get("model"), usage_beside_cache(*counts))
+                model = text(settings.value.get("model"))
+                session.totals = Totals(settings.origin, with_subagents=False)
+                session.totals.add(model, usage_beside_cache(*counts))
+                for response in session.operations:
+                    if model and response.type == "model" and response.model is None:
+                        name_model(response, model)
         return super().transcripts()
+
+
+def _caller(file: str) -> str | None:
+    try:
+        return _caller_in(file, os.path.getsize(file))
+    except OSError:
+        return None
+
+
+@lru_cache(maxsize=4096)
+def _caller_in(file: str, _size: int) -> str | None:
+    return text(dig(next(peek(file), None), "callingSessionId"))
 
 
 def _stem(file: str) -> str:

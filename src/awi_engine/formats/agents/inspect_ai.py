@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from awi_engine.core.damage import DamageKind
+from awi_engine.core.messages import text_of
 from awi_engine.core.model import UNSET, Operation, Origin, Usage
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.agents.session_reader import SessionReader
 from awi_engine.formats.agents.transcript import Totals, Transcript, Warn, price, sum_of, usage_with_cache
 from awi_engine.formats.content import flatten
 from awi_engine.formats.fields import count, dig, exit_code, items, mapping, text
+from awi_engine.formats.toolset import tool_definitions
 from awi_engine.sources.records import Record
 
 _ATTACHED = "attachment://"
@@ -111,12 +113,14 @@ class _Sample(Transcript):
             said = flatten(self._attached(message.get("content")))
             if message.get("role") == "user" and (thread not in self._latest or message.get("source") == "operator"):
                 thread.prompt(self._origin, began, said)
+            elif message.get("role") == "system" and thread not in self._latest:
+                thread.instruct("\n\n".join(filter(None, (thread.instructions, text_of(said)))))
             elif message.get("role") in ("user", "system"):
                 thread.tell(message["role"], said)
         output, ended = mapping(event.get("output")), self.time(event.get("completed"), self._origin)
         message = mapping(self._attached(dig(output, "choices", 0, "message")))
         response = self._latest[thread] = thread.reply(self._origin, ended or began, event.get("model"), None)
-        response.start = began
+        response.start, response.tool_definitions = began, tool_definitions(self._attached(event.get("tools")))
         if event.get("cache") == "read":  # answered from Inspect's own cache, at no cost
             response.usage = Usage(0, 0)
         else:

@@ -8,6 +8,7 @@ from awi_engine.core.model import Origin, Usage
 from awi_engine.formats.agents.session_reader import SessionReader
 from awi_engine.formats.agents.transcript import Transcript, Warn, content_at, instant, price, usage_beside_cache
 from awi_engine.formats.fields import dig, mapping, text
+from awi_engine.formats.toolset import tool_definitions
 from awi_engine.sources.records import Record
 
 _EXITED = re.compile(r"Command exited with code (-?\d{1,10})\Z", re.A)
@@ -25,6 +26,7 @@ class _Session(Transcript):
         super().__init__(warn)
         self._forked: int | None = None  # entries before this time are copies of another session's
         self._model: Any = None
+        self._tools: Any = None
 
     def add(self, record: Record) -> None:
         line, origin = record.value, record.origin
@@ -63,6 +65,9 @@ class _Session(Transcript):
             self._result(record, message, time)
         elif role == "user":
             self.prompt(origin, time, record.keep(content_at, "message", "content"))
+        elif role == "system" and self.instructions is None:  # later ones hold only what has changed
+            self.instruct(record.keep(_told))
+            self._tools = record.keep(_offered) if message.get("toolsAdded") else None
         elif role in _TOLD:  # a command that the user ran is not the agent's doing
             if not message.get("excludeFromContext"):
                 self.tell("system" if role == "system" else "user", record.keep(_told))
@@ -75,7 +80,7 @@ class _Session(Transcript):
         response = self.reply(record.origin, time, self._model, key)
         if began and time and began < time:
             response.start = began
-        response.provider = text(message.get("provider"))
+        response.provider, response.tool_definitions = text(message.get("provider")), self._tools
         response.usage, response.cost = _usage(message), price(dig(message, "usage", "cost", "total"))
         self.blocks(record, time, response, "message", "content")
         reason = message.get("stopReason")
@@ -117,6 +122,10 @@ class PiReader(SessionReader[_Session]):
 
 def _usage(holder: dict[str, Any]) -> Usage | None:
     return usage_beside_cache(*map(mapping(holder.get("usage")).get, ("input", "output", "cacheRead", "cacheWrite")))
+
+
+def _offered(line: Any) -> Any:
+    return tool_definitions(line["message"]["toolsAdded"])
 
 
 def _told(line: Any) -> Any:

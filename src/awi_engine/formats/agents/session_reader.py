@@ -92,30 +92,34 @@ class SessionReader(LogReader, Generic[T]):
             damage=self._fresh + missing_subagents(operations),
             agent=root.writer,
         )
-        return _checked(trace, totals) if (totals := _totals(members)) and totals.by_model else trace
+        if not (totals := _totals(members)) or not totals.by_model:
+            return trace
+        trace = _checked(trace, totals)
+        if not totals.with_subagents and not all(each.totals or _is_metered(each) for each in members):
+            trace.totalled = False
+        return trace
 
 
 def _totals(members: list[Transcript]) -> Totals | None:
+    """Where each member states its own, the calls of one that does not stand in for them."""
     first = members[0].totals
     if first is None or first.with_subagents:
         return first
     whole = replace(first, by_model={})
     for member in members:
-        if member.totals is None:
-            return None
-        for model, usage in member.totals.by_model.items():
+        own = ((each.model, each.usage) for each in member.operations)
+        for model, usage in member.totals.by_model.items() if member.totals else own:
             whole.add(model, usage)
     return whole
+
+
+def _is_metered(transcript: Transcript) -> bool:
+    return all(each.usage for each in transcript.operations if each.type == "model")
 
 
 def _checked(trace: Trace, totals: Totals) -> Trace:
     """Compares model by model where the calls and the totals name them alike."""
     by_model = totals.by_model
-    if len(by_model) == 1 and (only := next(iter(by_model))):
-        trace.operations = [
-            replace(each, name=only, model=only, unnamed=False) if each.type == "model" and not each.model else each
-            for each in trace.operations
-        ]
     if any(each.model not in by_model for each in trace.operations if each.usage or each.type == "model"):
         by_model = {None: added(list(by_model.values()))}
     statements = [

@@ -57,6 +57,7 @@ class Transcript(Conversation):
         self.writer: str | None = None  # the agent's id, where several share a format
         self.metadata: dict[str, Any] = {}
         self.totals: Totals | None = None
+        self.instructions: Any = None  # the system prompt in force
         self._lines: set[int] = set()
 
     def add(self, record: Record) -> None:
@@ -84,8 +85,12 @@ class Transcript(Conversation):
     def reply(self, origin: Origin, time: int | None, model: Any, response_id: Any) -> Operation:
         """`response_id` is the same wherever this response is copied to, and no other's."""
         response = self.respond(origin, time, text(model))
-        response.call_id = text(response_id)
+        response.call_id, response.instructions = text(response_id), self.instructions
         return response
+
+    def instruct(self, payload: Any) -> None:
+        self.instructions = payload
+        self.tell("system", payload)
 
     def blocks(self, record: Record, time: int | None, response: Operation, *path: Step) -> None:
         """A reply's content, in Anthropic's blocks or their like."""

@@ -12,7 +12,7 @@ _TOOLS = (
     "execute_command read_file write_to_file replace_in_file apply_diff insert_content search_and_replace edit_file "
     "search_files list_files list_code_definition_names codebase_search browser_action use_mcp_tool web_fetch "
     "access_mcp_resource ask_followup_question attempt_completion plan_mode_respond new_task switch_mode "
-    "update_todo_list delete_file apply_patch"
+    "update_todo_list delete_file apply_patch use_subagents web_search act_mode_respond"
 )
 TOOLS = frozenset(_TOOLS.split())
 _OPENING = re.compile(r"<([a-z][a-z_]{1,40})>")

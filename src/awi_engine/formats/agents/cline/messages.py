@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from awi_engine.core.damage import DamageKind
@@ -10,48 +10,71 @@ from awi_engine.core.jsontext import embedded
 from awi_engine.core.model import Operation, Origin, Usage
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.agents.session_reader import SessionReader, beside, inside
-from awi_engine.formats.agents.transcript import Totals, Transcript, price, texts_of, usage_with_cache
+from awi_engine.formats.agents.transcript import Totals, Transcript, Warn, price, texts_of, usage_with_cache
 from awi_engine.formats.content import flatten
 from awi_engine.formats.fields import dig, mapping, objects, text
 from awi_engine.sources.peek import document
 from awi_engine.sources.records import Record
 
-_ENDING = ".messages.json"
+_MESSAGES, _MANIFEST, _COMPACTION = ".messages.json", ".json", ".compaction.json"
 _OPENING_TAG = re.compile(r"<user_input\b[^<>]{0,200}>")
 _EXITED = re.compile(r"Command exited with code (-?\d{1,10})", re.A)
 _DECLINED = "NOT a tool or system failure"
-_ABORTED = re.compile(r"(?:Command|Tool execution|Operation) (?:was )?(?:aborted|interrupted|cancelled)")
+_ABORTED = re.compile(
+    r"(?:Command failed: )?(?:Command|Tool execution|Operation) (?:was )?(?:aborted|interrupted|cancelled)"
+)
 
 
 class _Session(Transcript):
     delegating = ("spawn_agent",)
 
-    def add(self, record: Record) -> None:
+    def __init__(self, warn: Warn, record: Record, manifest: Record | None, compacted: dict[str, Any]) -> None:
+        super().__init__(warn)
         session, origin = record.value, record.origin
-        if not ClineReader.recognises_line(session):
-            self.warn(DamageKind.UNREADABLE_MESSAGE, origin)
-            return
         self.id, self.version = session["sessionId"], text(dig(session, "origin", "version"))
+        self.instructions = text(session.get("system_prompt"))
         if session["agent"] != "lead":
             self.parent_id = session["sessionId"].partition("__")[0]
             self.enclose(origin, None, session["agent"], self.id)
-        for message in map(mapping, session["messages"]):
+        for place, message in enumerate(map(mapping, session["messages"])):
             time = self.time(message.get("ts"), origin)
-            if message.get("role") == "assistant":
-                self._reply(message, origin, time).instructions = text(session.get("system_prompt"))
+            if place and place == compacted.get("source_message_count"):
+                self.compact(origin, self.time(compacted.get("updated_at"), origin))
+            if dig(message, "metadata", "displayOnly"):
+                if message["metadata"].get("displayRole") == "error":
+                    self.give_up(origin, time, "\n".join(texts_of(message)))
+            elif message.get("role") == "assistant":
+                self._reply(message, origin, time)
             elif message.get("role") == "user":
                 self._user(message, origin, time)
             else:
                 self.warn(DamageKind.UNREADABLE_MESSAGE, origin)
+        if manifest:
+            self._close(manifest, explained=bool(compacted))
 
-    def _reply(self, message: dict[str, Any], origin: Origin, time: int | None) -> Operation:
+    def _close(self, manifest: Record, *, explained: bool) -> None:
+        """The calls that make a summary, and the one that overflowed, are only in its totals."""
+        get, origin = manifest.value.get, manifest.origin
+        self.cwd = text(get("cwd"))
+        if not get("ended_at"):  # its totals lag behind a session that is running
+            return
+        whole = _usage(dig(get("metadata"), "aggregateUsage"))
+        if usage := whole or _usage(dig(get("metadata"), "usage")):
+            self.totals = Totals(origin, {None: usage}, with_subagents=whole is not None, explained=explained)
+        if get("status") == "cancelled":
+            self.end("interrupted")
+
+    def _reply(self, message: dict[str, Any], origin: Origin, time: int | None) -> None:
         key = time and f"{text(message.get('id'))} {time}"
         response = self.reply(origin, time, dig(message, "modelInfo", "id"), key)
         response.provider = text(dig(message, "modelInfo", "provider"))
         response.usage, response.cost = _usage(message.get("metrics")), price(dig(message, "metrics", "cost"))
         self.blocks(Record(message, origin), time, response, "content")
+        for invalid in objects(dig(message, "metadata", "invalidToolCalls")):
+            call = self.calls.get(text(invalid.get("toolCallId")) or "")
+            if call and (written := text(dig(invalid, "input", "rawInputText"))):
+                call.arguments, call.garbled = written, True
         self.conclude(response)
-        return response
 
     def _user(self, message: dict[str, Any], origin: Origin, time: int | None) -> None:
         content, kind = message.get("content"), text(dig(message, "metadata", "kind"))
@@ -64,7 +87,7 @@ class _Session(Transcript):
         said = "\n".join(texts_of(message))
         if kind in ("compaction", "compaction_summary"):
             self.compact(origin, time, said)
-        elif kind:  # a reminder or a notice of the harness
+        elif kind or dig(message, "metadata", "userRunSpan") == 0:  # a reminder or a notice of the harness
             self.tell("user", said)
         else:
             tag = _OPENING_TAG.match(said)
@@ -90,57 +113,63 @@ class _Session(Transcript):
 
 
 class ClineReader(SessionReader[_Session]):
-    agent, transcript = "cline", _Session
+    agent = "cline"
 
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
-        self._manifests: dict[str, Record] = {}  # by file
+        self._documents: list[Record] = []
+        self._beside: dict[str, Record] = {}  # manifests and compactions, by file
 
     @staticmethod
     def recognises_line(line: dict[str, Any]) -> bool:
-        known = line.get("agent") in ("lead", "subagent", "teammate") and text(line.get("sessionId")) is not None
-        return known and type(line.get("messages")) is list
-
-    @staticmethod
-    def opens_session(line: dict[str, Any]) -> str | None:
-        return text(line.get("sessionId"))
+        return _is_session(line) or "source_message_count" in line
 
     @staticmethod
     def is_subagent(file: str) -> bool:
-        return os.path.basename(file) != os.path.basename(os.path.dirname(file)) + _ENDING
+        return os.path.basename(file) != os.path.basename(os.path.dirname(file)) + _MESSAGES
 
     @staticmethod
     def project_of(path: str) -> str | None:
-        return text(dig(document(_manifest(path)), "cwd"))
+        return text(dig(document(_stem(path) + _MANIFEST), "cwd"))
 
     def add_line(self, record: Record) -> None:
-        if record.origin.file in map(_manifest, self.files) and "messages" not in record.value:
-            self._manifests[record.origin.file] = record
+        if _is_session(record.value):
+            self._documents.append(record)
+        elif "source_message_count" in record.value or self._is_manifest(record):
+            self._beside[record.origin.file] = record
         else:
-            super().add_line(record)
+            self.warn(DamageKind.UNREADABLE_MESSAGE, record.origin)
+
+    def _is_manifest(self, record: Record) -> bool:
+        return any(_stem(each.origin.file) + _MANIFEST == record.origin.file for each in self._documents)
 
     def companions(self) -> Iterator[str]:
-        for file, session in self.files.items():
-            if os.path.isabs(file) and not session.agent and not self.is_subagent(file):
-                yield from inside(os.path.dirname(file), _ENDING)
+        for file in self._beside:
+            yield from beside(file, os.path.basename(_stem(file)) + _MESSAGES)
+        for file in (each.origin.file for each in self._documents):
+            if os.path.isabs(file) and not self.is_subagent(file):
+                yield from inside(os.path.dirname(file), _MESSAGES)
 
     def sidecars(self) -> Iterator[str]:
-        for file in self.files:
-            if file.endswith(_ENDING):
-                yield from beside(file, os.path.basename(_manifest(file)))
+        for file in (each.origin.file for each in self._documents):
+            for ending in (_MANIFEST, _COMPACTION) if file.endswith(_MESSAGES) else ():
+                yield from beside(file, os.path.basename(_stem(file)) + ending)
 
-    def transcripts(self) -> Iterable[Transcript]:
-        for file, session in self.files.items():
-            if manifest := self._manifests.get(_manifest(file)):
-                session.cwd = text(manifest.value.get("cwd"))
-                usage = _usage(dig(manifest.value, "metadata", "usage"))
-                if usage and manifest.value.get("ended_at"):  # it lags behind a session that is running
-                    session.totals = Totals(manifest.origin, {None: usage}, with_subagents=False)
-        return super().transcripts()
+    def transcripts(self) -> Iterator[Transcript]:
+        for record in self._documents:
+            manifest, compacted = (
+                self._beside.get(_stem(record.origin.file) + end) for end in (_MANIFEST, _COMPACTION)
+            )
+            yield _Session(self.warn_afresh, record, manifest, compacted.value if compacted else {})
 
 
-def _manifest(file: str) -> str:
-    return file.removesuffix(_ENDING) + ".json"
+def _is_session(value: dict[str, Any]) -> bool:
+    known = value.get("agent") in ("lead", "subagent", "teammate") and text(value.get("sessionId")) is not None
+    return known and type(value.get("messages")) is list
+
+
+def _stem(file: str) -> str:
+    return file.removesuffix(_MESSAGES).removesuffix(_COMPACTION)
 
 
 def _usage(metrics: Any) -> Usage | None:

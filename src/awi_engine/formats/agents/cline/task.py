@@ -68,6 +68,7 @@ class _Task(Transcript):
         assert first is not None
         self.id = f"task {count(dig(first.value, 0, 'ts')) or content_id(dig(first.value, 0))}"
         self.writer = _writer(first.origin.file, self._requests)
+        self.delegating = ("use_subagents",) if self.writer == "cline" else ("new_task",)
         if folder.history:
             self._read(folder.history)
         elif self._requests:
@@ -157,6 +158,7 @@ class _Task(Transcript):
                     self.say(response, piece)
                 else:
                     self._waiting.append(self.call(origin, time, response, None, *piece))
+                    self._waiting[-1].delegates = piece[0] in self.delegating
         last = self.operations[-1]
         if last.name in _ANSWERED_BY_THE_USER:
             last.status, last.end = "ok", time

@@ -9,7 +9,7 @@ from awi_engine.core.model import Operation, Origin
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.agents.gemini import parts
 from awi_engine.formats.agents.session_reader import SessionReader, beside, inside, is_safe_name
-from awi_engine.formats.agents.transcript import Totals, Transcript, Warn, looks_like_a_call, name_model
+from awi_engine.formats.agents.transcript import Step, Totals, Transcript, Warn, looks_like_a_call, name_model
 from awi_engine.formats.fields import dig, items, mapping, text
 from awi_engine.sources.records import Record
 
@@ -18,9 +18,19 @@ _TELEMETRY_COUNTS = ("input", "output", "thoughts", "cached_content", "total")
 _DESCRIPTION = ".meta.json"
 
 
-class _Session(Transcript):
+class QwenTranscript(Transcript):
     delegating = ("agent", "task")
 
+    def ask(
+        self, record: Record, time: int | None, response: Operation | None, call_id: Any, name: Any, *path: Step
+    ) -> Operation | None:
+        """Tools that are loaded on demand are all called through one."""
+        if name == "tool_call" and (inner := text(dig(record.value, *path, "name"))):
+            name, path = inner, (*path, "arguments")
+        return super().ask(record, time, response, call_id, name, *path)
+
+
+class _Session(QwenTranscript):
     def __init__(self, warn: Warn) -> None:
         super().__init__(warn)
         self._response: Operation | None = None  # the latest, until something answers it

@@ -3,18 +3,18 @@
 from collections.abc import Iterable
 from typing import Any
 
-from awi_engine.core.model import Operation
+from awi_engine.core.damage import DamageKind
+from awi_engine.core.model import Operation, Origin, Usage
+from awi_engine.formats.agents.gemini.qwen import QwenTranscript
 from awi_engine.formats.agents.session_reader import SessionReader
-from awi_engine.formats.agents.transcript import Transcript, Warn, content_at, usage_with_cache
+from awi_engine.formats.agents.transcript import Totals, Transcript, Warn, content_at, texts_of, usage_with_cache
 from awi_engine.formats.fields import dig, items, mapping, objects, text
 from awi_engine.sources.records import Record
 
 _DECLINED = ("[Operation Cancelled]", "Qwen Code requires permission")
 
 
-class _Stream(Transcript):
-    delegating = ("agent", "task")
-
+class _Stream(QwenTranscript):
     def __init__(self, warn: Warn) -> None:
         super().__init__(warn)
         self.subagents: dict[str, _Stream] = {}  # by the id of the call
@@ -48,9 +48,10 @@ class _Stream(Transcript):
 
     def _reply(self, record: Record) -> None:
         message = mapping(record.value.get("message"))
-        get = mapping(message.get("usage")).get
-        usage = usage_with_cache(get("input_tokens"), get("output_tokens"), get("cache_read_input_tokens"))
-        response = self._response
+        usage, response = _usage(message), self._response
+        if not usage and (said := "".join(texts_of(message))).startswith("[API Error"):
+            self.give_up(record.origin, None, said)
+            return
         if response is None or (usage and response.usage and usage != response.usage):
             response = self._response = self.reply(record.origin, None, message.get("model"), message.get("id"))
         response.usage = usage or response.usage
@@ -76,9 +77,19 @@ class _Stream(Transcript):
         for denial in objects(line.get("permission_denials")):
             if call := self.calls.get(text(denial.get("tool_use_id")) or ""):
                 self.fail(call, call.result, declined=True)
-        if line.get("is_error"):
+        self._compare(_usage(line), record.origin)
+        if line.get("is_error") and not (self.ending and self.ending.kind == "error"):
             code, said = text(line.get("subtype")), text(dig(line, "error", "message"))
             self.stop(record.origin, None, "limit" if code == "error_max_turns" else "error", code, said)
+
+    def _compare(self, stated: Usage | None, origin: Origin) -> None:
+        """After a resume they are the whole session's, so they are used only for want of a subagent's own counts."""
+        threads = (self, *self.subagents.values())
+        usages = [each.usage for thread in threads for each in thread.operations if each.type == "model"]
+        if stated and not all(usages):
+            self.totals = Totals(origin, {None: stated})
+        elif stated and (stated.input or 0) > sum(usage.input or 0 for usage in usages if usage):
+            self.warn(DamageKind.STATED_UNSURE, origin)
 
 
 class QwenStreamReader(SessionReader[_Stream]):
@@ -99,3 +110,8 @@ class QwenStreamReader(SessionReader[_Stream]):
 
 def _key(line: dict[str, Any]) -> str:
     return f"stream {text(line.get('session_id'))}"
+
+
+def _usage(holder: dict[str, Any]) -> Usage | None:
+    get = mapping(holder.get("usage")).get
+    return usage_with_cache(get("input_tokens"), get("output_tokens"), get("cache_read_input_tokens"))

@@ -41,7 +41,9 @@ class _Catalogue(Struct):
         return members
 
     def tops(self) -> list[str]:
-        return [own for own, row in self.rows.items() if row.get("parent_id") not in self.rows]
+        tops = [own for own, row in self.rows.items() if row.get("parent_id") not in self.rows]
+        reached = {member for top in tops for member in self.family(top)}
+        return tops + [own for own in self.rows if own not in reached]  # which claim to descend from each other
 
     def modified(self, top: str) -> int:
         return max(self.changed.get(member, 0) for member in self.family(top)) * MILLISECOND
@@ -164,7 +166,7 @@ def _messages_1(snapshot: Snapshot, own: str) -> Iterator[Any]:
         parts.setdefault(row["message_id"], []).append(_object(row["data"]))
     for row in snapshot.rows("SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id", own):
         info = _object(row["data"])
-        yield info and {"info": info, "parts": parts.get(row["id"], [])}
+        yield info and {"info": info | {"id": row["id"]}, "parts": parts.get(row["id"], [])}
 
 
 def _messages_2(snapshot: Snapshot, own: str) -> Iterator[Any]:
@@ -174,10 +176,8 @@ def _messages_2(snapshot: Snapshot, own: str) -> Iterator[Any]:
             unfinished.setdefault(row["message_id"], []).append({"type": row["type"]} | mapping(_object(row["data"])))
     for row in snapshot.rows("SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq", own):
         message = _object(row["data"])
-        yield message and message | {
-            "type": row["type"],
-            "content": message.get("content") or unfinished.get(row["id"]),
-        }
+        content = mapping(message).get("content") or unfinished.get(row["id"])
+        yield message and message | {"id": row["id"], "type": row["type"], "content": content}
 
 
 def _object(data: Any) -> dict[str, Any] | None:

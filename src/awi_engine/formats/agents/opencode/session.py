@@ -80,7 +80,7 @@ class Session(Transcript):
         ended = self.time(dig(info, "time", "completed"), origin)
         answered = self.time(dig(info, "time", "streamed"), origin) or _first_call(parts) or ended or began
         model = info.get("modelID") or dig(info, "model", "id")
-        response = self._response = self.reply(origin, answered, model, began and ended and f"{began} {ended}")
+        response = self._response = self.reply(origin, answered, model, info.get("id"))
         response.provider = text(info.get("providerID") or dig(info, "model", "providerID"))
         if began and answered and began <= answered:
             response.start = began
