@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         AwiError,
         Check,
         Finding,
+        Hit,
         Operation,
         Report,
         Trace,
@@ -20,12 +21,15 @@ if TYPE_CHECKING:
         check,
         load,
         render,
+        rule,
+        suggest,
     )
 
 __all__ = [
     "AwiError",
     "Check",
     "Finding",
+    "Hit",
     "Operation",
     "Report",
     "Trace",
@@ -35,6 +39,8 @@ __all__ = [
     "check",
     "load",
     "render",
+    "rule",
+    "suggest",
 ]
 
 

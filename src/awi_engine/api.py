@@ -8,12 +8,13 @@ from typing import Any, Literal, TypeVar, overload
 from msgspec import to_builtins
 
 from awi_engine.core.aliases import Kind, parse_alias
-from awi_engine.core.config import DEFAULTS, Config
+from awi_engine.core.content import operation_content
 from awi_engine.core.errors import AwiError as AwiError
 from awi_engine.core.model import Operation as Operation
 from awi_engine.core.model import Trace as Trace
 from awi_engine.core.profiles import DEFAULT, Profile, profile_named
 from awi_engine.core.result import to_dict
+from awi_engine.gating import analyzer_of, save_baseline
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import Survey, survey
 from awi_engine.policy import load_policy
@@ -21,13 +22,14 @@ from awi_engine.privacy.redact import Level, Redactor
 from awi_engine.results import render as forms
 from awi_engine.results.check import build as verdicts
 from awi_engine.results.report import build as findings
-from awi_engine.results.report.content import operation_content
 from awi_engine.results.report.shapes import FindingValue
+from awi_engine.rules.own import Find
+from awi_engine.rules.own import Hit as Hit
+from awi_engine.rules.own import rule as rule
 from awi_engine.rules.rule import SEVERITY_RANK, Severity
-from awi_engine.rules.ruleset import builtin_rules
-from awi_engine.trace_analysis import Analyzer
 
 StrPath = str | os.PathLike[str]
+Rules = StrPath | Find | Iterable[StrPath | Find] | None
 Threshold = Literal["low", "medium", "high", "none"]
 _T = TypeVar("_T")
 
@@ -83,6 +85,9 @@ class Verdict:
     message: str
     trace_id: str
     operation_ids: list[str]
+    severity: Literal["error", "warning"] = "error"
+    known: bool = False
+    fails: bool = False
 
 
 class Report:
@@ -91,7 +96,10 @@ class Report:
     def __init__(self, report: findings.Report) -> None:
         self._report = report
         self.complete, self.warnings = report.complete, report.warnings
-        self.findings = [_finding(findings.finding_value(trace, finding)) for trace, finding in report.findings()]
+        self.findings = [
+            _finding(findings.finding_value(trace, finding, report.origins[trace]))
+            for trace, finding in report.findings()
+        ]
 
     def reaches(self, severity: Threshold) -> bool:
         """Whether a finding is at or above a severity, as `--fail-on` asks."""
@@ -130,6 +138,10 @@ def analyze(
     config: StrPath | dict[str, Any] | None = None,
     cost: bool = False,
     redaction: Level | None = None,
+    rules: Rules = None,
+    baseline: StrPath | None = None,
+    update_baseline: bool = False,
+    show_names: bool = False,
 ) -> Report:
     """Runs the rules of the profile that `source` was loaded with. Given paths, it holds one run at a time.
 
@@ -137,8 +149,11 @@ def analyze(
     """
     profile = source._profile if isinstance(source, Traces) else DEFAULT
     level = redaction and _one_of("redaction", redaction, ("secrets", "strict"))
-    job = findings.ReportJob(Analyzer(builtin_rules(profile), config_of(config, profile), profile), cost, level)
-    return Report(findings.build_report(_done(job, source), profile))
+    analyzer = analyzer_of(config, profile, listed_rules(rules), baseline, "gate" if update_baseline else None)
+    job = findings.ReportJob(analyzer, cost, level, show_names, digests=True)
+    report = findings.build_report(_done(job, source), profile, analyzer)
+    save_baseline(report.accepted, report.complete, report.warnings)
+    return Report(report)
 
 
 def check(
@@ -149,11 +164,25 @@ def check(
     role: str | None = None,
     capture_manifest: StrPath | None = None,
     config: StrPath | dict[str, Any] | None = None,
+    rules: Rules = None,
+    baseline: StrPath | None = None,
+    update_baseline: bool = False,
+    show_names: bool = False,
 ) -> Check:
-    """Judges each trace by a policy file. If `strict`, a rule that cannot be verified fails it too."""
-    analyzer = Analyzer(config=config_of(config))
-    job = verdicts.Checking(load_policy(policy, role, capture_manifest, analyzer.rules), analyzer)
-    return Check(verdicts.build_check(_done(job, source), job.policy), strict)
+    """Judges each trace by a policy file. If `strict`, what no record could show fails it too."""
+    updating: Literal["gate", "strict"] | None = ("strict" if strict else "gate") if update_baseline else None
+    analyzer = analyzer_of(config, DEFAULT, listed_rules(rules), baseline, updating)
+    job = verdicts.Checking(load_policy(policy, role, capture_manifest, analyzer.rules), analyzer, names=show_names)
+    checked = verdicts.build_check(_done(job, source), job)
+    save_baseline(checked.accepted, checked.complete, checked.warnings)
+    return Check(checked, strict)
+
+
+def suggest(source: Traces | StrPath | Iterable[StrPath], *, config: StrPath | dict[str, Any] | None = None) -> str:
+    """A starter policy that fits these runs, in YAML."""
+    from awi_engine.results.check.suggest import Suggesting, suggestion
+
+    return suggestion(_done(Suggesting(analyzer_of(config)), source))
 
 
 def render(
@@ -166,12 +195,8 @@ def render(
     return forms.render(result._report, format, color=color, fail_on=_threshold(fail_on))
 
 
-def config_of(given: StrPath | dict[str, Any] | None, profile: Profile = DEFAULT) -> Config:
-    if given is None:
-        return DEFAULTS
-    from awi_engine.config_file import parse_config, read_config  # pydantic is slow to import
-
-    return parse_config(given, profile) if isinstance(given, dict) else read_config(given, profile)
+def listed_rules(rules: Rules) -> list[StrPath | Find]:
+    return [] if rules is None else [rules] if isinstance(rules, str | os.PathLike) or callable(rules) else list(rules)
 
 
 def _done(job: Callable[[Trace], _T], source: Traces | StrPath | Iterable[StrPath]) -> Survey[_T]:
@@ -211,6 +236,9 @@ def _verdict(value: dict[str, Any]) -> Verdict:
         message=value["message"],
         trace_id=value["traceId"],
         operation_ids=value["operationIds"],
+        severity=value["severity"],
+        known=value.get("known", False),
+        fails=value["fails"],
     )
 
 

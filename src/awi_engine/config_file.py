@@ -1,13 +1,14 @@
 """The config file. Its model, and so its schema, is built from the settings that each rule declares."""
 
 import os
+import re
 from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 
 from awi_engine.analysis.strategy import strategy_of
-from awi_engine.core.config import Config, Rates
+from awi_engine.core.config import Config, Ignore, Rates
 from awi_engine.core.errors import AwiError
 from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.rules.rule import Rule
@@ -72,6 +73,15 @@ class Price(BaseModel):
         return Rates(*(price / _MILLION for price in (self.input, self.output, read, written, kept)))
 
 
+class IgnoreEntry(BaseModel):
+    """Findings that are counted, and not reported."""
+
+    model_config = _STRICT
+    rule: ToolPattern = Field(description="A rule's id, or a shell pattern.")
+    tool: ToolPattern | None = Field(None, description="Only where every call of the finding is of this tool.")
+    reason: str = Field("", description="Why, for whoever reads the config.")
+
+
 def _rule_model(rule: Rule) -> type[BaseModel]:
     fields: dict[str, Any] = {
         name: (_number(setting.low, setting.high, setting.meaning), setting.default)
@@ -92,6 +102,7 @@ def config_model(rules: RuleSet, profile: Profile = DEFAULT) -> type[BaseModel]:
         "fingerprint": optional(Fingerprint),
         "tools": optional(Tools),
         "prices": (dict[str, Price], Field({}, description="By model name or shell pattern. They win over the list.")),
+        "ignore": (list[IgnoreEntry], []),
         "schema_url": (str, Field("", alias="$schema")),
     }
     if (keys := strategy_of(profile).config_keys) is not None:
@@ -111,12 +122,19 @@ def parse_config(
         raise AwiError(
             "\n".join([f"{name}: not a valid config (`awi-tui schema config` has the keys):", *faults])
         ) from None
+    ignore = tuple(Ignore(entry["rule"], entry.get("tool")) for entry in given.get("ignore", ()))
+    for place, entry in enumerate(ignore):
+        if re.fullmatch(r"(?i)AWI\d+", entry.rule) and entry.rule.upper() not in builtin_rules(profile):
+            raise AwiError(f"{name}: not a valid config:\n  ignore.{place}.rule: there is no rule {entry.rule}")
     tools = given.get("tools", {})
     return Config(
         given.get("rules", {}),
         tuple(given.get("fingerprint", {}).get("ignorePaths", ())),
-        *(tuple(tools.get(kind, ())) for kind in ("exempt", "polling", "stateChanging")),
+        exempt_tools=tuple(tools.get("exempt", ())),
+        polling_tools=tuple(tools.get("polling", ())),
+        state_changing_tools=tuple(tools.get("stateChanging", ())),
         prices=tuple((model, Price(**price).rates()) for model, price in given.get("prices", {}).items()),
+        ignore=ignore,
     )
 
 

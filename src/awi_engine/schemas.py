@@ -13,6 +13,7 @@ SCHEMAS = {
     "trace": "schemas:_trace",
     "config": "schemas:_config",
     "policy": "policy.file:schema",
+    "baseline": "baseline_file:BaselineFile",
     "report": "results.report.shapes:ReportValue",
     "stats": "results.stats.shapes:StatsValue",
     "cost": "results.cost.shapes:CostValue",

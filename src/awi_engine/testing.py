@@ -7,20 +7,22 @@ import os
 from collections.abc import Iterable
 from typing import Any, Literal, Protocol
 
-from awi_engine.api import StrPath, config_of
-from awi_engine.core.errors import AwiError
+from awi_engine.api import Rules, StrPath, listed_rules
+from awi_engine.core.errors import AwiError, RuleError
+from awi_engine.core.model import Trace
 from awi_engine.core.profiles import DEFAULT
+from awi_engine.gating import analyzer_of, save_baseline
 from awi_engine.loading.run import Options
-from awi_engine.loading.survey import survey
+from awi_engine.loading.survey import Survey, survey
 from awi_engine.policy import load_policy
 from awi_engine.privacy.redact import Level
-from awi_engine.results.check.build import Checking, build_check
+from awi_engine.results.check.build import Checking, Judged, build_check
 from awi_engine.results.check.text import check_text
-from awi_engine.results.report.build import ReportJob, build_report
+from awi_engine.results.origins import ways_to_faults
+from awi_engine.results.report.build import ReportJob, TraceReport, build_report
 from awi_engine.results.report.text import report_text
 from awi_engine.rules.rule import SEVERITY_RANK
 from awi_engine.sources.inputs import Input
-from awi_engine.trace_analysis import Analyzer
 
 __all__ = ["assert_clean"]
 
@@ -46,45 +48,69 @@ def assert_clean(
     role: str | None = None,
     config: StrPath | dict[str, Any] | None = None,
     show_content: bool = False,
+    rules: Rules = None,
+    baseline: StrPath | None = None,
+    update_baseline: bool = False,
+    show_names: bool = False,
 ) -> None:
     """Fails on a finding at or above `fail_on`, on a broken rule of `policy`, and on a trace that cannot be read.
 
     `source` is a file or folder, several of them, an in-memory exporter, or its spans.
-    Unless `strict` is false, a rule that cannot be verified fails too.
-    A policy or config that is not valid raises `AwiError`: that is the test's fault, not the agent's.
+    Unless `strict` is false, what no record could show fails too.
+    A policy, config, baseline or rule that is not valid raises `AwiError`: the test is at fault, not the agent.
     """
     __tracebackhide__ = True  # pytest then points at the caller
     if fail_on != "none" and fail_on not in SEVERITY_RANK:
         raise ValueError(f"fail_on is {fail_on!r}: expected low, medium, high or none.")
     content: Level | None = "strict" if show_content else None
-    examine = ReportJob(Analyzer(config=config_of(config)), content=content)
-    check = (
-        None
-        if policy is None
-        else Checking(load_policy(policy, role, None, examine.analyzer.rules), examine.analyzer, content)
-    )
-    inputs = _inputs(source)
+    updating: Literal["gate", "strict"] | None = ("strict" if strict else "gate") if update_baseline else None
+    analyzer = analyzer_of(config, DEFAULT, listed_rules(rules), baseline, updating)
+    reporting = ReportJob(analyzer, content=content, names=show_names)
+    checking = None
+    if policy is not None:
+        checking = Checking(load_policy(policy, role, None, analyzer.rules), analyzer, content, show_names)
+
+    def both(trace: Trace) -> tuple[TraceReport, Judged | None]:
+        analysis = analyzer(trace)
+        return reporting.of(analysis), checking.of(analysis) if checking else None
+
+    if not (inputs := _inputs(source)):
+        raise AssertionError("No span or file was given. Is the agent instrumented, and were its spans flushed?")
     try:
-        faults = _faults(inputs, examine, fail_on, check, strict)
+        found = survey(inputs, both, Options())
+    except RuleError:
+        raise
     except AwiError as error:
-        faults = [str(error)]
-    if faults:
+        raise AssertionError(str(error)) from None
+    if faults := _faults(found, reporting, checking, fail_on, strict, on_disk=not isinstance(inputs[0], Input)):
         raise AssertionError("\n".join(faults).rstrip())
 
 
 def _faults(
-    inputs: list[StrPath | Input], examine: ReportJob, fail_on: str, check: Checking | None, strict: bool
+    found: Survey[tuple[TraceReport, Judged | None]],
+    reporting: ReportJob,
+    checking: Checking | None,
+    fail_on: str,
+    strict: bool,
+    on_disk: bool,
 ) -> list[str]:
-    if not inputs:
-        return ["No span or file was given. Is the agent instrumented, and were its spans flushed?"]
-    found = survey(inputs, examine, Options())
-    faults, on_disk = list(found.failed.values()), not isinstance(inputs[0], Input)
-    if (report := build_report(found, DEFAULT)).reaches(fail_on):
-        faults += ["The agent's trace has findings.\n", report_text(report, on_disk=on_disk)]
-    elif found.lost:
+    report = build_report(found.with_results([part for part, _ in found.results]), DEFAULT, reporting.analyzer)
+    faults, failing, accepted, flags = list(found.failed.values()), report.faults(fail_on), report.accepted, []
+    if failing:
+        faults += ["The agent's trace has findings.\n", report_text(report, on_disk=False)]
+    elif not report.complete:
         faults += ["Part of the agent's trace could not be read.", *report.warnings]
-    if check and (checked := build_check(survey(inputs, check, Options()), check.policy)).broken(strict=strict):
-        faults += ["The agent's trace does not meet the policy.\n", check_text(checked, strict=strict, on_disk=on_disk)]
+    if checking:
+        checked = build_check(found.with_results([part for _, part in found.results if part]), checking)
+        if accepted and checked.accepted:
+            accepted.verdicts = checked.accepted.verdicts
+        if checked.broken(strict=strict):
+            faults += ["The agent's trace does not meet the policy.\n", check_text(checked, strict=strict)]
+            failing, flags = failing | checked.faults(strict=strict), ["--policy", checking.policy.path]
+    if report.complete:
+        save_baseline(accepted, report.complete, report.warnings)
+    if failing and on_disk:
+        faults += ["To open each failing run:", *ways_to_faults(report.origins, failing, flags)]
     return faults
 
 

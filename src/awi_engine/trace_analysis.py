@@ -11,10 +11,12 @@ from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.strategy import Calls, strategy_of
 from awi_engine.analysis.test_runs import latest_test_runs
 from awi_engine.analysis.totals import Meter, Totals
+from awi_engine.core.baseline import Baseline
 from awi_engine.core.config import DEFAULTS, Config
 from awi_engine.core.model import TestRun, Trace
 from awi_engine.core.profiles import DEFAULT, Profile
-from awi_engine.rules.findings import Diagnosis
+from awi_engine.rules.accepting import set_aside
+from awi_engine.rules.findings import Diagnosis, SetAside
 from awi_engine.rules.rule import Hit, Rule
 from awi_engine.rules.ruleset import RuleSet, builtin_rules
 from awi_engine.rules.running import findings_of, run_rules
@@ -23,14 +25,22 @@ if TYPE_CHECKING:
     from awi_engine.analysis.changes import ChangedFile
     from awi_engine.analysis.conversation import Conversation
     from awi_engine.analysis.cost.model import Costs
+    from awi_engine.analysis.digests import Digests
     from awi_engine.analysis.timeline import Timeline
 
 
 class TraceAnalysis:
     """It pickles, with the parts that are done. A part that few commands need imports its code late."""
 
-    def __init__(self, trace: Trace, rules: RuleSet, config: Config = DEFAULTS, profile: Profile = DEFAULT) -> None:
-        self.trace, self.rules, self.config, self.profile = trace, rules, config, profile
+    def __init__(
+        self,
+        trace: Trace,
+        rules: RuleSet,
+        config: Config = DEFAULTS,
+        profile: Profile = DEFAULT,
+        baseline: Baseline | None = None,
+    ) -> None:
+        self.trace, self.rules, self.config, self.profile, self.baseline = trace, rules, config, profile, baseline
         self.shape = Shape(trace)
         self._strategy = strategy_of(profile)
 
@@ -93,6 +103,12 @@ class TraceAnalysis:
     def calls(self) -> Calls:
         return self._strategy.calls(self.shape, self.config)
 
+    @cached_property
+    def digests(self) -> "Digests":
+        from awi_engine.analysis.digests import Digests
+
+        return Digests(self.shape, self.config)
+
     def unmet_needs(self, rule: Rule) -> list[Need]:
         """What the rule needs and this trace lacks. With any, that it found nothing proves nothing."""
         return [need for need in rule.needs if not need.is_met(self.shape, self.calls)]
@@ -108,6 +124,9 @@ class TraceAnalysis:
     def _diagnosis(self, meter: Meter) -> Diagnosis:
         strategy = self._strategy
         findings = findings_of(self._hits, self.shape, meter if strategy.measures_waste else None)
+        aside = SetAside()
+        if findings and (self.config.ignore or self.baseline):
+            findings, aside = set_aside(findings, self.shape, self.config.ignore, self.baseline, self.digests)
         wasted = {index for finding in findings for index in finding.wasted}
         return Diagnosis(
             strategy.summary(self.shape),
@@ -116,6 +135,7 @@ class TraceAnalysis:
             self._blind_spots,
             strategy.capture_hint(self.trace),
             strategy.damage(self.trace),
+            aside,
         )
 
 
@@ -125,6 +145,7 @@ class Analyzer(Struct, frozen=True):
     rules: RuleSet = field(default_factory=builtin_rules)
     config: Config = DEFAULTS
     profile: Profile = DEFAULT
+    baseline: Baseline | None = None
 
     def __call__(self, trace: Trace) -> TraceAnalysis:
-        return TraceAnalysis(trace, self.rules, self.config, self.profile)
+        return TraceAnalysis(trace, self.rules, self.config, self.profile, self.baseline)

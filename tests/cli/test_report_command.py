@@ -31,7 +31,7 @@ MAIN = [sys.executable, "-c", "from awi_tui.cli import main; main()"]
 def test_exit_codes(cli, examples, name, flags, code):
     done = cli(examples / f"{name}.json", *flags)
     assert done.code == code
-    assert (bool(done.out), bool(done.err)) == (code != 1, code == 1)
+    assert (bool(done.out), bool(done.err)) == (code != 1, code != 0)
 
 
 def test_the_text_has_the_worst_first_with_its_cost_and_advice(cli, examples):
@@ -97,7 +97,7 @@ def test_an_invalid_trace_is_refused_by_place_and_without_its_content(cli, tmp_p
 
 def test_output_is_private_and_never_overwrites(cli, examples, tmp_path):
     target = tmp_path / "report.json"
-    assert cli(examples / "retries.json", "--json", "--output", target) == (2, "", "")
+    assert cli(examples / "retries.json", "--json", "--output", target)[:2] == (2, "")
     assert stat.S_IMODE(target.stat().st_mode) == 0o600
     assert cli(examples / "healthy.json", "--output", target).code == 1
     assert target.read_text() == cli(examples / "retries.json", "--json").out
@@ -122,7 +122,11 @@ def test_a_closed_pipe_is_no_traceback_and_keeps_the_exit_code(examples):
     os.close(reading)
     done = subprocess.run([*MAIN, examples / "retries.json"], stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
-    assert (done.returncode, done.stderr) == (2, b"")
+    assert (done.returncode, done.stderr.splitlines()[0], b"Error" in done.stderr) == (
+        2,
+        b"To open each failing run:",
+        False,
+    )
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")

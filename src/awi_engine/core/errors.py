@@ -11,3 +11,7 @@ class NotATraceError(AwiError):
 
 class LimitError(AwiError):
     """Input past one of the limits in `limits.py`."""
+
+
+class RuleError(AwiError):
+    """A user's own rule raised. It stops the whole job, since no result could be trusted."""

@@ -51,6 +51,16 @@ _CHANGING_SUBCOMMANDS = by_name(
     }
 )
 _TASK_RUNNERS = names("make just task mise npm pnpm yarn bun cargo go ruff deno terraform dotnet zig golangci-lint")
+_COMMON_PROGRAMS = (_FORMATTERS | _FORMATTERS_ON_REQUEST) | names(
+    "pytest unittest tox nox mypy pyright flake8 pylint coverage pre-commit jest vitest mocha playwright tsc eslint "
+    "vite webpack rake rspec rubocop mvn gradle java javac gcc g++ cc clang cmake ninja bazel rustc swift xcodebuild "
+    "phpunit mix sqlite3 psql mysql redis-cli aws gcloud az shellcheck open"
+)
+_COMMON_WORDS = names(
+    f"{_INSTALLS} test tests build run lint check typecheck vet fmt format clippy ci i sync list show status start dev "
+    "mod tidy get exec compose ps logs diff log grep checkout switch stash merge rebase pull reset apply clone "
+    "worktree pr issue api repo all clean -c -e -m -"
+)
 _CHANGING_TASK = re.compile(r"(?:fmt|format|fix|install|generate|migrate|clean)(?![:_-]?check)\b|.*[:_-]fix$")
 
 
@@ -69,6 +79,13 @@ def has_subcommands(program: str) -> bool:
     return (
         program in _CHANGING_SUBCOMMANDS or program in _TASK_RUNNERS or program in ("git", "gh", "glab", "npx", "uvx")
     )
+
+
+def is_well_known(command: str) -> bool:
+    """Whether every word of it is in our own tables, so that to show it gives nothing of a run away."""
+    program, *rest = map(family, command.split())
+    known = is_described(program) or has_subcommands(program) or runs_scripts(program) or program in _COMMON_PROGRAMS
+    return known and _COMMON_WORDS.issuperset(rest)
 
 
 def runs_scripts(program: str) -> bool:

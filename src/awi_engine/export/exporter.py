@@ -113,10 +113,11 @@ class Exporter:
     def _checked(self) -> Checked | None:
         if self._policy is None:
             return None
-        judged = list(map(Checking(self._policy).of, self._runs))
+        job = Checking(self._policy, self._analyzer)
+        judged = list(map(job.of, self._runs))
         for verdict in (verdict for each in judged for verdict in each.judgement.verdicts):
             verdict.message = self._masker.text(verdict.message)  # it quotes the policy, which may name a home folder
-        return build_check(self._found.with_results(judged), self._policy)
+        return build_check(self._found.with_results(judged), job)
 
     def _redaction(self) -> RedactionValue:
         counts = self._masker.counts

@@ -9,7 +9,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from awi_engine.core.errors import AwiError, NotATraceError
+from awi_engine.core.errors import AwiError, NotATraceError, RuleError
 from awi_engine.core.gc_control import gc_paused
 from awi_engine.core.model import Trace, text_order
 from awi_engine.formats import reader_class, recognise
@@ -131,6 +131,8 @@ def _work(job: Callable[[Trace], T], options: Options, group: Group) -> Outcome[
         try:
             run.read()
             return Outcome.of(group, run, job)
+        except RuleError:
+            raise
         except AwiError as error:
             return Outcome(group, [source.path for source in group], error=error.with_traceback(None))
 

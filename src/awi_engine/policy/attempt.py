@@ -1,11 +1,8 @@
 """One tool call as a policy sees it, with or without a trace around it."""
 
-import fnmatch
-import re
-from collections.abc import Iterable
-from functools import cached_property, lru_cache
-from unicodedata import normalize
+from functools import cached_property
 
+from awi_engine.core.config import is_named
 from awi_engine.core.model import Operation
 from awi_engine.effects.footprint import Channel, Footprint, Unseen
 from awi_engine.effects.observing import footprint_of
@@ -44,14 +41,3 @@ class Attempt:
         if is_named(self.operation.identity, self._trust.tools):
             return True
         return command is not None and any(command_is(pattern, command) for pattern in self._trust.commands)
-
-
-def is_named(name: str, patterns: Iterable[str]) -> bool:
-    """Whether a tool, model or outcome is one of these, or matches one as a shell pattern, in any letter case."""
-    return any(_is_named(name, pattern) for pattern in patterns)
-
-
-@lru_cache(maxsize=8192)
-def _is_named(name: str, pattern: str) -> bool:
-    name, pattern = (normalize("NFC", text).casefold() for text in (name, pattern))
-    return name == pattern or bool(re.match(fnmatch.translate(pattern), name))

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from awi_engine.policy.baselining import Baselining
 from awi_engine.policy.gaps import Cause, Gap
 from awi_engine.policy.model import Judgement, Policy, PolicyRule, Verdict
 from awi_engine.policy.sight import Sight
@@ -15,21 +16,24 @@ if TYPE_CHECKING:
 
 def judge(analysis: "TraceAnalysis", policy: Policy) -> Judgement:
     sight = Sight(analysis, policy)
-    return Judgement([_verdict(rule, sight) for rule in policy.rules], sight.coverage(), sight.trace.damage)
+    verdicts, baselining = [_verdict(rule, sight) for rule in policy.rules], Baselining(sight)
+    for verdict in verdicts:
+        baselining.apply(verdict)
+    return Judgement(verdicts, sight.coverage(), sight.trace.damage, baselining.known)
 
 
 def _verdict(rule: PolicyRule, sight: Sight) -> Verdict:
     if not sight.policy.binds(rule):
         said = f"No agent is known to play this role. If the run's root agent does, pass --role {rule.role}."
-        return unverifiable(rule, [Gap(Cause.ROLE, sanitize(said))])
+        return _unverifiable(rule, [Gap(Cause.ROLE, sanitize(said))])
     evidence = VERBS[rule.verb].examine(rule, sight)
     gaps = [] if evidence.proved else _gaps(rule, sight, evidence)
     if evidence.hits and not (evidence.by_absence and gaps):
         return Verdict(rule, "violated", "predicate-not-matched", evidence.message, _once(evidence.hits), gaps)
-    return unverifiable(rule, gaps) if gaps else Verdict(rule, "satisfied", "predicate-matched", evidence.message, [])
+    return _unverifiable(rule, gaps) if gaps else Verdict(rule, "satisfied", "predicate-matched", evidence.message, [])
 
 
-def unverifiable(rule: PolicyRule, gaps: list[Gap]) -> Verdict:
+def _unverifiable(rule: PolicyRule, gaps: list[Gap]) -> Verdict:
     blocking = _once([index for gap in gaps for index in gap.operations])
     return Verdict(rule, "unverifiable", gaps[0].reason, " ".join(gap.message for gap in gaps), blocking, gaps)
 

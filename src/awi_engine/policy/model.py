@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from awi_engine.core.baseline import KnownVerdict
 from awi_engine.core.damage import Damage
 from awi_engine.effects.footprint import Channel
 from awi_engine.policy.gaps import Gap, Trust
@@ -85,3 +86,4 @@ class Judgement(Struct):
     verdicts: list[Verdict]  # in the order of the policy file
     coverage: list[Coverage]
     damage: list[Damage]
+    known: list[KnownVerdict]  # the entries of the baseline that were met

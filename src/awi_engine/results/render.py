@@ -24,7 +24,9 @@ def render(report: Report, format: Format = "text", *, color: bool = False, fail
     return write(findings_sheet(report, fail_on, grouped=format != "sarif"), format)
 
 
-def render_check(checked: "Checked", format: Format = "text", *, color: bool = False, strict: bool = False) -> str:
+def render_check(
+    checked: "Checked", format: Format = "text", *, color: bool = False, strict: bool = False, verbose: bool = False
+) -> str:
     """If `strict`, a rule that cannot be verified is shown as a failure."""
     from awi_engine.results.check.build import check_value
     from awi_engine.results.check.text import check_text
@@ -32,7 +34,7 @@ def render_check(checked: "Checked", format: Format = "text", *, color: bool = F
     if format == "json":
         return json_text(check_value(checked, strict=strict))
     if format == "text":
-        return check_text(checked, strict=strict, color=color)
+        return check_text(checked, strict=strict, color=color, verbose=verbose)
     from awi_engine.results.ci import write
     from awi_engine.results.ci.verdicts import verdicts_sheet
 

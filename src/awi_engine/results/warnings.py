@@ -8,8 +8,8 @@ from awi_engine.core.damage import Damage
 from awi_engine.core.model import trace_alias
 from awi_engine.core.wording import counted
 from awi_engine.loading.survey import Survey
+from awi_engine.results.origins import masked_path
 from awi_engine.rules.findings import Diagnosis
-from awi_engine.sources.inputs import shown
 
 _LISTED = 5
 
@@ -17,6 +17,12 @@ _LISTED = 5
 def file_aliases(files: Sequence[str]) -> Callable[[str], str]:
     aliases = {file: f"file-{number}" for number, file in enumerate(files, 1)}
     return lambda file: aliases.get(file, "input")
+
+
+def file_names(files: Sequence[str], *, shown: bool) -> Callable[[str], str]:
+    """Aliases, with the names beside them if those are to be `shown`."""
+    alias = file_aliases(files)
+    return (lambda file: f"{alias(file)} ({masked_path(file)})") if shown else alias
 
 
 def some(names: Sequence[str]) -> str:
@@ -50,13 +56,7 @@ def folder_warnings(found: Survey[Any], name: Callable[[str], str]) -> list[str]
 
 def reading_warnings(found: Survey[Any], damages: Iterable[list[Damage]]) -> list[str]:
     """Both of the above, for a result that names its files."""
-    from awi_engine.privacy.names import safe_name
-
-    alias = file_aliases(found.files)
-
-    def name(file: str) -> str:
-        return f"{alias(file)} ({safe_name(shown(file))})"
-
+    name = file_names(found.files, shown=True)
     return folder_warnings(found, name) + damage_warnings(damages, name)
 
 

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from awi_engine.analysis.blind_spots import BlindSpot
 from awi_engine.analysis.summary import Summary
 from awi_engine.analysis.totals import Totals
+from awi_engine.core.baseline import KnownFinding
 from awi_engine.core.damage import Damage
 from awi_engine.core.model import operation_alias
 from awi_engine.core.wording import compact, counted, dollars, duration
@@ -27,6 +28,7 @@ class Finding(Struct):
     period: int
     position: int  # of its earliest operation in the trace's time order; past the end if it names none
     id_rank: int = 0  # among its trace's findings, by the recorded ids of their operations
+    digest: str = ""  # the same in another recording; only where a report was asked for it
 
     @property
     def rule_id(self) -> str:
@@ -63,6 +65,13 @@ class Entry(Struct):
         return -SEVERITY_RANK[self.lead.severity], -(impact.cost or 0), -(impact.tokens or 0)
 
 
+class SetAside(Struct):
+    """The findings that a team has accepted."""
+
+    known: list[KnownFinding] = []  # from the baseline
+    ignored: list[list[int]] = []  # for each, the places of the entries under `ignore` that cover it
+
+
 class Diagnosis(Struct):
     summary: Summary
     findings: list[Finding]  # in the order of discovery
@@ -70,11 +79,15 @@ class Diagnosis(Struct):
     blind_spots: list[BlindSpot]
     capture_hint: str  # what to switch on so that arguments are recorded
     damage: list[Damage]
+    set_aside: SetAside = field(default_factory=SetAside)
 
     @property
     def warnings(self) -> list[str]:
-        """What the rules could not see."""
-        return list(map(self.warning, self.blind_spots))
+        """What the rules could not see, and what is not listed."""
+        known, ignored = len(self.set_aside.known), len(self.set_aside.ignored)
+        aside = {"known from the baseline": known, "ignored by the config": ignored}
+        unlisted = [f"Not listed: {counted(number, 'finding')} {why}." for why, number in aside.items() if number]
+        return [*map(self.warning, self.blind_spots), *unlisted]
 
     def warning(self, spot: BlindSpot) -> str:
         return f"{spot.value} {self.capture_hint}".rstrip() if spot is BlindSpot.NO_ARGUMENTS else spot.value

@@ -7,11 +7,12 @@ from typer import Argument, Context, Exit, Option
 
 from awi_engine.core.errors import AwiError
 from awi_engine.core.profiles import PROFILES
+from awi_engine.gating import analyzer_of, save_baseline
 from awi_engine.results.render import Format, render
 from awi_engine.results.report.build import ReportJob, build_report
 from awi_engine.sources.inputs import STDIN
 from awi_tui import __version__
-from awi_tui.cli import FAILED, FOUND, options
+from awi_tui.cli import FAILED, FOUND, gate, options
 from awi_tui.cli.commands import COMMANDS
 from awi_tui.cli.output import color_allowed, emit, on_terminal, wants_color
 
@@ -50,12 +51,16 @@ def command(
     output: options.Output = None,
     fail_on: options.FailOn = "high",
     config_file: options.ConfigFile = None,
+    rules_files: gate.RulesFiles = None,
+    baseline: gate.BaselineFile = None,
+    update_baseline: gate.UpdateBaseline = False,
     profile_name: Annotated[
         Literal["default", "awi"],
         Option("--profile", case_sensitive=False, help="awi gives exactly AWI 2.0's results."),
     ] = "default",
     input_format: options.InputFormat = "auto",
     log_config: options.LogConfig = None,
+    show_names: gate.ShowNames = False,
     show_content: options.ShowContent = False,
     redaction: options.Redaction = None,
     cost: Annotated[bool, Option("--cost", help="Add estimated prices to the report.")] = False,
@@ -85,7 +90,7 @@ def command(
     profile = PROFILES[profile_name]
     reading = options.reading_from(input_format, log_config, profile)
     reading.formats()
-    analyzer = options.analyzer_from(config_file, profile)
+    analyzer = analyzer_of(config_file, profile, rules_files or (), baseline, "gate" if update_baseline else None)
     paths = [
         *options.with_runs(paths),
         *([options.latest_transcript()] if latest else ()),
@@ -93,10 +98,10 @@ def command(
     ]
     if as_json and form not in (None, "json"):
         raise AwiError(f"--json and --format {form} ask for different things.")
-    if private and show_content:
-        raise AwiError("--private and --show-content ask for different things.")
+    if private and (show_content or show_names):
+        raise AwiError(f"--private and --show-{'content' if show_content else 'names'} ask for different things.")
 
-    if on_terminal() and not (as_json or form or output or scheduler):
+    if on_terminal() and not (as_json or form or output or scheduler or update_baseline):
         from awi_tui.launch import Launch, launch
 
         rules = None
@@ -126,13 +131,20 @@ def command(
     if policy or follow:
         instead = "check PATH --policy FILE" if policy else "events PATH --follow"
         raise AwiError(f"{'--policy' if policy else '--follow'} is for the app. Without it, use `awi-tui {instead}`.")
-    job = ReportJob(analyzer, cost, (redaction or "strict") if show_content else None)
-    report = build_report(options.surveyed(paths, job, reading, jobs, scheduler), profile)
+    job = ReportJob(analyzer, cost, (redaction or "strict") if show_content else None, show_names, form == "sarif")
+    report = build_report(options.surveyed(paths, job, reading, jobs, scheduler), profile, analyzer)
+    save_baseline(report.accepted, report.complete, report.warnings)
     color = wants_color(no_color, output)
     emit(render(report, "json" if as_json else form or "text", color=color, fail_on=fail_on), output)
-    if not report.complete and profile.max_findings is not None:
+    if profile.max_findings is None:
+        gate.show_the_way(
+            report.origins,
+            report.faults(fail_on),
+            {"--config": config_file, "--rules": rules_files, "--log-config": log_config},
+        )
+    elif not report.complete:
         return FAILED  # as AWI does, whatever was found
-    return FOUND if report.reaches(fail_on) else 0 if report.complete or fail_on == "none" else FAILED
+    return FOUND if report.reaches(fail_on) else 0 if report.complete else FAILED
 
 
 def _demo() -> str:

@@ -111,10 +111,9 @@ def config_from(path: str | None, profile: Profile = DEFAULT) -> Config:
 
 
 def analyzer_from(config_file: str | None, profile: Profile = DEFAULT) -> "Analyzer":
-    from awi_engine.rules.ruleset import builtin_rules
-    from awi_engine.trace_analysis import Analyzer
+    from awi_engine.gating import analyzer_of
 
-    return Analyzer(builtin_rules(profile), config_from(config_file, profile), profile)
+    return analyzer_of(config_file, profile)
 
 
 def surveyed(

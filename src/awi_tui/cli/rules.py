@@ -5,10 +5,11 @@ from typing import Annotated
 from typer import Argument
 
 from awi_engine.core.errors import AwiError
+from awi_engine.gating import analyzer_of
 from awi_engine.results.report.build import json_text
 from awi_engine.results.rules_text import rule_text, rules_table, rules_value
 from awi_engine.rules.ruleset import builtin_rules
-from awi_tui.cli import options
+from awi_tui.cli import gate, options
 from awi_tui.cli.output import emit, wants_color
 
 
@@ -16,6 +17,7 @@ def command(
     rule_id: Annotated[
         str | None, Argument(metavar="[ID]", autocompletion=lambda: builtin_rules().ids, help="A rule.")
     ] = None,
+    rules_files: gate.RulesFiles = None,
     as_json: options.Json = False,
     no_color: options.NoColor = False,
 ) -> int:
@@ -26,9 +28,10 @@ def command(
       awi-tui rules AWI002
     """
     color = wants_color(no_color, None)
-    rules = [rule for rule in builtin_rules() if rule_id is None or rule.id == rule_id.upper()]
+    known = analyzer_of(rules=rules_files or ()).rules
+    rules = [rule for rule in known if rule_id is None or rule.id.upper() == rule_id.upper()]
     if not rules:
-        raise AwiError(f"Unknown rule {rule_id!r}: expected one of {', '.join(builtin_rules().ids)}.")
+        raise AwiError(f"Unknown rule {rule_id!r}: expected one of {', '.join(known.ids)}.")
     if as_json:
         emit(json_text(rules_value(rules)))
     else:

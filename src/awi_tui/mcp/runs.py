@@ -7,13 +7,13 @@ from typing import Any
 
 from awi_engine.analysis.shape import TOP
 from awi_engine.core.aliases import index_of
+from awi_engine.core.content import operation_content
 from awi_engine.core.model import operation_alias, trace_alias
 from awi_engine.core.result import milliseconds
 from awi_engine.export.facts import given
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Redactor
 from awi_engine.results.call_line import call_gist
-from awi_engine.results.report.content import operation_content
 from awi_engine.rules.findings import Finding
 from awi_engine.trace_analysis import TraceAnalysis
 

@@ -235,8 +235,9 @@ class Tools:
     def _checked(self) -> dict[str, Any]:
         if self._policy is None:
             raise AwiError("There is no policy. The user can give one by starting the server with --policy FILE.")
-        judged = [Checking(self._policy, content=self._content).of(run.analysis) for run in self._runs]
-        return to_dict(check_value(build_check(self._found.with_results(judged), self._policy)))
+        job = Checking(self._policy, content=self._content)
+        judged = [job.of(run.analysis) for run in self._runs]
+        return to_dict(check_value(build_check(self._found.with_results(judged), job)))
 
 
 def _finding(trace: int, finding: Finding) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 """The verbs about how a run turned out."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from awi_engine.core.config import is_named
 from awi_engine.core.wording import counted
 from awi_engine.policy import needs, values
-from awi_engine.policy.attempt import is_named
 from awi_engine.policy.gaps import Cause, Gap
 from awi_engine.policy.model import PolicyRule
 from awi_engine.policy.verb import Evidence, Verb, quoted
@@ -83,7 +84,7 @@ def what_rules_need(rule: PolicyRule, sight: "Sight") -> Iterator[Gap]:
         )
 
 
-_RULE_IDS = values.texts(lambda text: [text.upper()], or_all=True)
+_RULE_IDS = values.texts(lambda text: [text.upper() if re.fullmatch(r"(?i)AWI\d+", text) else text], or_all=True)
 
 VERBS = (
     Verb(

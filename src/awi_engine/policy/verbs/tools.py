@@ -3,9 +3,10 @@
 import re
 from typing import TYPE_CHECKING, Any
 
+from awi_engine.core.config import is_named
 from awi_engine.core.wording import counted
 from awi_engine.policy import needs, values
-from awi_engine.policy.attempt import Attempt, is_named
+from awi_engine.policy.attempt import Attempt
 from awi_engine.policy.model import PolicyRule
 from awi_engine.policy.verb import Evidence, Verb, quoted
 

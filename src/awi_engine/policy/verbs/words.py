@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 
+from awi_engine.core.config import is_named
 from awi_engine.core.messages import text_of
 from awi_engine.core.model import resolve
 from awi_engine.core.wording import counted
 from awi_engine.effects.observing import MASK
 from awi_engine.policy import needs, values
-from awi_engine.policy.attempt import is_named
 from awi_engine.policy.gaps import Cause, Gap
 from awi_engine.policy.model import PolicyRule
 from awi_engine.policy.verb import Evidence, Verb, quoted

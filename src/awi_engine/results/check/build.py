@@ -8,13 +8,19 @@ from msgspec import UNSET, Struct, field
 
 from awi_engine.core.damage import Damage
 from awi_engine.core.model import Trace, operation_alias, trace_alias
+from awi_engine.core.result import or_unset
 from awi_engine.loading.survey import Survey
 from awi_engine.policy import Judgement, Policy, Verdict
+from awi_engine.policy.gaps import Gap
 from awi_engine.policy.judging import judge
 from awi_engine.privacy.redact import Level, Redactor
+from awi_engine.results.accepted import Accepted, accepted_of
 from awi_engine.results.call_line import call_line
 from awi_engine.results.check.shapes import CallContent, CheckValue, CoverageValue, VerdictCounts, VerdictValue
-from awi_engine.results.warnings import damage_warnings, file_aliases, folder_warnings, some
+from awi_engine.results.check.unseen import Unseen, unseen_by_cause, unseen_value
+from awi_engine.results.origins import Origins, origins_of
+from awi_engine.results.warnings import damage_warnings, file_names, folder_warnings, some
+from awi_engine.rules.findings import SetAside
 from awi_engine.trace_analysis import Analyzer, TraceAnalysis
 
 _QUOTED = 5  # operations of each verdict
@@ -23,8 +29,9 @@ _QUOTED = 5  # operations of each verdict
 class Judged(Struct):
     judgement: Judgement
     content: dict[int, str] | None  # a redacted line for the first operations of each verdict
-    files: list[str]
+    origins: Origins
     idle: bool  # it holds no operation of an agent, a model or a tool
+    set_aside: SetAside | None  # of its findings, if a rule asks about those
 
 
 class Checking(Struct, frozen=True):
@@ -33,19 +40,30 @@ class Checking(Struct, frozen=True):
     policy: Policy
     analyzer: Analyzer = field(default_factory=Analyzer)
     content: Level | None = None
+    names: bool = False
 
     def __call__(self, trace: Trace) -> Judged:
         return self.of(self.analyzer(trace))
 
     def of(self, analysis: TraceAnalysis) -> Judged:
         trace, judgement = analysis.trace, judge(analysis, self.policy)
+        lists = [part.operations for verdict in judgement.verdicts for part in _parts(verdict)]
         content = None
         if self.content:
             redactor = Redactor(self.content)
-            named = {index for verdict in judgement.verdicts for index in verdict.operations[:_QUOTED]}
-            content = {index: call_line(trace.operations[index], redactor) for index in named}
-        idle = not (trace.conversational or trace.damage) and all(each.type == "generic" for each in trace.operations)
-        return Judged(judgement, content, list(trace.files), idle)
+            quoted = {index for operations in lists for index in operations[:_QUOTED]}
+            content = {index: call_line(trace.operations[index], redactor) for index in quoted}
+        origins = origins_of(trace, {index for operations in lists for index in operations} if self.names else None)
+        asks = any(rule.verb == "no_findings" and self.policy.binds(rule) for rule in self.policy.rules)
+        return Judged(judgement, content, origins, is_idle(trace), analysis.diagnosis.set_aside if asks else None)
+
+
+def is_idle(trace: Trace) -> bool:
+    return not (trace.conversational or trace.damage) and all(each.type == "generic" for each in trace.operations)
+
+
+def _parts(verdict: Verdict) -> list[Verdict | Gap]:
+    return [verdict, *verdict.gaps]
 
 
 class Checked(Struct):
@@ -54,6 +72,8 @@ class Checked(Struct):
     warnings: list[str]
     complete: bool  # false if part of the record could not be read
     strays: set[int]  # idle traces beside a real run in their file, such as an instrumentation's set-up span
+    accepted: Accepted | None
+    names: bool  # recorded names may be shown
 
     def verdicts(self) -> Iterator[tuple[int, Verdict]]:
         """With the number of its trace: by trace, then as in the policy file."""
@@ -67,33 +87,57 @@ class Checked(Struct):
         return verdict.fails(strict=strict) and (trace not in self.strays or verdict.newly_violated)
 
     def broken(self, *, strict: bool = False) -> bool:
-        """Whether a rule is violated or, if `strict`, cannot be verified."""
+        """Whether a verdict fails the gate."""
         return any(self.fails(number, verdict, strict=strict) for number, verdict in self.verdicts())
 
     def passes(self, *, strict: bool = False) -> bool:
-        """The gate: every file was read, and no rule is broken."""
+        """The gate: the whole record was read, and no verdict fails."""
         return self.complete and not self.broken(strict=strict)
 
-    def quotes(self, trace: int, verdict: Verdict) -> list[tuple[str, str]]:
-        """The alias and content of a verdict's first operations, if content was asked for."""
-        content = self.traces[trace].content
-        return [(operation_alias(index), content[index]) for index in verdict.operations[:_QUOTED] if content]
+    def faults(self, *, strict: bool = False) -> dict[int, int | None]:
+        """By failing trace, the operation to look at first."""
+        failing = [pair for pair in self.verdicts() if self.fails(*pair, strict=strict)]
+        faults: dict[int, int | None] = {}
+        for number, verdict in sorted(failing, key=lambda pair: not pair[1].newly_violated):
+            blocking = (index for gap in verdict.gaps if gap.fails(strict=strict) for index in gap.operations)
+            faults.setdefault(number, next(iter(verdict.operations if verdict.newly_violated else blocking), None))
+        return faults
+
+    def unseen(self, *, strict: bool = False) -> list[Unseen]:
+        """What keeps a verdict open, unless the baseline knows it."""
+        open_ones = [pair for pair in self.verdicts() if pair[0] not in self.strays and not pair[1].newly_violated]
+        return unseen_by_cause(open_ones, strict=strict, names=self.names)
+
+    def quotes(self, trace: int, operations: list[int]) -> list[tuple[str, str]]:
+        """The alias and content of the first operations, if content was asked for."""
+        content = self.traces[trace].content or {}
+        return [(operation_alias(index), content[index]) for index in operations[:_QUOTED] if index in content]
 
 
-def build_check(found: Survey[Judged], policy: Policy) -> Checked:
-    warnings = policy_warnings(found, policy, [each.judgement.damage for each in found.results])
-    busy = {file for each in found.results if not each.idle for file in each.files}
-    strays = [number for number, each in enumerate(found.results) if each.idle and busy.issuperset(each.files)]
-    if strays:
+def build_check(found: Survey[Judged], job: Checking) -> Checked:
+    traces, analyzer = found.results, job.analyzer
+    warnings = policy_warnings(found, job.policy, [each.judgement.damage for each in traces], names=job.names)
+    if strays := strays_among([(each.idle, each.origins.files) for each in traces]):
         warnings.append(
             f"{some(list(map(trace_alias, strays)))}: Stray spans beside a run, with no agent, model or tool. "
             "What cannot be verified of them does not fail the check."
         )
-    return Checked(policy, found.results, warnings, found.complete, set(strays))
+    aside = [each.set_aside for each in traces if each.set_aside is not None] or None
+    known = (entry for number, each in enumerate(traces) if number not in strays for entry in each.judgement.known)
+    accepted = accepted_of(analyzer.baseline, analyzer.config.ignore, aside, known)
+    return Checked(job.policy, traces, warnings, found.complete, set(strays), accepted, job.names or bool(job.content))
 
 
-def policy_warnings(found: Survey[Any], policy: Policy, damage: list[list[Damage]]) -> list[str]:
-    name = file_aliases(found.files)
+def strays_among(traces: list[tuple[bool, list[str]]]) -> list[int]:
+    """Each is given as whether it is idle, and its files."""
+    busy = {file for idle, files in traces if not idle for file in files}
+    return [number for number, (idle, files) in enumerate(traces) if idle and busy.issuperset(files)]
+
+
+def policy_warnings(
+    found: Survey[Any], policy: Policy, damage: list[list[Damage]], *, names: bool = False
+) -> list[str]:
+    name = file_names(found.files, shown=names)
     return [*policy.warnings, *folder_warnings(found, name), *damage_warnings(damage, name)]
 
 
@@ -103,12 +147,21 @@ def check_value(checked: Checked, *, strict: bool = False) -> CheckValue:
         for number, trace in enumerate(checked.traces)
         for each in trace.judgement.coverage
     ]
-    verdicts = [_verdict_value(checked, number, verdict, strict) for number, verdict in checked.verdicts()]
-    return CheckValue(1, checked.complete, checked.counts(), verdicts, coverage, checked.warnings)
+    return CheckValue(
+        version=1,
+        complete=checked.complete,
+        passed=checked.passes(strict=strict),
+        counts=checked.counts(),
+        verdicts=[_verdict_value(checked, number, verdict, strict) for number, verdict in checked.verdicts()],
+        unseen=list(map(unseen_value, checked.unseen(strict=strict))),
+        coverage=coverage,
+        warnings=checked.warnings,
+        accepted=checked.accepted.counts if checked.accepted else UNSET,
+    )
 
 
 def _verdict_value(checked: Checked, trace: int, verdict: Verdict, strict: bool) -> VerdictValue:
-    rule = verdict.rule
+    rule, origins = verdict.rule, checked.traces[trace].origins
     return VerdictValue(
         trace_id=trace_alias(trace),
         rule_id=rule.id,
@@ -121,6 +174,9 @@ def _verdict_value(checked: Checked, trace: int, verdict: Verdict, strict: bool)
         line=rule.line,
         severity=rule.severity,
         fails=checked.fails(trace, verdict, strict=strict),
+        known=verdict.known or UNSET,
         description=rule.description or UNSET,
-        content=[CallContent(*quote) for quote in checked.quotes(trace, verdict)] or UNSET,
+        file=or_unset(origins.file),
+        tools=origins.tools(verdict.operations) or UNSET,
+        content=[CallContent(*quote) for quote in checked.quotes(trace, verdict.operations)] or UNSET,
     )

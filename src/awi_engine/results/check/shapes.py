@@ -8,6 +8,7 @@ from awi_engine.core.model import Decision
 from awi_engine.core.result import Result
 from awi_engine.effects.footprint import Channel
 from awi_engine.policy.model import Answer, Severity
+from awi_engine.results.accepted import AcceptedCounts
 
 
 class CallContent(Result):
@@ -29,10 +30,33 @@ class VerdictValue(Result):
     verb: str
     subject: str
     line: int
-    severity: Severity
-    fails: bool
+    severity: Severity = "error"
+    fails: bool | UnsetType = UNSET
+    known: Literal[True] | UnsetType = UNSET
     description: str | UnsetType = UNSET
+    file: str | UnsetType = UNSET
+    tools: list[str] | UnsetType = UNSET
     content: list[CallContent] | UnsetType = UNSET
+
+
+class TrustValue(Result):
+    """What to put under `trust`. `unnamed` counts further entries, which need --show-names."""
+
+    tools: list[str]
+    commands: list[str]
+    unnamed: int
+
+
+class UnseenValue(Result):
+    """One cause of unverifiable verdicts, over all rules and traces."""
+
+    cause: str
+    reason: str
+    fails: bool
+    rule_ids: list[str]
+    trace_ids: list[str]
+    calls: int
+    trust: TrustValue
 
 
 class CoverageValue(Result):
@@ -60,6 +84,9 @@ class CheckValue(Result):
     verdicts: list[VerdictValue]
     coverage: list[CoverageValue]
     warnings: list[str]
+    passed: bool | UnsetType = UNSET
+    unseen: list[UnseenValue] | UnsetType = UNSET
+    accepted: AcceptedCounts | UnsetType = UNSET
 
 
 class EvaluationValue(Result):

@@ -1,22 +1,17 @@
-"""Verdicts for people: what broke, then what could not be told, then what held."""
+"""Verdicts for people: what failed, by rule; what could not be seen, by cause; what held."""
 
-from awi_engine.core.model import trace_alias
-from awi_engine.core.result import to_dict
+from collections.abc import Sequence
+
+from awi_engine.core.model import operation_alias, trace_alias
 from awi_engine.core.wording import counted
-from awi_engine.policy import Verdict
+from awi_engine.policy import PolicyRule, Verdict
 from awi_engine.privacy.sanitize import sanitize
 from awi_engine.results.check.build import Checked
+from awi_engine.results.check.unseen import Unseen, yaml_list
 from awi_engine.results.layout import Page
-from awi_engine.results.report.text import listed_operations
-from awi_engine.results.warnings import some
 
-ANSWERS = ("violated", "unverifiable", "satisfied")
-_LABELS = {
-    "violated": ("✗ VIOLATED", "high"),
-    "unverifiable": ("? UNVERIFIABLE", "medium"),
-    "satisfied": ("✓ satisfied", "good"),
-}
-_MOST_TRACES = 10  # under one heading
+_FEW = 3  # traces under a heading, and operations on a line
+_FEW_NAMES = 8
 
 
 def overview(checked: Checked) -> str:
@@ -25,15 +20,38 @@ def overview(checked: Checked) -> str:
 
 
 def conclusion(checked: Checked, *, strict: bool) -> str:
-    counts = to_dict(checked.counts())
-    tally = ", ".join(f"{counts[answer]:,} {answer}" for answer in ANSWERS if counts[answer])
+    """It counts rules, where the JSON counts verdicts."""
+    violated = [verdict.rule for _, verdict in checked.verdicts() if verdict.newly_violated]
+    errors = {rule.id for rule in violated if rule.severity == "error"}
+    warned = {rule.id for rule in violated} - errors
+    unseen = checked.unseen(strict=strict)
+    blocked = {
+        verdict.rule_id for number, verdict in checked.verdicts() if checked.fails(number, verdict, strict=strict)
+    }
+    open_ones = (blocked | {name for group in unseen for name in group.rule_ids}) - errors - warned
+    tally = {
+        "violated": errors,
+        "violated with a warning": warned,
+        "unverifiable": open_ones,
+        "with only known faults": _known(checked) - errors - warned - open_ones,
+    }
+    counts = {label: len(names) for label, names in tally.items()}
+    counts["satisfied"] = len(checked.policy.rules) - sum(counts.values())
+    said = ", ".join(f"{number:,} {label}" for label, number in counts.items() if number)
+    said = f"{said}, of {counted(len(checked.policy.rules), 'rule')}."
     if checked.broken(strict=strict):
-        return f"Failed: {tally}."
+        return f"Failed: {said}"
     if not checked.complete:
-        return f"Incomplete: not every file could be read. In the others: {tally}."
-    if checked.broken(strict=True):
-        return f"Not proved: {tally}. With --strict, an unverifiable rule fails the check."
-    return f"Passed: {tally}."
+        return f"Incomplete: part of the record could not be read. In the rest: {said}"
+    if not checked.broken(strict=True):
+        return f"Passed: {said}"
+    hidden = {(trace, index) for group in unseen for trace in group.gaps for index in group.operations(trace)}
+    much = f"No record could show all that {counted(len(hidden), 'call')} did" if hidden else "No record could tell"
+    return f"Not proved: {said} {much}; --strict fails on that."
+
+
+def _known(checked: Checked) -> set[str]:
+    return {verdict.rule_id for _, verdict in checked.verdicts() if verdict.known}
 
 
 def coverage_lines(checked: Checked) -> list[str]:
@@ -47,47 +65,118 @@ def coverage_lines(checked: Checked) -> list[str]:
     return lines
 
 
-def check_text(checked: Checked, *, strict: bool = False, color: bool = False, on_disk: bool = True) -> str:
-    """Of traces that are `on_disk`, it ends on the command that opens the first violation."""
-    page = Page(color=color)
-    page.add(overview(checked))
-    groups: dict[tuple[int, str], list[tuple[int, Verdict]]] = {}
-    for number, verdict in checked.verdicts():
-        groups.setdefault((ANSWERS.index(verdict.verdict), verdict.rule_id), []).append((number, verdict))
-    before = None
-    for (answer, _), group in sorted(groups.items(), key=lambda pair: (pair[0][0], pair[1][0][1].rule.line)):
-        if before != "satisfied":
-            page.add("")
-        before = ANSWERS[answer]
-        _group(page, checked, group)
-    page.heading("Coverage")
-    page.add(*(f"  {line}" for line in coverage_lines(checked)))
-    page.warnings(checked.warnings)
-    clean = checked.passes(strict=True)
-    page.add("", page.paint(conclusion(checked, strict=strict), "good" if clean else "bold"))
-    first = next(((number, each) for number, each in checked.verdicts() if each.fails() and each.operations), None)
-    if on_disk and first:
-        trace = f"{trace_alias(first[0])}:" if len(checked.traces) > 1 else ""
-        at = listed_operations(first[1].operations[:1])
-        page.add(page.paint(f"Open the first: awi-tui PATH --policy FILE --at {trace}{at}", "dim"))
-    return page.text()
+def trust_lines(group: Unseen, most: int | None = None) -> list[str]:
+    """What to add to the policy, and what is left out of that."""
+    kinds = {"tools": group.trust.tools, "commands": group.trust.commands}
+    listed = ", ".join(f"{kind}: {yaml_list(names[:most])}" for kind, names in kinds.items() if names)
+    lines = [f"trust: {{{listed}}}"] if listed else []
+    if cut := sum(len(names) - len(names[:most]) for names in kinds.values()):
+        lines.append(f"--verbose lists {cut:,} more.")
+    if group.unnamed:
+        lines.append(f"--show-names lists {group.unnamed:,} {'more ' * bool(listed)}to put under trust.")
+    return lines
 
 
-def _group(page: Page, checked: Checked, group: list[tuple[int, Verdict]]) -> None:
-    """The traces in which one rule has one verdict."""
-    first, several = group[0][1], len(checked.traces) > 1
-    heading = f"{page.paint(*_LABELS[first.verdict])}  {page.paint(sanitize(first.rule_id), 'bold')}"
-    among = f"  in {len(group):,} of {len(checked.traces):,} traces" if several else ""
-    if first.verdict == "satisfied":
-        page.add(heading + (among or f"  {first.message}"))
-        return
-    page.add(heading + among + page.paint(f"  ({first.rule.verb}, line {first.rule.line})", "dim"))
-    for number, verdict in group[:_MOST_TRACES]:
-        reason = f" [{verdict.reason}]" if verdict.verdict == "unverifiable" else ""
-        page.wrapped(f"{trace_alias(number) + ': ' if several else ''}{verdict.message}{reason}")
-        quotes = checked.quotes(number, verdict)
-        if len(verdict.operations) > len(quotes):
-            page.wrapped(listed_operations(verdict.operations), "    In  ")
+def check_text(checked: Checked, *, strict: bool = False, color: bool = False, verbose: bool = False) -> str:
+    return _Writer(checked, Page(color=color), strict, verbose).text()
+
+
+class _Writer:
+    def __init__(self, checked: Checked, page: Page, strict: bool, verbose: bool) -> None:
+        self.checked, self.page, self.strict, self.verbose = checked, page, strict, verbose
+        self.most = None if verbose else _FEW
+        self.cut = False
+
+    def text(self) -> str:
+        checked, page = self.checked, self.page
+        page.add(overview(checked))
+        violations: dict[str, list[tuple[int, Verdict]]] = {rule.id: [] for rule in checked.policy.rules}
+        for number, verdict in checked.verdicts():
+            violations[verdict.rule_id] += [(number, verdict)] if verdict.newly_violated else []
+        unseen = checked.unseen(strict=self.strict)
+        for failing in (True, False):
+            for rule in checked.policy.rules:
+                if violations[rule.id] and (rule.severity == "error") == failing:
+                    self._violated(rule, violations[rule.id])
+            for group in unseen:
+                if group.fails == failing:
+                    self._unseen(group)
+        self._held({name for name in violations if violations[name]}.union(*(group.rule_ids for group in unseen)))
+        if self.verbose:
+            page.heading("Coverage")
+            page.add(*(f"  {line}" for line in coverage_lines(checked)))
+        page.warnings(checked.warnings)
+        notes = checked.accepted.notes if checked.accepted else []
+        page.add("", *notes, *[page.paint("--verbose lists every trace and operation.", "dim")] * self.cut)
+        page.add(page.paint(conclusion(checked, strict=self.strict), "good" if checked.passes(strict=True) else "bold"))
+        return page.text()
+
+    def _violated(self, rule: PolicyRule, found: list[tuple[int, Verdict]]) -> None:
+        page = self.page
+        label = page.paint("✗ VIOLATED", "high") if rule.severity == "error" else page.paint("! WARNING", "medium")
+        place = page.paint(f"  ({rule.verb}, line {rule.line})", "dim")
+        page.add("", f"{label}  {page.paint(sanitize(rule.id), 'bold')}{self._among(len(found))}{place}")
+        if rule.description:
+            page.wrapped(sanitize(rule.description))
+        for number, verdict in found[: self.most]:
+            self._trace(number, verdict.message, verdict.operations)
+        self._others([number for number, _ in found])
+
+    def _unseen(self, group: Unseen) -> None:
+        page = self.page
+        label = page.paint("✗ UNVERIFIABLE", "high") if group.fails else page.paint("? UNVERIFIABLE", "medium")
+        reason = page.paint(f"  [{next(iter(group.gaps.values()))[0].reason}]", "dim")
+        page.add("", f"{label}  {page.paint(group.cause.heading, 'bold')}{reason}")
+        much = [counted(group.calls, "call")] * bool(group.calls)
+        much += [counted(len(group.gaps), "trace")] * (len(self.checked.traces) > 1)
+        page.wrapped(f"{' in '.join(much)}{', for' if much else 'For'} {self._some(group.rule_ids, _FEW_NAMES)}.")
+        if group.fails or self.verbose or len(group.gaps) == 1:
+            for number in list(group.gaps)[: self.most]:
+                said = [] if group.cause.inherent else [gap.message for gap in group.gaps[number]]
+                self._trace(number, " ".join(dict.fromkeys(said)), group.operations(number))
+            self._others(list(group.gaps))
+        else:
+            self.cut = True
+        page.add(*(f"  {line}" for line in trust_lines(group, None if self.verbose else _FEW_NAMES)))
+
+    def _held(self, named: set[str]) -> None:
+        checked, page = self.checked, self.page
+        known = _known(checked)
+        rest = [rule.id for rule in checked.policy.rules if rule.id not in named]
+        page.add("")
+        for label, style, ids in (
+            ("= known", "warn", [name for name in rest if name in known]),
+            ("✓ satisfied", "good", [name for name in rest if name not in known]),
+        ):
+            if self.verbose and len(checked.traces) == 1:
+                verdicts = (each for _, each in checked.verdicts() if each.rule_id in ids)
+                page.add(
+                    *(f"{page.paint(label, style)}  {sanitize(each.rule_id)}  {each.message}" for each in verdicts)
+                )
+            elif ids:
+                page.wrapped(", ".join(map(sanitize, ids)), f"{page.paint(label, style)}  ", "  ")
+        if not rest:
+            page.lines.pop()
+
+    def _trace(self, number: int, message: str, operations: list[int]) -> None:
+        page, several = self.page, len(self.checked.traces) > 1
+        listed = self._some([operation_alias(index) for index in operations], _FEW, " ")
+        named = self.checked.traces[number].origins.label(operations)
+        parts = [f"{trace_alias(number)}:" * several, message, listed and f"In {listed}", named and f"({named})"]
+        if line := " ".join(filter(None, parts)):
+            page.wrapped(line, "  ", "    ")
+        quotes = self.checked.quotes(number, operations)[: self.most]
         page.add(*(f"    {page.paint(alias, 'bold')} {text}" for alias, text in quotes))
-    if rest := [trace_alias(number) for number, _ in group[_MOST_TRACES:]]:
-        page.wrapped(f"Also {some(rest)}; --json lists them all.")
+
+    def _others(self, numbers: list[int]) -> None:
+        if self.most and (rest := numbers[self.most :]):
+            self.cut = True
+            self.page.wrapped(f"Also {self._some([trace_alias(number) for number in rest], _FEW_NAMES)}.")
+
+    def _among(self, number: int) -> str:
+        return f"  in {number:,} of {len(self.checked.traces):,} traces" if len(self.checked.traces) > 1 else ""
+
+    def _some(self, names: Sequence[str], few: int, joiner: str = ", ") -> str:
+        shown = names if self.verbose or len(names) <= few + 1 else names[:few]
+        self.cut |= len(shown) < len(names)
+        return sanitize(joiner.join(shown)) + (f" and {len(names) - len(shown):,} more" if shown is not names else "")

@@ -20,11 +20,14 @@ def findings_sheet(report: Report, fail_on: str, *, grouped: bool) -> Sheet:
     found = ranked_entries(report)
     entries = found if grouped else [(number, Entry([finding])) for number, finding in report.findings()]
     rules = {entry.lead.rule_id: entry.lead.rule for _, entry in entries}
-    topics = {rule.id: Topic(rule.id, rule.title, rule.explanation, rule.remediation) for rule in rules.values()}
+    topics = {
+        rule.id: Topic(rule.id, rule.title, rule.explanation or rule.description, rule.remediation)
+        for rule in rules.values()
+    }
     rows = [_row(report, number, entry, topics[entry.lead.rule_id], fail_on) for number, entry in entries]
-    traces = len(report.diagnoses)
+    files, notes = [each.file for each in report.origins], report.accepted.notes if report.accepted else []
     return Sheet(
-        "findings", overview(report), conclusion(report, found), traces, rows, [], report.warnings, report.complete
+        "findings", overview(report), conclusion(report, found), files, rows, notes, report.warnings, report.complete
     )
 
 
@@ -51,6 +54,8 @@ def _row(report: Report, trace: int, entry: Entry, topic: Topic, fail_on: str) -
         lead.operations,
         quotes,
         properties,
+        lead.digest,
+        report.origins[trace],
     )
 
 

@@ -11,17 +11,23 @@ _NOT_XML = re.compile("[\ufffe\uffff]")  # the rest of what XML forbids was sani
 
 def junit(sheet: Sheet) -> str:
     root = Element("testsuites", name=f"awi-tui {sheet.subject}")
-    suites = [SubElement(root, "testsuite", name=trace_alias(number)) for number in range(sheet.traces)]
+    suites = [
+        SubElement(root, "testsuite", name=file or trace_alias(number)) for number, file in enumerate(sheet.files)
+    ]
     for row in sheet.rows:
         _fill(_case(suites[row.trace], row.headline if row.topic.place else f"{row.headline} in {row.where}"), row)
     for suite in suites:
         if not len(suite):
             _case(suite, f"no {sheet.subject}")
+    if sheet.notes:
+        SubElement(suites[0], "system-out").text = "\n".join(sheet.notes)
     if sheet.warnings or not sheet.complete:
-        case = _case(SubElement(root, "testsuite", name="input"), "every file was read")
+        case = _case(SubElement(root, "testsuite", name="input"), "the whole record was read")
         if not sheet.complete:
             SubElement(case, "error", message="Not everything could be checked.").text = "\n".join(sheet.warnings)
         SubElement(case, "system-err").text = "\n".join(sheet.warnings)
+    for element in (root, *root, *root.iter("testcase")):
+        element.set("time", "0")  # reporters add these up, and make NaN of one that is absent
     for holder in (*root, root):
         for key, tag in ("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped"):
             holder.set(key, str(len(list(holder.iter(tag)))))
@@ -39,5 +45,5 @@ def _fill(case: Element, row: Row) -> None:
         SubElement(case, "failure", type=row.label, message=row.message).text = details
     elif row.state == "skipped":
         SubElement(case, "skipped", message=row.message).text = details
-    elif row.level != "none":
+    elif row.label != "satisfied":
         SubElement(case, "system-out").text = details

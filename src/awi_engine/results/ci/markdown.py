@@ -19,12 +19,12 @@ def markdown(sheet: Sheet) -> str:
         blocks.append(_table(sheet, shown))
     if len(rows) > len(shown):
         blocks.append(f"And {len(rows) - len(shown):,} more, which `--json` lists.")
-    if passed := Counter(row.headline for row in sheet.rows if row.level == "none"):
-        among = (f" in {counted(number, 'trace')}" if sheet.traces > 1 else "" for number in passed.values())
+    if passed := Counter(row.headline for row in sheet.rows if row.label == "satisfied"):
+        among = (f" in {counted(number, 'trace')}" if len(sheet.files) > 1 else "" for number in passed.values())
         blocks += _listed("Satisfied", [rule + traces for rule, traces in zip(passed, among, strict=True)])
     for row in shown:
         if row.quotes:
-            blocks += [f"### {_text(row.headline)} in {row.where}", _fenced(row.quotes)]
+            blocks += [f"### {_text(row.headline)} in {_text(row.where)}", _fenced(row.quotes)]
     blocks += _listed("What to try", [f"{row.topic.id}: {row.topic.advice}" for row in shown if row.topic.advice])
     blocks += _listed("Notes", sheet.notes) + _listed("Warnings", sheet.warnings)
     return "\n\n".join(blocks) + "\n"
@@ -38,7 +38,7 @@ def _table(sheet: Sheet, rows: list[Row]) -> str:
     lines = [["Severity" if sheet.subject == "findings" else "Verdict", "Rule", "What", "Where"], ["---"] * 4]
     for row in rows:
         label = f"**{row.label}**" if row.state == "failed" else row.label
-        lines.append([label, _text(row.headline), _text(row.message), row.where])
+        lines.append([label, _text(row.headline), _text(row.message), _text(row.where)])
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 

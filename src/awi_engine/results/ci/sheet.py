@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from awi_engine.core.model import trace_alias
+from awi_engine.results.origins import Origins
 from awi_engine.results.report.text import listed_operations
 
 
@@ -29,17 +30,22 @@ class Row(Struct):
     operations: list[int]
     quotes: list[str]  # recorded content, redacted; empty unless it was asked for
     properties: dict[str, Any]
+    digest: str  # the same for the same fault in another recording
+    origins: Origins
 
     @property
     def where(self) -> str:
-        return f"{trace_alias(self.trace)} {listed_operations(self.operations)}".rstrip()
+        named = self.origins.label(self.operations)
+        return " ".join(
+            filter(None, [trace_alias(self.trace), listed_operations(self.operations), named and f"({named})"])
+        )
 
 
 class Sheet(Struct):
     subject: Literal["findings", "verdicts"]
     overview: str
     conclusion: str
-    traces: int
+    files: list[str | None]  # by trace; None unless names were asked for
     rows: list[Row]  # worst first
     notes: list[str]
     warnings: list[str]

@@ -1,51 +1,65 @@
 """A check's verdicts as a sheet."""
 
-import os
-from pathlib import Path
-
-from awi_engine.policy import Verdict
+from awi_engine.policy import PolicyRule, Verdict
+from awi_engine.policy.verbs import VERBS
 from awi_engine.privacy.sanitize import sanitize
 from awi_engine.results.check.build import Checked
-from awi_engine.results.check.text import ANSWERS, conclusion, coverage_lines, overview
+from awi_engine.results.check.text import conclusion, coverage_lines, overview, trust_lines
 from awi_engine.results.ci.sheet import Row, Sheet, Topic
+
+_ANSWERS = ("violated", "unverifiable", "satisfied")
 
 
 def verdicts_sheet(checked: Checked, *, strict: bool) -> Sheet:
-    file = _in_project(checked.policy.path)
-    topics = {
-        rule.id: Topic(sanitize(rule.id), sanitize(f"{rule.verb}, for {rule.subject}"), place=(file, rule.line))
-        for rule in checked.policy.rules
-    }
-    verdicts = sorted(checked.verdicts(), key=lambda pair: ANSWERS.index(pair[1].verdict))
+    topics = {rule.id: _topic(rule, checked.policy.path) for rule in checked.policy.rules}
+    verdicts = sorted(checked.verdicts(), key=lambda pair: _ANSWERS.index(pair[1].verdict))
+    rows = [_row(checked, number, verdict, topics[verdict.rule_id], strict) for number, verdict in verdicts]
+    unseen = [
+        " ".join([f"{group.cause.heading}:", *lines])
+        for group in checked.unseen(strict=strict)
+        if (lines := trust_lines(group))
+    ]
+    accepted = checked.accepted.notes if checked.accepted else []
     return Sheet(
         "verdicts",
         overview(checked),
         conclusion(checked, strict=strict),
-        len(checked.traces),
-        [_row(checked, number, verdict, topics[verdict.rule_id], strict) for number, verdict in verdicts],
-        [f"Coverage of {line}." for line in coverage_lines(checked)],
+        [each.origins.file for each in checked.traces],
+        sorted(rows, key=lambda row: row.state != "failed"),
+        [*accepted, *unseen, *(f"Coverage of {line}." for line in coverage_lines(checked))],
         checked.warnings,
         checked.complete,
     )
 
 
+def _topic(rule: PolicyRule, file: str) -> Topic:
+    title, description = sanitize(f"{rule.verb}, for {rule.subject}"), sanitize(rule.description)
+    explanation = f"{rule.verb} is violated when: {VERBS[rule.verb].summary}"
+    return Topic(sanitize(rule.id), description or title, explanation, description, (file, rule.line))
+
+
 def _row(checked: Checked, trace: int, verdict: Verdict, topic: Topic, strict: bool) -> Row:
-    fails, unseen = checked.fails(trace, verdict, strict=strict), verdict.verdict == "unverifiable"
+    fails, origins = checked.fails(trace, verdict, strict=strict), checked.traces[trace].origins
+    label, message, operations = str(verdict.verdict), verdict.message, verdict.operations
+    if fails and not verdict.newly_violated:  # the baseline may know the rest of it
+        gaps = [gap for gap in verdict.gaps if gap.fails(strict=strict)]
+        label, message = "unverifiable", f"{' '.join(gap.message for gap in gaps)} ({gaps[0].reason})"
+        operations = list(dict.fromkeys(index for gap in gaps for index in gap.operations))
+    elif verdict.known:
+        label = "known"
+    elif verdict.verdict == "unverifiable":
+        message += f" ({verdict.reason})"
     return Row(
         topic,
         trace,
-        verdict.verdict,
-        "error" if fails else "warning" if unseen else "none",
-        "failed" if fails else "skipped" if unseen else "passed",
+        label,
+        "error" if fails else "none" if label in ("known", "satisfied") else "warning",
+        "failed" if fails else "skipped" if label == "unverifiable" else "passed",
         topic.id,
-        f"{verdict.message} ({verdict.reason})" if unseen else verdict.message,
-        verdict.operations,
-        [" ".join(quote) for quote in checked.quotes(trace, verdict)],
+        message,
+        operations,
+        [" ".join(quote) for quote in checked.quotes(trace, operations)],
         {"verdict": verdict.verdict, "reason": verdict.reason},
+        verdict.digest,
+        origins,
     )
-
-
-def _in_project(path: str) -> str:
-    """From the working directory, where code scanning looks for it. Of a file elsewhere, only the name."""
-    file = Path(os.path.abspath(path))
-    return file.relative_to(Path.cwd()).as_posix() if file.is_relative_to(Path.cwd()) else file.name

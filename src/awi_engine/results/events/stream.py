@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from awi_engine.analysis.chronology import Moment, chronology
 from awi_engine.analysis.shape import TOP, Shape
+from awi_engine.core.content import operation_content
 from awi_engine.core.errors import AwiError
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import UNSET, Operation, Trace, operation_alias, resolve, trace_alias
@@ -13,7 +14,6 @@ from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Level, Redactor
 from awi_engine.results.events.shapes import Event, Payload
 from awi_engine.results.report.build import milliseconds
-from awi_engine.results.report.content import operation_content
 
 _INPUTS, _OUTPUTS = ("arguments", "messages"), ("error", "result")
 CONTENT_KEYS = (*_INPUTS, *_OUTPUTS, "metadata")

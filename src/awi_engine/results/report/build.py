@@ -16,6 +16,8 @@ from awi_engine.core.result import milliseconds as milliseconds
 from awi_engine.core.result import or_unset
 from awi_engine.loading.survey import Survey
 from awi_engine.privacy.sanitize import escape_json
+from awi_engine.results.accepted import Accepted, accepted_of
+from awi_engine.results.origins import Origins, origins_of
 from awi_engine.results.report.shapes import (
     ContentValue,
     Evidence,
@@ -27,7 +29,8 @@ from awi_engine.results.report.shapes import (
     ReportValue,
     SummaryValue,
 )
-from awi_engine.results.warnings import blind_warnings, damage_warnings, file_aliases, folder_warnings
+from awi_engine.results.warnings import blind_warnings, damage_warnings, file_names, folder_warnings
+from awi_engine.rules.accepting import digest_of
 from awi_engine.rules.findings import Diagnosis, Finding
 from awi_engine.rules.rule import SEVERITY_RANK, reaches
 from awi_engine.trace_analysis import Analyzer, TraceAnalysis
@@ -41,6 +44,7 @@ class TraceReport(Struct):
 
     diagnosis: Diagnosis
     content: dict[str, Any] | None = None
+    origins: Origins = field(default_factory=Origins)
 
 
 class ReportJob(Struct, frozen=True):
@@ -49,18 +53,24 @@ class ReportJob(Struct, frozen=True):
     analyzer: Analyzer = field(default_factory=Analyzer)
     priced: bool = False
     content: "Level | None" = None
+    names: bool = False
+    digests: bool = False  # SARIF needs them
 
     def __call__(self, trace: Trace) -> TraceReport:
         return self.of(self.analyzer(trace))
 
     def of(self, analysis: TraceAnalysis) -> TraceReport:
         diagnosis = analysis.priced_diagnosis if self.priced else analysis.diagnosis
+        for finding in diagnosis.findings if self.digests else ():
+            finding.digest = digest_of(finding, analysis.shape, analysis.digests)
+        named = (index for finding in diagnosis.findings for index in finding.operations)
+        origins = origins_of(analysis.trace, named if self.names else None)
         if self.content is None:
-            return TraceReport(diagnosis)
+            return TraceReport(diagnosis, None, origins)
         from awi_engine.privacy.redact import Redactor  # its patterns take 10 ms to compile
         from awi_engine.results.report.content import trace_content
 
-        return TraceReport(diagnosis, trace_content(analysis.trace, Redactor(self.content), analysis.profile))
+        return TraceReport(diagnosis, trace_content(analysis.trace, Redactor(self.content), analysis.profile), origins)
 
 
 class Report(Struct):
@@ -68,6 +78,8 @@ class Report(Struct):
     warnings: list[str]
     complete: bool  # false if findings were dropped, or part of the record could not be read
     content: list[dict[str, Any]] | None  # by trace, redacted
+    origins: list[Origins]  # by trace
+    accepted: Accepted | None
 
     def findings(self) -> Iterator[tuple[int, Finding]]:
         """With the number of its trace, in the report's order."""
@@ -79,8 +91,17 @@ class Report(Struct):
         """Whether a finding is at or above a severity. None reaches "none"."""
         return any(reaches(finding.severity, severity) for each in self.diagnoses for finding in each.findings)
 
+    def faults(self, severity: str) -> dict[int, int | None]:
+        """By trace with a finding at or above a severity, the first operation of its worst."""
+        faults: dict[int, int | None] = {}
+        for number, finding in self.findings():
+            if reaches(finding.severity, severity):
+                faults.setdefault(number, next(iter(finding.operations), None))
+        return faults
 
-def build_report(found: Survey[TraceReport], profile: Profile) -> Report:
+
+def build_report(found: Survey[TraceReport], profile: Profile, analyzer: Analyzer | None = None) -> Report:
+    """Given the `analyzer`, it counts what that one's baseline and `ignore` set aside."""
     diagnoses = [each.diagnosis for each in found.results]
     warnings = []
     if (room := profile.max_findings) is not None and sum(len(each.findings) for each in diagnoses) > room:
@@ -89,14 +110,17 @@ def build_report(found: Survey[TraceReport], profile: Profile) -> Report:
             diagnoses[number] = replace(diagnosis, findings=diagnosis.findings[:room])
             room -= len(diagnoses[number].findings)
     complete = not warnings and found.complete
-    name = file_aliases(found.files)
+    origins = [each.origins for each in found.results]
+    name = file_names(found.files, shown=any(each.names is not None for each in origins))
     names_sources = strategy_of(profile).names_sources
     if names_sources:
         warnings += folder_warnings(found, name)
     warnings += damage_warnings((each.damage for each in diagnoses), name)
     warnings += blind_warnings(diagnoses, name_traces=names_sources)
     content = [each.content for each in found.results if each.content is not None]
-    return Report(diagnoses, warnings, complete, content or None)
+    aside = [each.set_aside for each in diagnoses]
+    accepted = accepted_of(analyzer.baseline, analyzer.config.ignore, aside) if analyzer else None
+    return Report(diagnoses, warnings, complete, content or None, origins, accepted)
 
 
 def report_value(report: Report) -> ReportValue:
@@ -108,10 +132,11 @@ def report_value(report: Report) -> ReportValue:
         version=2,
         fingerprint_version=FINGERPRINT_VERSION,
         complete=report.complete,
-        summaries=[_summary(number, diagnosis) for number, diagnosis in enumerate(report.diagnoses)],
-        findings=[finding_value(number, finding) for number, finding in report.findings()],
+        summaries=[_summary(number, each, report.origins[number]) for number, each in enumerate(report.diagnoses)],
+        findings=[finding_value(number, finding, report.origins[number]) for number, finding in report.findings()],
         warnings=report.warnings,
         content=content or UNSET,
+        accepted=report.accepted.counts if report.accepted else UNSET,
     )
 
 
@@ -120,7 +145,7 @@ def json_text(value: Any) -> str:
     return escape_json(dump(value, indent=True)) + "\n"
 
 
-def _summary(number: int, diagnosis: Diagnosis) -> SummaryValue:
+def _summary(number: int, diagnosis: Diagnosis, origins: Origins) -> SummaryValue:
     summary = diagnosis.summary
     return SummaryValue(
         trace_id=trace_alias(number),
@@ -129,10 +154,11 @@ def _summary(number: int, diagnosis: Diagnosis) -> SummaryValue:
         max_depth=summary.max_depth,
         duration_ms=UNSET if summary.duration is None else milliseconds(summary.duration),
         usage=convert(summary.usage, RecordedUsage) if summary.usage else UNSET,
+        file=or_unset(origins.file),
     )
 
 
-def finding_value(trace: int, finding: Finding) -> FindingValue:
+def finding_value(trace: int, finding: Finding, origins: Origins | None = None) -> FindingValue:
     aliases = list(map(operation_alias, finding.operations))
     evidence = cast(Evidence, dict(finding.evidence))
     if finding.impact is not None:
@@ -140,6 +166,9 @@ def finding_value(trace: int, finding: Finding) -> FindingValue:
     evidence["references"] = [
         Reference(alias, Place(*source)) for alias, source in zip(aliases, finding.sources, strict=True)
     ]
+    for reference, index in zip(evidence["references"], finding.operations, strict=True):
+        if origins and origins.names:
+            reference.file, reference.line = origins.names[index].file, origins.names[index].line
     return FindingValue(
         rule_id=finding.rule_id,
         severity=finding.severity,
@@ -151,6 +180,7 @@ def finding_value(trace: int, finding: Finding) -> FindingValue:
         trace_id=trace_alias(trace),
         operation_ids=aliases,
         evidence=evidence,
+        tools=(origins and origins.tools(finding.operations)) or UNSET,
     )
 
 

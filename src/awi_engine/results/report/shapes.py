@@ -5,6 +5,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 from msgspec import UNSET, UnsetType
 
 from awi_engine.core.result import Result
+from awi_engine.results.accepted import AcceptedCounts
 from awi_engine.rules.rule import Confidence, Severity
 
 
@@ -21,6 +22,7 @@ class SummaryValue(Result):
     max_depth: int
     duration_ms: float | UnsetType = UNSET
     usage: RecordedUsage | UnsetType = UNSET
+    file: str | UnsetType = UNSET
 
 
 class Place(Result):
@@ -33,6 +35,8 @@ class Place(Result):
 class Reference(Result):
     operation_id: str
     source: Place
+    file: str | UnsetType = UNSET
+    line: int | UnsetType = UNSET
 
 
 class Impact(Result):
@@ -64,6 +68,7 @@ class FindingValue(Result):
     trace_id: str
     operation_ids: list[str]
     evidence: Evidence
+    tools: list[str] | UnsetType = UNSET
 
 
 class ContentValue(Result):
@@ -84,3 +89,4 @@ class ReportValue(Result):
     findings: list[FindingValue]
     warnings: list[str]
     content: list[ContentValue] | UnsetType = UNSET
+    accepted: AcceptedCounts | UnsetType = UNSET

@@ -37,6 +37,10 @@ def overview(report: Report) -> str:
 
 
 def conclusion(report: Report, found: list[tuple[int, Entry]]) -> str:
+    if not found and not report.complete:
+        return "Incomplete: part of the record could not be read. No findings in the rest."
+    if not found and any(each.set_aside.known or each.set_aside.ignored for each in report.diagnoses):
+        return "No new findings."
     if not found:
         return "No findings in what could be checked: see the warnings." if report.warnings else "No findings."
     severities = [entry.lead.severity for _, entry in found]
@@ -64,7 +68,8 @@ def report_text(report: Report, *, color: bool = False, on_disk: bool = True) ->
         for index, operation in enumerate(content["operations"]):
             _operation(page, index, operation)
     page.warnings(report.warnings)
-    page.add("", page.paint(conclusion(report, found), "bold" if found or report.warnings else "good"))
+    page.add("", *(report.accepted.notes if report.accepted else ()))
+    page.add(page.paint(conclusion(report, found), "bold" if found or report.warnings else "good"))
     if on_disk and found and (operations := found[0][1].lead.operations):
         trace = f"{trace_alias(found[0][0])}:" if len(report.diagnoses) > 1 else ""
         page.add(page.paint(f"Open the worst: awi-tui PATH --at {trace}{operation_alias(operations[0])}", "dim"))
@@ -80,6 +85,8 @@ def _entry(page: Page, report: Report, number: int, entry: Entry, *, advise: boo
     for description in dict.fromkeys(finding.description for finding in entry.findings):
         page.wrapped(description)
     page.wrapped(f"{trace_alias(number)}: {listed_operations(lead.operations) or 'the whole run'}", "  In   ")
+    if named := report.origins[number].label(lead.operations):
+        page.add(f"       {named}")
     if report.content and lead.operations:
         _operation(page, lead.operations[0], report.content[number]["operations"][lead.operations[0]])
     if advise and lead.rule.remediation:

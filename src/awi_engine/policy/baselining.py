@@ -1,0 +1,81 @@
+"""Takes what a baseline knows out of a verdict."""
+
+from typing import TYPE_CHECKING
+
+from awi_engine.core.baseline import KnownVerdict
+from awi_engine.core.model import Operation
+from awi_engine.core.wording import counted
+from awi_engine.policy.gaps import Gap
+from awi_engine.policy.model import Verdict
+from awi_engine.policy.verbs import VERBS
+
+if TYPE_CHECKING:
+    from awi_engine.policy.sight import Sight
+
+
+class Baselining:
+    """For one trace. `known` gathers the entries that were met."""
+
+    def __init__(self, sight: "Sight") -> None:
+        self._sight, self._baseline, self._digests = sight, sight.analysis.baseline, sight.analysis.digests
+        self.known: list[KnownVerdict] = []
+        self._calls: dict[int, list[Operation]] = {}
+        for attempt in sight.attempts(with_delegates=True):
+            self._calls.setdefault(attempt.index, []).append(attempt.operation)
+
+    def apply(self, verdict: Verdict) -> None:
+        """A violation that is known in part keeps only its new calls."""
+        for gap in verdict.gaps:
+            gap.known = self._baseline is not None and self._knows_gap(verdict, gap)
+        if verdict.verdict == "violated":
+            self._apply_to_hits(verdict)
+        elif verdict.gaps:
+            verdict.known = all(gap.known for gap in verdict.gaps)
+            verdict.digest = self._digests.of_task(_label(verdict), verdict.reason)
+
+    def _apply_to_hits(self, verdict: Verdict) -> None:
+        label = _label(verdict)
+        if not VERBS[verdict.rule.verb].blames_calls:
+            verdict.digest = self._digests.of_task(label, verdict.message)
+            verdict.known = self._knows(KnownVerdict(verdict.rule_id, "violated", verdict.digest))
+            return
+        new = [
+            index
+            for index in verdict.operations
+            if not (self._baseline and self._knows(KnownVerdict(verdict.rule_id, "violated", self._of(label, index))))
+        ]
+        if new and (known := len(verdict.operations) - len(new)):
+            verdict.message += f" The baseline knows {known:,}, and {counted(len(new), 'is', 'are')} new."
+        verdict.known, verdict.operations = not new, new or verdict.operations
+        verdict.digest = self._of(label, verdict.operations[0])
+
+    def _knows_gap(self, verdict: Verdict, gap: Gap) -> bool:
+        """What a call hides is known in any run. A fault of the record is known only in that record."""
+        assert self._baseline is not None
+        if self._baseline.updating == "gate" and gap.cause.inherent:
+            return False
+        label = f"{_label(verdict)} {gap.reason}"
+
+        def knows(digest: str) -> bool:
+            return self._knows(KnownVerdict(verdict.rule_id, "unverifiable", digest))
+
+        if not (gap.cause.inherent and gap.operations):
+            return knows(self._digests.of_recording(label, ""))
+        if not self._baseline.updating and not self._baseline.verdicts:
+            return False
+        new = [index for index in gap.operations if not knows(self._of(label, index))]
+        gap.operations = new or gap.operations
+        return not new
+
+    def _of(self, label: str, index: int) -> str:
+        return self._digests.of_calls(label, self._calls.get(index) or [self._sight.operations[index]])
+
+    def _knows(self, entry: KnownVerdict) -> bool:
+        baseline = self._baseline
+        if known := baseline is not None and bool(baseline.updating or entry.digest in baseline.verdicts):
+            self.known.append(entry)
+        return known
+
+
+def _label(verdict: Verdict) -> str:
+    return f"{verdict.rule_id} {verdict.rule.verb}"
