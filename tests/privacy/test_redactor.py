@@ -29,7 +29,7 @@ SECRETS, STRICT = Redactor("secrets"), Redactor("strict")
         "mysql -u root -p«hunter2» shop",
         "Cookie: «session=abc; theme=dark»\nHost: example.com",
         "«eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl» expired",
-        "-----BEGIN RSA PRIVATE KEY-----«\nMIIE\nabc\n»-----END RSA PRIVATE KEY-----",
+        "-----BEGIN RSA PRIVATE KEY-----«\nMIIE\nabc\n»-----END RSA PRIVATE KEY-----\nnext\n",
         "İİİ password=«hunter2» İ",
         # Headers and URLs
         'curl -H "Authorization: Bot «#»" x',
@@ -192,7 +192,7 @@ def test_json_in_strings_in_json_ends():
 @pytest.mark.parametrize("shift", [-200_000, -20, 40_000])
 def test_a_secret_is_whole_across_the_windows_of_a_long_text(shift):
     before, after = "." * (2**20 + shift), "." * 2**17
-    for opening, secret, closing in (("", f"sk-{BODY}", ""), ("PRIVATE KEY-----", "A" * 300_000, "-----END")):
+    for opening, secret, closing in (("", f"sk-{BODY}", ""), ("BEGIN PRIVATE KEY-----", "A" * 300_000, "-----END")):
         assert SECRETS.text(before + opening + secret + closing + after) == before + opening + MASK + closing + after
 
 

@@ -18,7 +18,7 @@ _PLACES = {
     "hooks.slack.com": r"hooks\.slack\.com/\w{1,16}/([\w/]{16,}+)",
     "/api/webhooks/": r"/api/webhooks/\d{8,24}/([\w-]{16,}+)",
     "telegram.org/bot": r"telegram\.org/bot(\d{5,16}:[\w-]{16,}+)",
-    "private key": r"private[ ]key(?:[ ]block)?-----((?:[^-]|-(?!----))++)(?=-----end|\Z)",
+    "private key": r"begin[a-z0-9 ]{1,24}?private[ ]key(?:[ ]block)?-----((?:[^-]|-(?!----))++)(?=-----end|\Z)",
     "private-lines": r"private-lines:[ ]\d++\s++((?:[a-z0-9+/=]++\r?\n)++)",
     "identified ": rf"identified[ ](?:with[ ]\w{{1,40}}[ ])?by[ ]{_STRING}",
     "auth": rf"auth(?:[ ]?=[ ]?|(?<!_auth))\({_SECOND_ARGUMENT}",
