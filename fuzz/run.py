@@ -1,4 +1,4 @@
-"""Usage: python fuzz/run.py readers|layouts|policy|shell|redactor SECONDS
+"""Usage: python fuzz/run.py readers|layouts|app_log|log_config|receiver|policy|shell|redactor SECONDS
 
 A crash or a hang ends the run and saves its input in fuzz/inputs/TARGET, where the tests replay it.
 """
@@ -15,7 +15,16 @@ from random import Random
 import atheris
 from mutate import mutated
 
-_LONGEST = {"readers": 16_384, "layouts": 16_384, "policy": 2048, "shell": 1024, "redactor": 2048}
+_LONGEST = {
+    "readers": 16_384,
+    "layouts": 16_384,
+    "app_log": 4096,
+    "log_config": 1024,
+    "receiver": 8192,
+    "policy": 2048,
+    "shell": 1024,
+    "redactor": 2048,
+}
 _HANG_SECONDS = 10
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from contextlib import suppress
 from functools import cache
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,6 +21,7 @@ from awi_engine.effects.git import git_operations
 from awi_engine.effects.observing import footprint_of
 from awi_engine.export.exporter import Exporter
 from awi_engine.formats.logs.application.config import read_log_config
+from awi_engine.formats.spans.otlp import logs_of_calls
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey
 from awi_engine.policy import load_policy
@@ -34,6 +36,8 @@ from awi_engine.results.stats.text import stats_text
 from awi_engine.results.stats.trace import StatsJob
 from awi_engine.rules.ruleset import builtin_rules
 from awi_engine.trace_analysis import Analyzer
+from awi_tui.listen import protocol
+from awi_tui.listen.inbox import Inbox
 
 ROOT = Path(__file__).parent.parent
 POLICY = ROOT / "examples/policy.yaml"
@@ -83,6 +87,17 @@ def _read(path: Path) -> None:
     with suppress(AwiError):
         found = survey([path], lambda trace: trace, Options())
         _check_text(Exporter(found, "secrets", generator="fuzz", analyzer=Analyzer()).write("markdown")[0].decode())
+
+
+def receiver(data: bytes, scratch: Path) -> None:
+    """Any body is refused, or can be saved and analysed."""
+    for form, logs in product((protocol.JSON, protocol.PROTOBUF), (False, True)):
+        with suppress(protocol.RefusedError):
+            batches, inbox = protocol.decode(data, form, "", logs=logs), Inbox()
+            inbox.add(request := {"resourceLogs": logs_of_calls(batches)} if logs else {"resourceSpans": batches})
+            dump(request)
+            for trace in inbox.take().traces:
+                Analyzer()(trace).diagnosis  # noqa: B018
 
 
 def app_log(data: bytes, scratch: Path) -> None:
@@ -140,7 +155,9 @@ def redactor(data: bytes, scratch: Path) -> None:
     _check_text(sanitize(text, multiline=True))
 
 
-TARGETS = {target.__name__: target for target in (readers, layouts, app_log, log_config, policy, shell, redactor)}
+TARGETS = {
+    target.__name__: target for target in (readers, layouts, app_log, log_config, receiver, policy, shell, redactor)
+}
 
 
 def _check_text(output: str) -> None:

@@ -43,6 +43,13 @@ def test_the_example_has_a_loop_in_every_command(cli, examples):
         assert (done.code, "customer@" in done.out) == (0, False)
 
 
+def test_history_reads_logs_only_when_it_is_told_how(cli, examples):
+    given = examples / "app.log", "--log-config", examples / "app.logs.json", "--json"
+    assert [run["toolCalls"] for run in cli("ls", *given).json["runs"]] == [4]
+    assert len(cli("grep", "A-17", *given).json["matches"]) == 4
+    assert cli("ls", examples / "app.log").code == 1
+
+
 def test_a_start_and_its_end_are_one_call(read):
     trace = read(line("llm.plan.started", model="m"), line("llm.plan.completed", 600, tokens={"input": 8, "output": 2}))
     assert ([call.duration for call in models(trace)], tokens(trace)) == ([600 * 10**6], (8, 2))

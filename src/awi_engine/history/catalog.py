@@ -47,17 +47,18 @@ def refreshed(
     *,
     mapper: Mapper = map,
     progress: Progress | None = None,
+    options: Options = Options(),  # noqa: B008  # it is frozen
 ) -> History:
     """Up to date. With no `paths`, of every known agent's home folder.
 
     `progress` hears how many of the changed files are read, of how many, and of their runs. It may raise to stop.
     """
-    refresh = _Refresh(Index(config), mapper, progress, at_home=not paths)
+    refresh = _Refresh(Index(config, options.log_config), mapper, progress, at_home=not paths)
     given = inputs_of(paths, Options()) if paths else refresh.sessions()
     if piped := next((source for source in given if source.data is not None), None):
         raise AwiError(f"{piped.path}: a pipe cannot be opened again, so it has no place in history. Save it first.")
     try:
-        found = survey_any([Input(each.path, each.named) for each in given], _Job(config), Options(), mapper=refresh)
+        found = survey_any([Input(each.path, each.named) for each in given], _Job(config), options, mapper=refresh)
     finally:
         refresh.save()
     refresh.forget_the_rest()
@@ -66,6 +67,8 @@ def refreshed(
         failed |= {path: why for path, why in found.skipped.items() if path in refresh.refused}
     wanted = {source.path: source.runs for source in given}
     runs = [run for run in found.results if any(run.id in (wanted.get(each) or [run.id]) for each in run.sources)]
+    for run in runs:
+        run.log_config = options.log_config
     return History(_newest_first(runs), failed)
 
 

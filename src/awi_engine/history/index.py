@@ -61,9 +61,9 @@ def _code_edition() -> str:
 class Index:
     """A connection lasts for one question, so none is open when workers are forked."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, log_config: object = None) -> None:
         self._path = cache_folder() / "history.sqlite"
-        self._edition = digest([_code_edition(), price_list.edition(), config])
+        self._edition = digest([_code_edition(), price_list.edition(), config, log_config])
 
     def entries(self, *, at_home: bool = False) -> dict[Sources, Entry]:
         """Those made by this version, with these prices and settings."""

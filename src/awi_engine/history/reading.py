@@ -27,21 +27,23 @@ class Answer(Struct, Generic[T]):
 def read_each(runs: Iterable[RunSummary], job: Callable[[Trace], T], mapper: Mapper = map) -> Iterator[Answer[T]]:
     """`job` done on each run. With the default mapper they come in order, and no sooner than they are asked for."""
     sharing: dict[tuple[str, ...], list[RunSummary]] = {}
+    options = Options()
     for run in runs:
+        options = Options(log_config=run.log_config)  # the same for all
         sharing.setdefault(run.sources, []).append(run)
     groups = [
         tuple(Input(path, runs=frozenset(run.id for run in members)) for path in sources)
         for sources, members in sharing.items()
     ]
-    for group, values, error in mapper(partial(_work, job), groups):
+    for group, values, error in mapper(partial(_work, job, options), groups):
         for run in sharing[tuple(source.path for source in group)]:
             yield Answer(run, values.get(run.id), error)
 
 
-def _work(job: Callable[[Trace], T], group: Group) -> tuple[Group, dict[str, T], str | None]:
+def _work(job: Callable[[Trace], T], options: Options, group: Group) -> tuple[Group, dict[str, T], str | None]:
     with gc_paused():
         try:
-            run = Run(group, Options())
+            run = Run(group, options)
             run.read()
             return group, {run_id(trace.id): job(trace) for trace in run.traces()}, None
         except AwiError as error:

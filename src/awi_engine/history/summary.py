@@ -1,6 +1,7 @@
 """What the index keeps of one run: counts, times, names, rule ids and digests."""
 
 import time
+from typing import Any
 
 from msgspec import Raw, Struct, msgpack
 
@@ -41,6 +42,7 @@ class RunSummary(Struct, array_like=True):
     sources: tuple[str, ...] = ()  # the files to open; they bring the others
     files: tuple[str, ...] = ()  # all of them
     modified: int = 0  # when one of those last changed
+    log_config: Any = None  # by which they were read, if they may be an application's logs
 
     @property
     def paths(self) -> list[str]:

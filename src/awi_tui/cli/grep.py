@@ -39,6 +39,7 @@ def command(
     show_content: options.ShowContent = False,
     redaction: options.Redaction = None,
     config_file: options.ConfigFile = None,
+    log_config: options.LogConfig = None,
     no_color: options.NoColor = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,

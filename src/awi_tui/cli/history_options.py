@@ -68,6 +68,8 @@ def chosen(
     config_file: str | None,
     mapper: Mapper,
     group_by: str | None = None,
+    *,
+    log_config: str | None,
 ) -> Chosen:
     conditions = []
     if where:
@@ -76,7 +78,9 @@ def chosen(
         conditions = list(map(parse_where, where))
     config, named = options.config_from(config_file), options.with_runs(paths)
     with progress_line() as progress, gc_paused(then_spare=True):
-        history = refreshed(named, config, mapper=mapper, progress=progress)
+        history = refreshed(
+            named, config, mapper=mapper, progress=progress, options=options.reading_from("auto", log_config)
+        )
     history.runs, groups = selection.among(history.runs), {}
     if conditions or group_by:
         from awi_engine.history.attributes import sifted

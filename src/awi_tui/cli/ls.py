@@ -39,6 +39,7 @@ def command(
     show_content: options.ShowContent = False,
     redaction: options.Redaction = None,
     config_file: options.ConfigFile = None,
+    log_config: options.LogConfig = None,
     no_color: options.NoColor = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -54,7 +55,15 @@ def command(
     """
     zone, indexed = zone_named(timezone), by in ("project", "agent")
     selection = shared.selection_from(flagged, projects, agents, since, until, zone)
-    found = shared.chosen(paths, selection, where, config_file, mapper_for(jobs, scheduler), None if indexed else by)
+    found = shared.chosen(
+        paths,
+        selection,
+        where,
+        config_file,
+        mapper_for(jobs, scheduler),
+        None if indexed else by,
+        log_config=log_config,
+    )
     groups = {run.id: getattr(run, by) for run in found.history.runs} if by and indexed else found.groups
     if limit is None and on_terminal() and not (as_json or output):
         limit = _ON_A_TERMINAL

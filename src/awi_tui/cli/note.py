@@ -9,7 +9,6 @@ from awi_engine.core.errors import AwiError
 from awi_engine.core.model import Trace
 from awi_engine.core.run_ids import run_id
 from awi_engine.history.notes import add_note, notes_of, remove_note
-from awi_engine.loading.run import Options
 from awi_engine.results.history.build import notes_value
 from awi_engine.results.history.text import notes_text
 from awi_engine.results.report.build import json_text
@@ -22,6 +21,7 @@ _ALIAS = re.compile(r"(?:op-?)?([0-9]{1,9})", re.IGNORECASE)
 def command(
     run: Annotated[str | None, Argument(metavar="[RUN]", help="A run's id from `ls`, or its file.")] = None,
     latest: options.Latest = False,
+    log_config: options.LogConfig = None,
     at: Annotated[str | None, Option("--at", metavar="op-N", help="The operation. Default: the whole run.")] = None,
     add: Annotated[str | None, Option("--add", metavar="TEXT", help="Write this note.")] = None,
     remove: Annotated[int | None, Option("--remove", metavar="N", help="Delete the note of this number.")] = None,
@@ -37,7 +37,9 @@ def command(
     """
     if add is not None and remove is not None:
         raise AwiError("--add and --remove ask for different things.")
-    traces = options.surveyed(options.paths_from([run] if run else None, latest), _itself, Options()).results
+    traces = options.surveyed(
+        options.paths_from([run] if run else None, latest), _itself, options.reading_from("auto", log_config)
+    ).results
     if len(traces) > 1:
         raise AwiError(f"That is {len(traces):,} runs. Name one by its id, which `awi-tui ls {run}` shows.")
     [trace] = traces

@@ -34,6 +34,7 @@ def command(
     ] = None,
     output: options.Output = None,
     config_file: options.ConfigFile = None,
+    log_config: options.LogConfig = None,
     no_color: options.NoColor = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -51,7 +52,9 @@ def command(
         raise AwiError(f"--json and --format {form} ask for different things.")
     zone, attribute = zone_named(timezone), None if by in GROUPINGS else by
     selection = shared.selection_from(flagged, projects, agents, since, until, zone)
-    found = shared.chosen(paths, selection, where, config_file, mapper_for(jobs, scheduler), attribute)
+    found = shared.chosen(
+        paths, selection, where, config_file, mapper_for(jobs, scheduler), attribute, log_config=log_config
+    )
     usage = usage_value(
         found.history, spend(found.history.runs, found.groups if attribute else by, zone, selection), by
     )
