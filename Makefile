@@ -21,11 +21,11 @@ generate: .venv/.dev
 	$(BIN)/python tests/generated.py
 
 bench: .venv/.dev
-	for name in headless shapes redaction folders diff app listen; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in headless shapes redaction folders history diff app listen; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 fuzz: .venv/.dev
 	$(BIN)/pip install -q atheris
-	for target in readers layouts policy shell redactor; do $(BIN)/python fuzz/run.py $$target $(FUZZ_SECONDS) || exit; done
+	for target in readers layouts dates notes policy shell redactor; do $(BIN)/python fuzz/run.py $$target $(FUZZ_SECONDS) || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from layout import unpack
 
@@ -14,7 +15,7 @@ from awi_engine import effects
 from awi_engine.core.config import DEFAULTS
 from awi_engine.core.errors import AwiError, LimitError
 from awi_engine.core.jsontext import dump, embedded
-from awi_engine.core.model import Operation, Origin
+from awi_engine.core.model import Operation, Origin, Trace
 from awi_engine.core.profiles import AWI, DEFAULT
 from awi_engine.effects.edits import edits_of
 from awi_engine.effects.git import git_operations
@@ -22,6 +23,8 @@ from awi_engine.effects.observing import footprint_of
 from awi_engine.export.exporter import Exporter
 from awi_engine.formats.logs.application.config import read_log_config
 from awi_engine.formats.spans.otlp import logs_of_calls
+from awi_engine.history.dates import period, zone_named
+from awi_engine.history.notes import add_note, notes_of
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey
 from awi_engine.policy import load_policy
@@ -29,6 +32,8 @@ from awi_engine.policy.judging import judge
 from awi_engine.privacy.masker import Masker
 from awi_engine.privacy.redact import Redactor
 from awi_engine.privacy.sanitize import sanitize
+from awi_engine.results.history.build import notes_value
+from awi_engine.results.history.text import notes_text
 from awi_engine.results.render import render
 from awi_engine.results.report.build import ReportJob, build_report, json_text
 from awi_engine.results.stats.build import stats_value
@@ -155,8 +160,30 @@ def redactor(data: bytes, scratch: Path) -> None:
     _check_text(sanitize(text, multiline=True))
 
 
+def dates(data: bytes, scratch: Path) -> None:
+    """Any text is refused, or is a period that does not end before it begins."""
+    written = data.decode(errors="replace")
+    with suppress(AwiError):
+        first, after = period(written, None)
+        assert first <= after
+    with suppress(AwiError):
+        zone_named(written)
+
+
+def notes(data: bytes, scratch: Path) -> None:
+    """Any file among the notes is refused, or is listed in a way that is safe to print."""
+    trace = Trace("run", [Operation("00000002", "tool", "Bash", Origin("run"))])
+    with patch("awi_engine.history.notes.data_folder", lambda: scratch), suppress(AwiError):
+        (path := add_note(trace, "seed").path).write_bytes(data)
+        try:
+            _check_text(notes_text(notes_value("run", notes_of(trace))))
+        finally:
+            path.unlink()
+
+
 TARGETS = {
-    target.__name__: target for target in (readers, layouts, app_log, log_config, receiver, policy, shell, redactor)
+    target.__name__: target
+    for target in (readers, layouts, app_log, log_config, receiver, dates, notes, policy, shell, redactor)
 }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from awi_engine.core.config import DEFAULTS, Config
-from awi_engine.core.errors import AwiError, NotATraceError
+from awi_engine.core.errors import AwiError, LimitError, NotATraceError
 from awi_engine.core.model import Trace
 from awi_engine.core.run_ids import run_id_in
 from awi_engine.core.times import MILLISECOND, SECOND
@@ -22,6 +22,7 @@ from awi_engine.sources.inputs import Input, RunFile, file_of, shown
 
 Progress = Callable[[int, int, list[RunSummary]], None]
 _CLOCK_TICK = 20 * MILLISECOND  # two writes within one can leave a file with the same time
+_LINES_LOOKED_AT = 200
 _SAVED_EVERY = 2 * SECOND  # so that a first indexing that is interrupted is not lost
 
 
@@ -64,7 +65,10 @@ def refreshed(
     refresh.forget_the_rest()
     failed = found.failed
     if not paths:  # an agent put it there, so it was meant as a session
-        failed |= {path: why for path, why in found.skipped.items() if path in refresh.refused}
+        strange = {path: why for path, why in found.skipped.items() if path in refresh.refused and _holds_work(path)}
+        failed = {
+            path: why for path, why in failed.items() if path not in refresh.refused or _holds_work(path)
+        } | strange
     wanted = {source.path: source.runs for source in given}
     runs = [run for run in found.results if any(run.id in (wanted.get(each) or [run.id]) for each in run.sources)]
     for run in runs:
@@ -120,7 +124,7 @@ class _Refresh:
         self._unsaved: list[Entry] = []
         self._saved_at = time.time_ns()
         self._in_databases: dict[str, int] = {}  # a session -> when it last changed
-        self.refused: set[str] = set()  # files that hold something, and no trace
+        self.refused: set[str] = set()
 
     def sessions(self) -> list[Input]:
         real_folder = cache(os.path.realpath)
@@ -184,7 +188,7 @@ class _Refresh:
             stamps = {}
         elif outcome.error is not None and (self._at_home or not isinstance(outcome.error, NotATraceError)):
             stamps = {}
-        if outcome.error is not None and self._at_home and _holds_more_than_a_header(sources[0]):
+        if outcome.error is not None and not isinstance(outcome.error, LimitError):
             self.refused.add(sources[0])
         was_at_home = sources in self._known and self._known[sources].at_home
         self._unsaved.append(Entry(sources, outcome.files, stamps, runs, self._at_home or was_at_home))
@@ -201,11 +205,16 @@ class _Refresh:
             self._index.update((), gone)
 
 
-def _holds_more_than_a_header(path: str) -> bool:
-    """Agents leave files that are empty, or hold only a title or a snapshot. Those are not damaged."""
+def _holds_work(path: str) -> bool:
+    """Agents leave files that are empty, or hold only titles and snapshots. Those are not damaged."""
+    from awi_engine.formats.stated import unknown_record
     from awi_engine.sources.peek import peek
 
     try:
-        return os.path.getsize(path) > 0 and type(next(peek(path), None)) not in (dict, list)
+        size = os.path.getsize(file_of(path))
     except OSError:
-        return True
+        return os.path.lexists(path)
+    lines = list(peek(path, _LINES_LOOKED_AT))
+    if not lines:
+        return size > 0
+    return any(type(line) is not dict or "message" in line or unknown_record(line) for line in lines)

@@ -57,7 +57,7 @@ def spend(
 def _counted_once(runs: Iterable[RunSummary], within: Selection) -> Iterator[tuple[RunSummary, list[Charge]]]:
     """A fork starts when its parent did. It lacks its parent's subagents, and most often ends later."""
     seen: set[str | None] = set()
-    for run in sorted(runs, key=lambda run: (run.time, run.lacks_subagents, run.end or 0, run.id)):
+    for run in sorted(runs, key=lambda run: (run.time, run.lacks_subagents, -len(run.files), run.end or 0, run.id)):
         if seen.isdisjoint(run.receipts) and within.covers(run.time) and within.covers(run.end or run.time):
             yield run, run.slots
         else:

@@ -47,7 +47,8 @@ def command(
     if add is not None:
         add_note(trace, add, operation)
     elif remove is not None:
-        if not 0 < remove <= len(notes := notes_of(trace)):
+        notes = notes_of(trace)
+        if not 0 < remove <= len(notes):
             raise AwiError(f"--remove {remove}: there is no such note. The run has {len(notes) or 'none'}.")
         remove_note(notes[remove - 1])
     found = notes_value(run_id(trace.id), notes_of(trace))

@@ -159,7 +159,7 @@ def _finished(page: Page, warnings: list[str]) -> str:
 
 def _when(written: str | None, zone: tzinfo | None) -> str:
     instant = parse_rfc3339(written) if written else None
-    return "" if instant is None else f"{local(instant, zone):%Y-%m-%d %H:%M}"
+    return "" if instant is None or not 0 < instant < 2**63 else f"{local(instant, zone):%Y-%m-%d %H:%M}"
 
 
 def _folder_name(path: str | None) -> str:

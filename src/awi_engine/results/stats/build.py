@@ -77,7 +77,9 @@ def stats_value(found: Survey[TraceStats]) -> StatsValue:
 def _counted_once(traces: list[TraceStats]) -> Iterator[Tally]:
     """A resumed or forked session repeats calls that were paid for once."""
     seen: set[str | None] = set()
-    for trace in sorted(traces, key=lambda trace: trace.lacks_subagents):  # a fork lacks its parent's
+    for trace in sorted(
+        traces, key=lambda trace: (trace.lacks_subagents, -len(trace.files))
+    ):  # a fork lacks its parent's
         tally, own = trace.tally, unseen(trace.charges, seen)
         if copies := len(trace.charges) - len(own):
             tally = Tally.of(own, tally.totals.operations - copies, tally.peak_context, tally.findings, tally.waste)

@@ -123,7 +123,7 @@ class Statements:
         strangers = models - set(names.values())
         named: ByModel = {}
         for model, spent in by_model.items():
-            name = names[model] if names[model] in models or not strangers else None
+            name = names[model] if None not in by_model and (names[model] in models or not strangers) else None
             named[name] = named.get(name, Spent()).plus(spent)
         return named
 

@@ -1,0 +1,101 @@
+import os
+import sqlite3
+
+import pytest
+from formats.claude_lines import assistant, of_agent, said
+from past_runs import session, settle, shell
+from reading import write
+
+from awi_engine.config_file import parse_config
+from awi_engine.core.storage import cache_folder
+from awi_engine.history.catalog import indexed, refreshed
+
+
+def read_again(*args):
+    """How many files a refresh reads, and what it finds."""
+    settle()
+    counts = []
+    history = refreshed(*args, progress=lambda done, total, runs: counts.append(done))
+    return len(counts), history
+
+
+def test_only_what_changed_is_read(home):
+    session(home, "a"), session(home, "b")
+    assert indexed().runs == []
+    assert [read_again()[0], read_again()[0]] == [2, 0]
+    session(home, "a", shell("ls"))
+    assert sum(run.totals.tool_calls for run in indexed().runs) == 0
+    count, history = read_again()
+    assert (count, sum(run.totals.tool_calls for run in history.runs)) == (1, 1)
+
+
+def test_a_rewrite_that_keeps_size_and_time_is_seen(home):
+    path = session(home, "a")
+    read_again()
+    before = path.stat()
+    path.write_text(path.read_text().replace('"output_tokens": 100', '"output_tokens": 900'))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert read_again()[1].runs[0].totals.output_tokens == 900
+
+
+def test_a_deleted_session_leaves_the_index(home):
+    path = session(home, "a")
+    read_again()
+    path.unlink()
+    assert (read_again()[1].runs, indexed().runs) == ([], [])
+
+
+def test_a_subagents_file_that_comes_or_grows_is_seen(home):
+    path = session(home, "s", ("Task", {"prompt": "Look."}, "Found."))
+    outputs = [read_again()[1].runs[0].totals.output_tokens]
+    for count in (1, 2):
+        replies = [assistant(f"sub-{number}", said("Hm.")) for number in range(count)]
+        write(path.parent / "s/subagents/agent-x.jsonl", *of_agent("x", *replies))
+        outputs.append(read_again()[1].runs[0].totals.output_tokens)
+    assert outputs == [200, 250, 300]
+
+
+def test_other_prices_have_entries_of_their_own(home):
+    session(home, "a")
+    config = parse_config({"prices": {"claude-*": {"input": 1000, "output": 0}}})
+    listed, own = read_again()[1].runs[0].totals.cost, read_again((), config)[1].runs[0].totals.cost
+    assert (own, listed < 0.01, read_again()[0]) == (1, True, 0)
+
+
+@pytest.mark.parametrize(
+    "harm", ["UPDATE entries SET entry = substr(entry, 1, 50)", "ALTER TABLE entries DROP COLUMN checksum"]
+)
+def test_a_damaged_index_is_made_again(home, harm):
+    session(home, "a")
+    read_again()
+    with sqlite3.connect(cache_folder() / "history.sqlite") as database:
+        database.execute(harm)
+    database.close()
+    assert [(count, len(history.runs)) for count, history in (read_again(), read_again())] == [(1, 1), (0, 1)]
+
+
+def test_it_is_private_and_holds_no_content(home):
+    session(home, "a", shell("cat pelican", "Exit code 1\nno walrus was found anywhere"), prompt="Find the ocelot.")
+    read_again()
+    index = cache_folder() / "history.sqlite"
+    assert index.stat().st_mode & 0o077 == 0
+    assert not [word for word in (b"pelican", b"walrus", b"ocelot") if word in index.read_bytes()]
+
+
+def test_an_interrupted_indexing_keeps_what_it_read(home):
+    session(home, "a"), session(home, "b")
+    settle()
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        refreshed(progress=stop)
+    assert read_again()[0] == 1
+
+
+def test_a_session_is_running_while_it_is_written_to(home):
+    path = session(home, "a")
+    assert refreshed().runs[0].running
+    os.utime(path, (0, path.stat().st_mtime - 3600))
+    assert not refreshed().runs[0].running
