@@ -63,7 +63,7 @@ def command(
         raise AwiError("Say what to look for: a text, or --edited, --read or --ran.")
     zone, mapper = zone_named(timezone), mapper_for(jobs, scheduler)
     selection = shared.selection_from(flagged, projects, agents, since, until, zone)
-    history = shared.chosen(paths, selection, where, config_file, mapper).history
+    history = shared.chosen(paths, selection, where, config_file, mapper, log_config=log_config).history
     found = grep_value(history, search(history.runs, query, mapper))
     color = wants_color(no_color, output)
     emit(json_text(found) if as_json else grep_text(found, zone, show_content=show_content, color=color), output)
