@@ -1,7 +1,7 @@
 """The app on a real pseudo-terminal, beside an empty Textual app: start-up, keys, and the longest waits.
 
 Every figure is wall time from outside: from a start or a key until the terminal has been sent the answer.
-Name parts to run only those: starting, large, result, following.
+Name parts to run only those: starting, large, result, following, listening.
 """
 
 import fcntl
@@ -17,7 +17,8 @@ import sys
 import tempfile
 import termios
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from http.client import HTTPConnection
 from itertools import chain, cycle, islice
 from pathlib import Path
 
@@ -35,6 +36,7 @@ EMPTY = [
     "Empty().run()",
 ]
 STARTS = 7
+RESTS = [0.1, 0.4, 0.7, 1.0, 2.0] * 3  # seconds between new rows
 MARKING = [("m", "◆▶"), ("m", " ▶")]  # keys, each with what it brings to the screen
 HELPING = [("?", "Help"), ("?", "│  +(Reading|Analysing)|op-1")]
 Figures = Iterator[tuple[str, float, float | None]]  # a name, seconds, and the bar
@@ -66,9 +68,13 @@ class Terminal:
             self._output += os.read(self._ours, 2**16)
         return ready
 
-    def saw(self, pattern: str) -> bool:
+    @property
+    def text(self) -> str:
         """Since the last key."""
-        return re.search(pattern.encode(), _STYLE.sub(b"", self._output)) is not None
+        return _STYLE.sub(b"", self._output).decode(errors="ignore")
+
+    def saw(self, pattern: str) -> bool:
+        return re.search(pattern, self.text) is not None
 
     def until(self, pattern: str) -> float:
         """Seconds since the start or the last key."""
@@ -176,32 +182,63 @@ def result(folder: Path) -> Figures:
         yield "longest wait for a key meanwhile", stall, 0.1
 
 
+def _request(spans: Iterable[object]) -> str:
+    return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": list(spans)}]}]}) + "\n"
+
+
+def _new_rows(terminal: Terminal, size: int, send: Callable[[], object]) -> tuple[float, float]:
+    """The median delay of a row, and the longest wait for a key. Some rows come while the last are analysed."""
+    terminal.until(f"{size:,} operations")
+    terminal.rest(5)
+    terminal.press("g", "▶")
+    delays, stall = [], 0.0
+    for count, rest in enumerate(RESTS, size + 1):
+        terminal.press("", "")
+        send()
+        delays.append(terminal.until(f"{count:,} operations"))
+        stall = max(stall, *(terminal.press(*each) for each in MARKING))
+        terminal.rest(rest)
+    return statistics.median(delays), stall
+
+
+def _growth(doing: str, figures: list[tuple[float, float]]) -> Figures:
+    (few, _), (many, stall) = figures
+    yield f"a new row shown, {doing} 3,000 operations", few, None
+    yield f"a new row shown, {doing} 100,000 operations", many, 2 * few
+    yield "longest wait for a key meanwhile", stall, 0.1
+
+
 def following(folder: Path) -> Figures:
-    growing = folder / "growing.jsonl"
-    lines = (
-        json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}) + "\n" for span in workloads.spans(101_000)
-    )
-    written = 0
-    for size in (3_000, 100_000):
-        with growing.open("a") as file:
-            file.writelines(islice(lines, size - written))
-        written = size
-        with Terminal(AWI_TUI, growing, "--follow") as terminal, growing.open("a") as file:
-            terminal.until("AWI002")
-            terminal.press("g", "▶")
-            terminal.rest(5)
-            delays, stall = [], 0.0
-            for _ in range(5):
-                file.write(next(lines))
-                file.flush()
-                written, began = written + 1, time.perf_counter()
-                stall = max(stall, terminal.longest_wait(MARKING, f"{written:,} operations"))
-                delays.append(time.perf_counter() - began)
-        yield f"a new row shown, following {size:,} operations", statistics.median(delays), 1
-        yield "longest wait for a key meanwhile", stall, 0.1
+    def measured(size: int) -> tuple[float, float]:
+        lines, path = (_request([span]) for span in workloads.spans(size + len(RESTS))), folder / f"{size}.jsonl"
+        path.write_text("".join(islice(lines, size)))
+        with Terminal(AWI_TUI, path, "--follow") as terminal, path.open("a", buffering=1) as file:
+            return _new_rows(terminal, size, lambda: file.write(next(lines)))
+
+    return _growth("following", [measured(3_000), measured(100_000)])
 
 
-PARTS = {part.__name__: part for part in (starting, large, result, following)}
+def listening(folder: Path) -> Figures:
+    def measured(size: int) -> tuple[float, float]:
+        spans = workloads.spans(size + len(RESTS))
+        with Terminal(AWI_TUI, "listen", "--port", 0) as terminal:
+            terminal.until(r"127.0.0.1:\d+ ")
+            receiver = HTTPConnection(re.findall(r"127.0.0.1:\d+", terminal.text)[0])
+
+            def send(count: int = 1) -> None:
+                receiver.request(
+                    "POST", "/v1/traces", _request(islice(spans, count)), {"Content-Type": "application/json"}
+                )
+                receiver.getresponse().read()
+
+            for _ in range(size // 1_000):
+                send(1_000)
+            return _new_rows(terminal, size, send)
+
+    return _growth("listening at", [measured(3_000), measured(100_000)])
+
+
+PARTS = {part.__name__: part for part in (starting, large, result, following, listening)}
 
 
 def main() -> None:

@@ -19,9 +19,16 @@ class Live(Generic[T]):
     A bad file is never fatal here, as it may be half written. It is listed, and tried again when it changes.
     """
 
-    def __init__(self, paths: Iterable[str | os.PathLike[str]], job: Callable[[Trace], T], options: Options) -> None:
+    def __init__(
+        self,
+        paths: Iterable[str | os.PathLike[str]],
+        job: Callable[[Trace], T],
+        options: Options,
+        take_over: Callable[[Run], bool] = lambda run: False,
+    ) -> None:
+        """`take_over` is offered each run whose files have only grown. If it accepts, `job` is not run on it."""
         self.paths = [_followable(os.fspath(path)) for path in paths]
-        self._job, self._options = job, options
+        self._job, self._options, self._take_over = job, options, take_over
         self._runs: dict[Group, tuple[Run, Outcome[T]]] = {}
 
     def refresh(self) -> Survey[T] | None:
@@ -49,6 +56,10 @@ class Live(Generic[T]):
 
     def watch(self, stop: Event) -> Iterator[Survey[T]]:
         """Yields at once, and then after each change, until `stop` is set."""
+        return (found for found in self.poll(stop) if found is not None)
+
+    def poll(self, stop: Event) -> Iterator[Survey[T] | None]:
+        """Likewise, with None whenever it has looked and the results are the same: at least twice a second."""
         import watchfiles
 
         yield self.refresh() or Survey([], [])
@@ -68,8 +79,7 @@ class Live(Generic[T]):
         )
         try:
             for _ in changes:
-                if (found := self.refresh()) is not None:
-                    yield found
+                yield self.refresh()
         except OSError as error:  # such as the system's limit on watches
             raise AwiError(f"The input cannot be watched: {error}. Try with WATCHFILES_FORCE_POLLING=1.") from None
 
@@ -79,7 +89,10 @@ class Live(Generic[T]):
 
     def _update(self, group: Group, run: Run, read: Callable[[], bool | None]) -> bool:
         try:
-            if read() is False:
+            before = run.reading, len(run.cursors)
+            if (grown := read()) is False or (
+                grown and before == (run.reading, len(run.cursors)) and self._take_over(run)
+            ):
                 return False
             outcome = Outcome.of(group, run, self._job)
         except AwiError as error:

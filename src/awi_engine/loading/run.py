@@ -89,7 +89,14 @@ class Run:
         return self._read_companions() or bool(grown)
 
     def traces(self) -> list[Trace]:
-        traces = assemble(chain.from_iterable(reader.traces() for reader in self._readers.values()), self._formats)
+        return self.assembled(self.pieces())
+
+    def pieces(self) -> list[Trace]:
+        """The traces as the readers have them: not yet merged, sorted or linked."""
+        return [piece for reader in self._readers.values() for piece in reader.traces()]
+
+    def assembled(self, pieces: list[Trace]) -> list[Trace]:
+        traces = assemble(pieces, self._formats)
         if self.inputs and all(source.runs for source in self.inputs):
             traces = [trace for trace in traces if any(run_id(trace.id) in source.runs for source in self.inputs)]
         for trace in traces:

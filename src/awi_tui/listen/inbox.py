@@ -22,8 +22,16 @@ _REST_FOR_WORK = 2
 
 
 class Arrivals(Struct):
-    traces: list[Trace]  # those that are new or have grown, in the order in which they came
-    notes: list[str]  # new sentences on what was refused or skipped
+    pieces: list[Trace] = []  # of the traces that are new or have grown, in the order in which they came
+    notes: list[str] = []  # new sentences on what was refused or skipped
+
+    @property
+    def traces(self) -> list[Trace]:
+        return list(map(assembled, self.pieces))
+
+
+def assembled(piece: Trace) -> Trace:
+    return assemble([piece], {RECEIVED: "otel"})[0]
 
 
 class Inbox:
@@ -80,11 +88,12 @@ class Inbox:
                 return None
             pieces, notes = self._reader.grown(), list(self._notes)[self._notes_taken :]
             self._requests_taken, self._notes_taken = self._requests, len(self._notes)
-        return Arrivals([trace for piece in pieces for trace in assemble([piece], {RECEIVED: "otel"})], notes)
+        return Arrivals(pieces, notes)
 
-    def watch(self, stop: Event) -> Iterator[Arrivals]:
+    def watch(self, stop: Event, *, idle: bool = False) -> Iterator[Arrivals]:
         """After each yield it rests twice as long as that took, which leaves a burst most of the time; but it goes on
-        as soon as the senders pause. It never waits on `stop`, so a signal handler may set it.
+        as soon as the senders pause. It never waits on `stop`, so a signal handler may set it. If `idle`, it also
+        yields empty arrivals in between.
         """
         due = 0.0
         while not stop.is_set():
@@ -93,4 +102,6 @@ class Inbox:
                 yield arrivals
                 now = time.monotonic()
                 due = now + (now - began) * _REST_FOR_WORK
+            elif idle:
+                yield Arrivals()
             time.sleep(_TICK)

@@ -1,6 +1,7 @@
 """Received traces, for the app."""
 
 from collections.abc import Iterator
+from functools import partial
 from threading import Event
 
 from msgspec.structs import replace
@@ -8,9 +9,10 @@ from msgspec.structs import replace
 from awi_engine.analysis.blind_spots import BlindSpot
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Trace
+from awi_tui.feed.growth import LONG, GrowingTraces
 from awi_tui.feed.loaded import LoadedTrace, TraceLoader
 from awi_tui.feed.source import Source, Update
-from awi_tui.listen.inbox import Inbox
+from awi_tui.listen.inbox import Inbox, assembled
 
 
 class Received(Source):
@@ -22,11 +24,18 @@ class Received(Source):
     def updates(self, stop: Event) -> Iterator[Update]:
         yield Update(status=f"set OTEL_EXPORTER_OTLP_ENDPOINT={self._endpoint} and run the agent", settled=True)
         notes: list[str] = []
-        for arrivals in self._inbox.watch(stop):
-            notes = notes + arrivals.notes
-            traces = [self._load(trace) for trace in arrivals.traces]
-            status = f"listening on {self._endpoint}" if traces else None
-            yield Update(traces=traces, notes=notes, status=status, settled=True)
+        growing = GrowingTraces(self._load)
+        for arrivals in self._inbox.watch(stop, idle=True):
+            traces = []
+            for piece in arrivals.pieces:
+                if len(piece.operations) >= LONG and growing.knows(piece.id):
+                    growing.grew(piece, partial(assembled, piece))
+                else:
+                    traces.append(growing.load(assembled(piece)))
+            if (traces := traces + growing.news()) or arrivals.notes:
+                notes = notes + arrivals.notes
+                status = f"listening on {self._endpoint}" if traces else None
+                yield Update(traces=traces, notes=notes, status=status, settled=True)
 
     def followed(self) -> Source:
         return self
