@@ -115,3 +115,10 @@ def test_droids_subagent_lies_beside_it_with_totals_of_its_own(tmp_path):
     trace = load(unpack(layout | {"s-2.settings.json": settings}, tmp_path))
     assert (tree(trace)[:4], tokens(trace)) == (["gpt-5", "Task", " subagent", "  gpt-5"], (200, 40))
     assert not totals(trace).tokens_are_floor
+
+
+def test_cursors_changes_are_those_asked_for_and_say_so(cli, tmp_path):
+    editing = cursor("assistant", use("StrReplace", path="a.py", old_string="x", new_string="y"))
+    value = cli("changes", write(tmp_path / "t.jsonl", editing, cursor("assistant", text("Done"))), "--json").json
+    assert [(file["added"], file["removed"]) for file in value["traces"][0]["files"]] == [(1, 1)]
+    assert "were asked for" in value["warnings"][0]

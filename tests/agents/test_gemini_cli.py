@@ -130,3 +130,7 @@ def test_a_stream_takes_its_tokens_from_its_last_line_and_knows_no_exit_code(tmp
         )
     )
     assert (outcomes(trace), tokens(trace), totals(trace).unmetered) == (["unknown"], (300, 40), 0)
+
+
+def test_a_picture_alone_is_a_turn(session):
+    assert marks(session(user(1, "") | {"content": [{"inlineData": {"mimeType": "image/png"}}]})) == ["turn"]

@@ -6,7 +6,7 @@ import pytest
 import zstandard
 from agent_logs import iso, kinds, outcomes, prompts, results
 from layout import unpack
-from reading import found_in, load, tokens, tree, write
+from reading import found_in, load, models, tokens, tree, write
 
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.errors import AwiError
@@ -114,3 +114,11 @@ def test_a_member_that_cannot_be_read_is_a_loss_and_a_cut_archive_is_refused(tmp
     path.write_bytes(path.read_bytes()[:200])
     with pytest.raises(AwiError, match="damaged or cut short"):
         load(path)
+
+
+def test_a_hand_off_is_a_subagent_with_its_own_instructions(run):
+    told = [{"role": "system", "content": "Be brief."}, {"role": "assistant", "content": "Over to you"}]
+    handing = tool(1, "transfer_to_clerk", span_id="t", agent="clerk")
+    trace = run(model(0), span("t", "tool", "transfer_to_clerk"), handing, model(2, asked=told, span_id="t"))
+    assert tree(trace) == ["turn 1", " gpt-5", " transfer_to_clerk", "  clerk", "   gpt-5"]
+    assert [each.instructions for each in models(trace)] == [None, "Be brief."]

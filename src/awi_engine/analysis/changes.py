@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
@@ -58,7 +59,7 @@ class ChangedFile(Struct):
 def changed_files(shape: Shape) -> list[ChangedFile]:
     """In the order in which they were first changed. Raises `AwiError` if the trace's file has changed on disk."""
     folder, ledger = RunFolder(shape.trace.cwd), _Ledger()
-    for index in shape.where(_took_effect):
+    for index in shape.where(_is_call if outcomes_unrecorded(shape) else _took_effect):
         operation = shape.operations[index]
         edits = edits_of(operation)
         for edit in edits:
@@ -88,8 +89,21 @@ def _rows(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
+def outcomes_unrecorded(shape: Shape) -> bool:
+    """Whether the model went on from its calls, and yet none has an outcome. All that they asked for is then listed."""
+    calls = [each for each in shape.operations if each.type == "tool"]
+    if not calls or any(each.status != "unknown" or each.result is not UNSET for each in calls):
+        return False
+    steps = shape.where(lambda each: each.type in ("tool", "model"))
+    return ("tool", "model") in pairwise(shape.operations[index].type for index in steps)
+
+
+def _is_call(operation: Operation) -> bool:
+    return operation.type == "tool" and operation.arguments is not UNSET
+
+
 def _took_effect(operation: Operation) -> bool:
-    if operation.type != "tool" or operation.arguments is UNSET or operation.status == "error":
+    if not _is_call(operation) or operation.status == "error":
         return False
     return operation.status == "ok" or operation.result is not UNSET
 

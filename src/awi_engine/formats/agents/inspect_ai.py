@@ -1,6 +1,7 @@
 """Inspect AI's logs: a `.eval` archive, or one JSON document. Each sample is a run, and is read from its events."""
 
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import Any
 
 from awi_engine.core.damage import DamageKind
@@ -109,12 +110,14 @@ class _Sample(Transcript):
         return parent
 
     def _model(self, thread: Transcript, event: dict[str, Any], began: int | None) -> None:
-        for message in reversed(list(self._news(event))):
+        if thread not in self._latest:
+            opening = takewhile(lambda message: message.get("role") == "system", self._input(event))
+            thread.instructions = "\n\n".join(text_of(self._attached(each.get("content"))) for each in opening) or None
+        news = takewhile(lambda message: message.get("role") != "assistant", self._input(event, step=-1))
+        for message in reversed(list(news)):
             said = flatten(self._attached(message.get("content")))
             if message.get("role") == "user" and (thread not in self._latest or message.get("source") == "operator"):
                 thread.prompt(self._origin, began, said)
-            elif message.get("role") == "system" and thread not in self._latest:
-                thread.instruct("\n\n".join(filter(None, (thread.instructions, text_of(said)))))
             elif message.get("role") in ("user", "system"):
                 thread.tell(message["role"], said)
         output, ended = mapping(event.get("output")), self.time(event.get("completed"), self._origin)
@@ -134,16 +137,12 @@ class _Sample(Transcript):
                 response, "tool_calls" if message.get("tool_calls") else dig(output, "choices", 0, "stop_reason")
             )
 
-    def _news(self, event: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        """The messages after the last reply in a call's input, latest first."""
-        ranges = [
-            range(len(self._pool))[count(dig(each, 0)) : count(dig(each, 1))] for each in items(event.get("input_refs"))
-        ]
-        pooled = (self._pool[place] for each in reversed(ranges) for place in reversed(each))
-        for message in map(mapping, pooled if ranges else reversed(items(event.get("input")))):
-            if message.get("role") == "assistant":
-                return
-            yield message
+    def _input(self, event: dict[str, Any], step: int = 1) -> Iterator[dict[str, Any]]:
+        """A call's messages, from either end. It repeats the whole conversation, so they are fetched as asked for."""
+        places = range(len(self._pool))
+        ranges = [places[count(dig(each, 0)) : count(dig(each, 1))] for each in items(event.get("input_refs"))]
+        pooled = (self._pool[place] for each in ranges[::step] for place in each[::step])
+        return map(mapping, pooled if ranges else items(event.get("input"))[::step])
 
     def _tool(self, event: dict[str, Any], span: _Span | None, began: int | None) -> _Span | None:
         name = event.get("function")
@@ -157,7 +156,7 @@ class _Sample(Transcript):
         if own is not None:
             self._tools.remove(own)
         own = own or _Span(text(event.get("agent")) or call.name, "tool", span)
-        own.call = call
+        own.call, own.name = call, text(event.get("agent")) or own.name
         if own in self._threads:
             thread.started[self._threads[own].id or ""] = call
         if not event.get("pending"):

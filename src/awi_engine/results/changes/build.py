@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import UNSET, Struct, field
 
-from awi_engine.analysis.changes import Change, ChangedFile, Sign, diff_rows
+from awi_engine.analysis.changes import Change, ChangedFile, Sign, diff_rows, outcomes_unrecorded
 from awi_engine.core.damage import Damage
 from awi_engine.core.model import Trace, operation_alias, trace_alias
 from awi_engine.effects.edits import Hunk
@@ -21,6 +21,7 @@ class TraceChanges(Struct):
     files: list[ChangedFileValue]
     damage: list[Damage]
     blind: bool  # a call's arguments are not recorded
+    unconfirmed: bool  # nor is any call's outcome
 
 
 class ChangesJob(Struct, frozen=True):
@@ -34,7 +35,7 @@ class ChangesJob(Struct, frozen=True):
         trace, redactor = analysis.trace, self.content and Redactor(self.content)
         files = [file_value(number, file, redactor) for number, file in enumerate(analysis.changes, 1)]
         blind = any(each.type == "tool" and each.arguments is UNSET for each in trace.operations)
-        return TraceChanges(shown(trace.main_file), files, trace.damage, blind)
+        return TraceChanges(shown(trace.main_file), files, trace.damage, blind, outcomes_unrecorded(analysis.shape))
 
 
 def file_value(number: int, file: ChangedFile, redactor: Redactor | None) -> ChangedFileValue:
@@ -65,6 +66,8 @@ def _change_value(change: Change, redactor: Redactor | None) -> ChangeValue:
 def changes_value(found: Survey[TraceChanges]) -> ChangesValue:
     traces = [TraceChangesValue(trace_alias(at), each.file, each.files) for at, each in enumerate(found.results)]
     warnings = reading_warnings(found, (each.damage for each in found.results))
+    if unsure := [trace_alias(at) for at, each in enumerate(found.results) if each.unconfirmed and each.files]:
+        warnings.append(f"{some(unsure)}: no call's outcome is recorded, so these are the changes that were asked for.")
     if blind := [trace_alias(number) for number, each in enumerate(found.results) if each.blind]:
         warnings.append(
             (f"{some(blind)}: some" if len(traces) > 1 else "Some")

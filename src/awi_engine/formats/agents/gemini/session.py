@@ -87,7 +87,7 @@ class _Session(Transcript):
             call = self.calls.get(text(dig(part, "functionResponse", "id")) or "")
             if call is not None and call.status == "unknown":
                 parts.settle(self, call, record, time, ("content", place, "functionResponse", "response"), None)
-        if not said or any("functionResponse" in part for part in objects(content)):
+        if not content or any("functionResponse" in part for part in objects(content)):
             return
         payload = record.keep(parts.text_at, "content")
         just_restated = time is not None and self._restated is not None and time - self._restated < SECOND
