@@ -49,6 +49,7 @@ _COMMANDS = (
     Command("note", Job.MANY_RUNS, "Write a note on a run, or list its notes"),
     Command("check", Job.GATE, "A verdict for each rule of a policy"),
     Command("recheck", Job.GATE, "Which recorded calls a policy would decide differently"),
+    Command("guard", Job.GATE, "A coding agent's hook, which stops a call before it runs", Entry.LIGHT),
     Command("record", Job.CAPTURE, "Run a command, and report on the spans that it sends", passes_on=True),
     Command("listen", Job.CAPTURE, "Receive OTLP/HTTP and debug it live"),
     Command("export", Job.SHARE, "Write a redacted trace, page or evidence bundle"),

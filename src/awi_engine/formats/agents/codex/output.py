@@ -24,7 +24,7 @@ _REFUSED = re.compile(
     r"|failed to parse function arguments|collab spawn failed|resources/list failed|Full-history forked agents"
 )
 _DECLINED = re.compile(
-    r"aborted by user|(?:exec command|patch|user) rejected\b"
+    r"aborted by user|(?:Command|Tool call) blocked by PreToolUse hook|(?:exec command|patch|user) rejected\b"
     r"|exec_command failed.*(?:rejected by user|rejected: blocked by policy)",
     re.S,
 )
