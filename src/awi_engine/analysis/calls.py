@@ -15,16 +15,14 @@ from awi_engine.core.model import UNSET, Operation, resolve
 
 T = TypeVar("T")
 
-_BLANK = re.compile("[\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]*")
-_UNCHANGED = re.compile(
-    r"(?:unchanged|not (?:been )?(?:changed|modified)) since (?:the |your |it was )?last read", re.I
-)
+_BLANKS = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
+_UNCHANGED = r"(?i)(?:unchanged|not (?:been )?(?:changed|modified)) since (?:the |your |it was )?last read"
 _LONGEST_STUB = 400
 
 
 def is_blank(text: Any) -> bool:
     """By AWI's list of blank characters, which is not `str.strip`'s."""
-    return type(text) is not str or _BLANK.fullmatch(text) is not None
+    return type(text) is not str or not text.lstrip(_BLANKS)
 
 
 class _Glance(NamedTuple):
@@ -39,12 +37,14 @@ class Call(Struct, gc=False):
     index: int  # the operation that a finding names: the call, or the model call that asked for one that never ran
     operation: Operation
     place: int = 0  # among its lane's operations
+    tool: str = ""  # the operation's identity
     key: Hashable = None  # equal for the same tool with equal arguments; None where that cannot be known
     literal: bool = False  # as AWI has it: results do not count, and errors are equal only to the letter
     polls: tuple[Operation, ...] = ()  # that read on from it
-    _answered: "Call | None" = None  # the earlier call whose result its stub stands for
+    _answered: "Call | None" = None  # an earlier call with the very same result, or for which its stub stands
     _glanced: _Glance | bool | None = False
     _result: int | None = None
+    _error: int | None = None
 
     def result(self) -> int | None:
         """Equal for results that differ only in noise; None where none is recorded."""
@@ -64,10 +64,15 @@ class Call(Struct, gc=False):
             return False
         return mine.lines != theirs.lines or self.result() != other.result()
 
+    def echoes(self, other: "Call") -> bool:
+        """Whether both are known, without reading them again, to have failed with the very same text."""
+        return (self._answered or self) is (other._answered or other) and self._fails_like(other)
+
     def follow(self, earlier: "Call") -> None:
         """Tells it of the equal call before it, whose result a stub that says "unchanged" stands for."""
-        if (glance := self._glance()) and glance.is_stub and earlier.has_result:
-            self._answered = earlier._answered or earlier
+        first = earlier._answered or earlier
+        if (glance := self._glance()) and earlier.has_result and (glance.is_stub or glance == first._glance()):
+            self._answered = first
 
     def error(self) -> int | None:
         """Equal for the same code with the same message; None where neither says anything."""
@@ -76,10 +81,20 @@ class Call(Struct, gc=False):
             return None
         if operation.reading and not self.literal:
             return operation.reading.error
-        code, message = operation.error.code, resolve(operation.error.message)
-        if is_blank(code) and is_blank(message):
-            return None
-        return hash((code, message if self.literal or type(message) is not str else without_noise(message)))
+        call = self._answered if self._answered and self._fails_like(self._answered) else self
+        if call._error is None:
+            code, message = operation.error.code, resolve(operation.error.message)
+            if not (is_blank(code) and is_blank(message)):
+                as_it_stands = self.literal or type(message) is not str
+                call._error = hash((code, message if as_it_stands else without_noise(message)))
+        return call._error
+
+    def _fails_like(self, other: "Call") -> bool:
+        """Whether each has its result for its error, as in a transcript, which spares reading the text again."""
+        mine, theirs = self.operation, other.operation
+        if mine.error is None or theirs.error is None or mine.error.code != theirs.error.code or self.polls:
+            return False
+        return mine.error.message is mine.result and theirs.error.message is theirs.result
 
     def output(self) -> str:
         """Its result and error as plain text, with what its polls brought."""
@@ -103,7 +118,7 @@ class Call(Struct, gc=False):
             return None if reading.result is None else _Glance(reading.result, 0)
         if (text := self._text()) is None:
             return None
-        is_stub = len(text) < _LONGEST_STUB and "since" in text and _UNCHANGED.search(text) is not None
+        is_stub = len(text) < _LONGEST_STUB and "since" in text and re.search(_UNCHANGED, text) is not None
         return _Glance(hash(text), text.count("\n"), is_stub)
 
     def _quiet_text(self) -> str:
@@ -118,6 +133,7 @@ class Segment(Struct):
 
     calls: list[Call]
     repeats: list[list[Call]]  # each: two or more equal calls, in order, that made no progress
+    may_cycle: bool = True  # false where fewer than two calls recur
 
 
 class Sequence(Struct):
@@ -128,6 +144,8 @@ class Sequence(Struct):
 def equal_calls(calls: list[Call]) -> list[list[Call]]:
     """The groups of two or more calls with one key, by their first."""
     keys = [call.key for call in calls]
+    if len(set(keys)) == len(keys):
+        return []
     groups: dict[Hashable, list[Call]] = {key: [] for key, times in Counter(keys).items() if times > 1}
     groups.pop(None, None)
     for call in compress(calls, map(groups.__contains__, keys)):

@@ -15,14 +15,14 @@ def handoff_sequences(shape: Shape, lanes: list[Lane]) -> Iterator[Sequence]:
     """With every call of those agents, since other work between two hand-offs is progress. Only cycles are sought."""
     if len(lanes) < 2:
         return
-    tools = {call.operation.identity for lane in lanes for call in lane.calls}
+    tools = {tool for lane in lanes for tool in lane.by_tool}
     if not (handoffs := set(filter(effects.is_handoff, tools))):
         return
     calls, stops = [], [shape.positions[index] for index in shape.where(lambda each: each.mark == "turn")]
     for lane in lanes:
-        if any(call.operation.identity in handoffs for call in lane.calls):
+        if not handoffs.isdisjoint(lane.by_tool):
             for call in lane.calls:
-                name = call.operation.identity
+                name = call.tool
                 says_where = call.operation.arguments is UNSET and name in handoffs and not name.endswith("agent")
                 key = name if says_where and not lane.exempt(call) else call.key and lane.exact_key(call)
                 calls.append(replace(call, place=shape.positions[call.index], key=key))

@@ -45,25 +45,37 @@ class Lane:
         self._changes: set[int] = set()
         self.equal_calls: list[list[Call]] = []  # groups of two or more; `sequence` finds them
         self._sort_members()
-        self._join_polls()
+        self.by_tool = {call.tool: call for call in self.calls}  # one call or poll of each
+        self._set_polls_apart()
         self.failures = [call for call in self.calls if call.operation.status == "error" and self._at_fault(call)]
 
     def _sort_members(self) -> None:
         operations, model_calls = self.shape.operations, self.shape.model_calls
-        is_poll = self._is_poll if self._config.polling_tools else effects.is_poll
+        calls, attempts, stand_ins = self.calls, self.attempts, self._stand_ins
         for place, index in enumerate(self.members):
             operation = operations[index]
             if operation.type == "tool":
-                (self.polls if is_poll(operation) else self.calls).append(Call(index, operation, place))
+                calls.append(
+                    Call(index, operation, place, operation.name if operation.tool is None else operation.tool)
+                )
             elif operation.mark:
                 self.marked.append(Call(index, operation, place))
                 if operation.mark == "retry":
-                    self.attempts.append(index)
+                    attempts.append(index)
             elif index in model_calls:
-                self.attempts.append(index)
-                if index in self._stand_ins:
-                    for stand_in in self._stand_ins[index]:
-                        (self.polls if is_poll(stand_in) else self.calls).append(Call(index, stand_in, place))
+                attempts.append(index)
+                if index in stand_ins:
+                    calls += [Call(index, stand_in, place, stand_in.identity) for stand_in in stand_ins[index]]
+
+    def _set_polls_apart(self) -> None:
+        listed = {tool for tool in self.by_tool if is_listed(tool, self._config.polling_tools)}
+        suspect = listed.union(filter(effects.may_poll, self.by_tool))
+        suspects = [call for call in self.calls if call.tool in suspect or call.operation.poll]
+        self.polls = [call for call in suspects if call.tool in listed or effects.is_poll(call.operation)]
+        if self.polls:
+            apart = set(map(id, self.polls))
+            self.calls = [call for call in self.calls if id(call) not in apart]
+            self._join_polls()
 
     def _join_polls(self) -> None:
         polls: dict[str, list[Operation]] = {}
@@ -73,11 +85,8 @@ class Lane:
         for call in self.calls if polls else ():
             call.polls = tuple(polls.get(call.operation.id, ()))
 
-    def _is_poll(self, operation: Operation) -> bool:
-        return effects.is_poll(operation) or is_listed(operation.identity, self._config.polling_tools)
-
     def exempt(self, call: Call) -> bool:
-        return is_listed(call.operation.identity, self._config.exempt_tools)
+        return is_listed(call.tool, self._config.exempt_tools)
 
     def _at_fault(self, call: Call) -> bool:
         return not call.operation.declined and not self.exempt(call)
@@ -91,11 +100,6 @@ class Lane:
     def stashes(self) -> list[int]:
         """The places of `git stash` and its like."""
         return [call.place for call in self.calls if effects.stashes(call.operation)]
-
-    @cached_property
-    def by_tool(self) -> dict[str, Call]:
-        """One call of each tool."""
-        return {call.operation.identity: call for call in self.calls}
 
     @cached_property
     def bare_replies(self) -> dict[int, int]:
@@ -116,8 +120,9 @@ class Lane:
         stops = [mark.place for mark in self.marked if mark.operation.mark in ("turn", "compaction")]
         segments = []
         for calls in cut_at(self.calls, stops) if self.equal_calls else ():
-            groups = equal_calls([call for call in calls if type(call.key) is tuple])
-            segments.append(Segment(calls, [repeat for group in groups for repeat in self._without_progress(group)]))
+            groups = equal_calls([call for call in calls if type(call.key) is tuple]) if stops else self.equal_calls
+            repeats = [repeat for group in groups for repeat in self._without_progress(group)]
+            segments.append(Segment(calls, repeats, may_cycle=len(groups) > 1))
         return Sequence(self.calls, segments)
 
     def arguments(self, call: Call) -> Any:
@@ -125,19 +130,23 @@ class Lane:
 
     def _set_keys(self) -> None:
         """A call's key is a rough hash until another shares it, and then exact."""
-        exempt, paths, comparable = self._config.exempt_tools, self._config.ignore_paths, effects.comparable_arguments
+        paths = self._config.ignore_paths
+        exempt = {tool for tool in self.by_tool if is_listed(tool, self._config.exempt_tools)}
+        trimmed = {tool for tool in self.by_tool if paths or effects.has_describing_fields(tool)}
         for call in self.calls:
-            operation = call.operation
-            if exempt and self.exempt(call):
+            arguments, tool = call.operation.arguments, call.tool
+            if tool in exempt:
                 continue
-            if operation.arguments is UNSET:
+            if arguments is UNSET:
                 self._blind.add(BlindSpot.NO_ARGUMENTS)
-            elif operation.unnamed and not has_identity(operation):
+            elif call.operation.unnamed and not has_identity(call.operation):
                 self._blind.add(BlindSpot.NO_IDENTITY)
-            else:
-                arguments = self.arguments(call) if paths else comparable(operation)
-                if arguments is not UNSET:
-                    call.key = rough_hash(arguments) ^ hash(operation.identity)
+            elif type(arguments) is dict and tool not in trimmed:
+                call.key = rough_hash(arguments) ^ hash(tool)
+            elif (
+                arguments := self.arguments(call) if paths else effects.comparable_arguments(call.operation)
+            ) is not UNSET:
+                call.key = rough_hash(arguments) ^ hash(tool)
         if len(self.calls) > 1:
             alike = [call for group in equal_calls(self.calls) for call in group]
             for call in alike:
@@ -152,7 +161,7 @@ class Lane:
         if REDACTED.search(text):
             self._blind.add(BlindSpot.REDACTED_ARGUMENTS)
             return None
-        return call.operation.identity, hash(text)
+        return call.tool, hash(text)
 
     def _without_progress(self, group: list[Call]) -> Iterator[list[Call]]:
         repeat = group[:1]
@@ -210,7 +219,7 @@ class Lane:
     @cached_property
     def _edits(self) -> list[int]:
         """The places of the edit tools' successes. One of them between two calls spares parsing the commands there."""
-        edits = (call for call in self.calls if call.operation.tool in effects.EDIT_TOOLS)
+        edits = (call for call in self.calls if call.tool in effects.EDIT_TOOLS)
         return [call.place for call in edits if call.operation.status != "error"]
 
     def _changed_state(self, index: int) -> bool:

@@ -8,7 +8,7 @@ from awi_engine.analysis.shape import Shape
 from awi_engine.core.messages import newly_given, reply_of
 from awi_engine.core.model import Operation
 
-_COMPLAINT = re.compile(
+_COMPLAINT = (
     r"\s*+(?:Please always provide EXACTLY ONE action"  # mini-swe-agent, as are the next two
     r"|(?:Tool call|Format) error:\s+<error>|No tool calls found in the response"
     r"|Previous response had parsing errors"  # Terminus. After "had warnings" the commands do run.
@@ -37,8 +37,8 @@ def was_rejected(shape: Shape, members: list[int], place: int) -> bool:
     for later in range(place + 1, len(members)):
         operation = shape.operations[members[later]]
         if operation.type == "model" or operation.mark == "turn":
-            return any(_COMPLAINT.match(message.text) for message in newly_given(operation))
-        if _COMPLAINT.match(effects.output_text(operation)):
+            return any(re.match(_COMPLAINT, message.text) for message in newly_given(operation))
+        if re.match(_COMPLAINT, effects.output_text(operation)):
             return True
     return False
 

@@ -137,6 +137,14 @@ class Shape:
         owner, stated = self.owners[index], self.operations[index].issued_by
         if stated and (issuer := self.places.get(stated)) in self.model_calls and self.owners[issuer] == owner:
             return issuer
+        if not self.requesters and (position := self.positions[index]):
+            just_before = self.order[position - 1]
+            if (
+                just_before in self.model_calls
+                and self.owners[just_before] == owner
+                and self.operations[index].type == "tool"
+            ):
+                return just_before
         if owner not in self._issuers:
             self._issuers[owner] = dict(self._issued(self.lanes[owner]))
         return self._issuers[owner].get(index)

@@ -1,5 +1,7 @@
 """The two ways to analyse a trace: ours, and AWI 2.0's. All that AWI does otherwise after reading is in this file."""
 
+from collections.abc import Iterator
+
 from msgspec import Struct
 
 from awi_engine.analysis.blind_spots import BlindSpot
@@ -11,7 +13,7 @@ from awi_engine.analysis.siblings import sibling_runs
 from awi_engine.analysis.summary import Summary, summarise
 from awi_engine.core.config import Config
 from awi_engine.core.damage import Damage, DamageKind
-from awi_engine.core.model import Trace
+from awi_engine.core.model import Operation, Trace
 from awi_engine.core.profiles import AWI, Profile
 
 _GENERAL_HINT = "Switch on content capture in the agent's instrumentation."
@@ -39,14 +41,15 @@ class Strategy:
         lanes = lanes_of(shape, config, blind)
         sequences = [lane.sequence() for lane in lanes]
         sequences += handoff_sequences(shape, lanes)
-        calls = [call.operation for lane in lanes for call in lane.calls + lane.polls]
-        if not calls:
+        count = sum(len(lane.calls) + len(lane.polls) for lane in lanes)
+        if not count:
             if not any(lane.rejected_replies for lane in lanes):  # then it is no gap in the record that none ran
                 blind.add(BlindSpot.NO_CALLS)
-        elif len(calls) > 1:
-            if all(call.status == "unknown" for call in calls):
+        elif count > 1:
+            if all(call.status == "unknown" for call in _operations(lanes)):
                 blind.add(BlindSpot.NO_OUTCOMES)
-            if all(call.start is None for call in calls) and sum(call.failed for call in calls) > 1:
+            untimed = all(call.start is None for call in _operations(lanes))
+            if untimed and sum(call.failed for call in _operations(lanes)) > 1:
                 blind.add(BlindSpot.NO_TIMES)
         if not shape.trace.harness_known:
             blind.add(BlindSpot.UNKNOWN_HARNESS)
@@ -61,6 +64,10 @@ class Strategy:
     def capture_hint(self, trace: Trace) -> str:
         """What to switch on so that arguments are recorded."""
         return trace.capture_hint or _GENERAL_HINT
+
+
+def _operations(lanes: list[Lane]) -> Iterator[Operation]:
+    return (call.operation for lane in lanes for calls in (lane.calls, lane.polls) for call in calls)
 
 
 class AwiStrategy(Strategy):

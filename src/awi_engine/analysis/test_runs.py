@@ -10,10 +10,9 @@ from awi_engine.core.model import Operation, TestRun
 def latest_test_runs(shape: Shape) -> Iterator[tuple[int, TestRun]]:
     """Latest first, so that a caller who wants the last one parses no other."""
     polls: dict[str, list[Operation]] = {}
-    for index in reversed(shape.order):
-        call = shape.operations[index]
-        if call.type != "tool" or call.declined:
-            continue
+    operations = shape.operations
+    for index in reversed(effects.possible_test_runs(operations, shape.order)):
+        call = operations[index]
         if call.continues is not None:
             polls.setdefault(call.continues, []).append(call)
         elif effects.runs_tests(call):

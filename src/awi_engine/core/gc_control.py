@@ -4,6 +4,10 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# It holds itself, so that once spared it is never freed, not even at exit.
+_kept: list[object] = [None]
+_kept.append(_kept)
+
 
 @contextmanager
 def gc_paused(*, then_spare: bool = False) -> Iterator[None]:
@@ -22,3 +26,8 @@ def gc_paused(*, then_spare: bool = False) -> Iterator[None]:
 def spare_what_is_loaded() -> None:
     """Later passes of the collector, and the last one at exit, skip all that exists now. Not for a library's caller."""
     gc.freeze()
+
+
+def leave_unfreed(value: object) -> None:
+    """For a command that ends soon: freeing a large trace takes a tenth of its time. Only the latest value is kept."""
+    _kept[0] = value

@@ -9,8 +9,10 @@ from awi_engine.effects.calls import (
     comparable_arguments,
     edited_files,
     gist,
+    has_describing_fields,
     is_edit,
     is_poll,
+    may_poll,
     patch_text,
     shell_command,
 )
@@ -29,7 +31,7 @@ from awi_engine.effects.habits import (
     stashes,
     types_into_terminal,
 )
-from awi_engine.effects.runners import output_text, read_test_run, runs_tests
+from awi_engine.effects.runners import output_text, possible_test_runs, read_test_run, runs_tests
 from awi_engine.effects.tools import COMMAND_KEYS, EDIT_TOOLS
 
 __all__ = [
@@ -41,15 +43,18 @@ __all__ = [
     "comparable_arguments",
     "edited_files",
     "gist",
+    "has_describing_fields",
     "is_edit",
     "is_handoff",
     "is_poll",
     "may_only_look",
+    "may_poll",
     "named_for_making",
     "only_looks",
     "only_sets_up",
     "output_text",
     "patch_text",
+    "possible_test_runs",
     "process_polled",
     "read_test_run",
     "runs_code",

@@ -41,6 +41,15 @@ def comparable_arguments(operation: Operation) -> Any:
     return {key: value for key, value in arguments.items() if key not in dropped}
 
 
+def has_describing_fields(tool: str) -> bool:
+    return tool in _DESCRIBING
+
+
+def may_poll(tool: str) -> bool:
+    """False for the tools whose calls are polls only where their reader says so."""
+    return tool in _MAY_POLL
+
+
 def is_poll(operation: Operation) -> bool:
     """Whether it only waits for, or reads on from, earlier work."""
     if operation.poll or (kind := _MAY_POLL.get(operation.identity)) is None:

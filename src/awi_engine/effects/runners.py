@@ -7,7 +7,7 @@ from awi_engine.core.jsontext import dump
 from awi_engine.core.model import UNSET, Operation, TestRun, resolve
 from awi_engine.effects.calls import commands_of
 from awi_engine.effects.syntax import Command
-from awi_engine.effects.tools import may_run
+from awi_engine.effects.tools import KINDS, may_run
 from awi_engine.effects.words import Options, names
 from awi_engine.effects.wrappers import family
 from awi_engine.formats.fields import mapping
@@ -18,6 +18,7 @@ _TASK_RUNNERS = names("npm pnpm yarn bun make just task mise turbo nx tox nox ra
 _TASK_VALUED = names("-C -f -j --prefix --filter -F --cwd --dir -w --workspace --manifest-path")
 _TEST_TASK = re.compile(r"(?:^|[:_-])tests?(?:$|[:_-])")
 _GRADLE_TEST = re.compile(r":test\Z|\A[a-z:][\w:]*Test\Z")
+_RUNNING_TOOLS = {name.rpartition(".")[2] for name, kind in KINDS.items() if kind in ("shell", "script")}
 _ONLY_LISTS = names("--help -h --version --collect-only --co --listTests --no-run -list --list")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _SCRIPTS = {"runtests.py": "unittest", "runtests": "unknown", "run_tests.py": "unknown", "run_tests.sh": "unknown"}
@@ -68,6 +69,22 @@ def _named_runner(command: Command, operands: list[str]) -> str | None:
 
 def _skipped(command: Command) -> list[str]:
     return Options(command.words[1:], ("-x", "--exclude-task")).values("-x", "--exclude-task")
+
+
+def possible_test_runs(operations: list[Operation], order: list[int]) -> list[int]:
+    """The calls that may run tests or read on from them. Sifting them all at once is ten times quicker than asking."""
+    possible = []
+    for index in order:
+        call = operations[index]
+        if call.type != "tool" or call.declined:
+            continue
+        arguments = call.arguments
+        if type(arguments) is dict and call.tests is None and call.continues is None:
+            command = arguments.get("command") or arguments.get("cmd")
+            if command is None and (call.tool or call.name).rpartition(".")[2] not in _RUNNING_TOOLS:
+                continue
+        possible.append(index)
+    return possible
 
 
 def runs_tests(operation: Operation) -> bool:

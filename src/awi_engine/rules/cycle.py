@@ -19,6 +19,8 @@ from awi_engine.rules.rule import Context, EachSegment, Hit, Rule, Setting, abou
 
 
 def find(segment: Segment, context: Context) -> Iterator[Hit]:
+    if not segment.may_cycle:
+        return
     settings = context.settings
     calls, least = segment.calls, settings["minRepetitions"]
     keys = [call.key for call in calls]

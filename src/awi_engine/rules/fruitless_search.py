@@ -11,7 +11,6 @@ agent what to do when nothing is found.
 """
 
 from collections.abc import Iterator
-from itertools import groupby
 
 from awi_engine import effects
 from awi_engine.analysis.calls import Call, streaks
@@ -28,8 +27,8 @@ _FEWEST = 3  # responses, and different arguments
 def find(lane: Lane, context: Context) -> Iterator[Hit]:
     threshold = context.settings["threshold"]
     for in_turn in cut_at(lane.calls, lane.turns) if len(lane.calls) >= threshold else ():
-        for tool, members in groupby(in_turn, key=lambda call: call.operation.identity):
-            if len(running := list(members)) >= threshold and effects.may_only_look(tool):
+        for running in streaks(in_turn, lambda first, second: first.tool == second.tool, threshold):
+            if effects.may_only_look(running[0].tool):
                 for answered_alike in streaks(running, _same_result, threshold):
                     for calls in streaks(answered_alike, _both_look, threshold):
                         if _counts(calls, lane, context):

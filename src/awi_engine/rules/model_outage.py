@@ -9,8 +9,8 @@ What to try: read the provider's error. Lower the concurrency, raise the quota, 
 """
 
 from collections.abc import Iterator
-from itertools import groupby
 
+from awi_engine.analysis.calls import streaks
 from awi_engine.analysis.lanes import Lane
 from awi_engine.analysis.needs import Need
 from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting
@@ -19,16 +19,19 @@ from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting
 def find(lane: Lane, context: Context) -> Iterator[Hit]:
     operations = lane.shape.operations
     threshold = context.settings["threshold"]
-    for failed, members in groupby(lane.attempts, key=lambda index: operations[index].status == "error"):
-        if failed and len(attempts := list(members)) >= threshold:
-            yield Hit(
-                f"{len(attempts)} model attempts failed in a row",
-                f"{len(attempts)} attempts to call a model failed, with no success in between.",
-                attempts,
-                {"attempts": len(attempts)},
-                attempts[1:],
-                "failed, just",
-            )
+
+    def both_failed(first: int, second: int) -> bool:
+        return operations[first].status == operations[second].status == "error"
+
+    for attempts in streaks(lane.attempts, both_failed, threshold):
+        yield Hit(
+            f"{len(attempts)} model attempts failed in a row",
+            f"{len(attempts)} attempts to call a model failed, with no success in between.",
+            attempts,
+            {"attempts": len(attempts)},
+            attempts[1:],
+            "failed, just",
+        )
 
 
 RULE = Rule(
