@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec import Struct
 
 from awi_engine import effects
-from awi_engine.analysis.fingerprint import canonical
 from awi_engine.analysis.noise import says_something, without_noise
+from awi_engine.core.canonical import canonical
 from awi_engine.core.model import UNSET, Operation, resolve
 
 T = TypeVar("T")

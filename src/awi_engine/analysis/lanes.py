@@ -1,6 +1,5 @@
 """The default profile's sequences: each agent's calls, with progress, polls and declined calls understood."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterator
 from functools import cached_property
@@ -10,18 +9,16 @@ from typing import Any
 from awi_engine import effects
 from awi_engine.analysis.blind_spots import BlindSpot
 from awi_engine.analysis.calls import Call, Segment, Sequence, equal_calls
-from awi_engine.analysis.fingerprint import canonical, rough_hash, without
+from awi_engine.analysis.fingerprint import rough_hash, without
 from awi_engine.analysis.replies import bare_replies, was_rejected
 from awi_engine.analysis.requests import unanswered
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.siblings import has_identity
+from awi_engine.core.canonical import canonical
 from awi_engine.core.config import Config, is_listed
 from awi_engine.core.model import UNSET, Operation
+from awi_engine.privacy.masks import REDACTED
 
-# Our exports number their masks, as in [REDACTED:3], and those do tell values apart.
-# Each branch starts with a literal, which makes a search several times quicker.
-_HIDDEN = r"(?:[Rr]edacted|[Mm]asked|MASKED|Scrubbed due to [^\[\]]*)[\]>]"
-REDACTED = re.compile(rf"REDACTED(?<![A-Z]REDACTED)(?!:\d)|\[{_HIDDEN}|<{_HIDDEN}")
 _MOST_UNDONE = 4  # edits between two calls; more are taken for progress unread
 
 

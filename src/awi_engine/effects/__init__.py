@@ -5,7 +5,6 @@ These are the rules' questions. The tables of what each program does take longer
 """
 
 from awi_engine.effects.calls import (
-    changes_state,
     comparable_arguments,
     edited_files,
     gist,
@@ -18,6 +17,7 @@ from awi_engine.effects.calls import (
 )
 from awi_engine.effects.habits import (
     changes_code,
+    changes_state,
     checks_on_work,
     is_handoff,
     may_only_look,

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 from awi_engine.core.model import UNSET, Operation, resolve
+from awi_engine.core.values import mapping, objects, text
 from awi_engine.effects.patches import BEGIN, patched_files
 from awi_engine.effects.syntax import Command
-from awi_engine.effects.tools import COMMON_WORDS, KINDS, Call, Kind, call_of, calls_of, may_run, named_for_writing
+from awi_engine.effects.tools import COMMON_WORDS, KINDS, Call, call_of, calls_of, may_run
 from awi_engine.effects.words import names
 from awi_engine.effects.wrappers import SHELLS, commands
-from awi_engine.formats.fields import mapping, objects, text
 
 _ABOUT_THE_CALL = names(
     "description explanation justification thought security_risk timeout timeout_ms yield_time_ms max_output_tokens "
@@ -66,12 +65,12 @@ def _polls(call: Call) -> bool:
     if call.kind == "stdin":
         return type(call.arguments) is dict and call.arguments.get("chars") in (None, "")
     if call.kind == "shell":
-        script = _script(call)
+        script = script_of(call)
         return script is not None and bool(_ONLY_WAITS.fullmatch(script.strip()))
     return call.kind == "poll"
 
 
-def _script(call: Call) -> str | None:
+def script_of(call: Call) -> str | None:
     """A shell call's text, without the `bash -lc` of an argv list."""
     argv = mapping(call.arguments).get("command") or mapping(call.arguments).get("cmd")
     if type(argv) is list and len(argv) == 3 and argv[1] in ("-c", "-lc") and _SHELL_ARGV.fullmatch(str(argv[0])):
@@ -81,21 +80,23 @@ def _script(call: Call) -> str | None:
 
 def shell_command(operation: Operation) -> str | None:
     """The text of a shell call; for a script, that of the shell calls in it."""
-    scripts = [script for call in calls_of(operation) if call.kind == "shell" and (script := _script(call)) is not None]
+    scripts = [
+        script for call in calls_of(operation) if call.kind == "shell" and (script := script_of(call)) is not None
+    ]
     return "\n".join(scripts) if scripts else None
 
 
 def commands_of(operation: Operation, hint: re.Pattern[str]) -> Iterator[Command]:
     """The commands of a call. Text in which `hint` is not found is not parsed."""
     for call in calls_of(operation):
-        if call.kind == "shell" and (script := _script(call)) and hint.search(script):
+        if call.kind == "shell" and (script := script_of(call)) and hint.search(script):
             yield from (command for command in commands(script) if not command.alternative)
 
 
 def patches_of(call: Call) -> list[str]:
     if call.kind == "patch":
         return [call.patch] if call.patch else []
-    script = _script(call) if call.kind == "shell" else None
+    script = script_of(call) if call.kind == "shell" else None
     if not script or BEGIN not in script:
         return []
     applied = [command for command in commands(script) if command.program in ("apply_patch", "applypatch")]
@@ -124,28 +125,6 @@ def edited_files(operation: Operation) -> list[str]:
 
 def is_edit(operation: Operation) -> bool:
     return any(call.edits or patches_of(call) for call in calls_of(operation))
-
-
-def changes_state(operation: Operation) -> bool:
-    """Whether it plainly would, if it succeeded. Tests, builds and opaque programs do not count."""
-    return any(map(_changes, calls_of(operation)))
-
-
-def _changes(call: Call) -> bool:
-    if call.kind in ("shell", "code"):
-        return _program_changes(call.kind, _source(call) or "")
-    return named_for_writing(call.name) if call.kind in ("mcp", "unknown") else call.edits
-
-
-def _source(call: Call) -> str | None:
-    return _script(call) if call.kind == "shell" else text(call.arguments) or call.field("code", "input")
-
-
-@lru_cache(maxsize=8192)
-def _program_changes(kind: Kind, source: str) -> bool:
-    from awi_engine.effects import programs  # most runs have no repeat that needs it
-
-    return programs.script_changes(source) if kind == "shell" else programs.code_writes(source)
 
 
 def gist(operation: Operation) -> str | None:

@@ -1,13 +1,13 @@
-"""Kinds of call that the rules must tell from the rest: those that only look, wait, set up or hand over."""
+"""Kinds of call that the rules must tell from the rest: those that change state, look, wait or hand over."""
 
 import re
 from functools import lru_cache
 
 from awi_engine.core.model import Operation, resolve
-from awi_engine.effects.calls import changes_state, commands_of, is_edit, shell_command
-from awi_engine.effects.tools import KINDS, call_of, calls_of, may_run, named_for_writing
+from awi_engine.core.values import mapping, text
+from awi_engine.effects.calls import commands_of, is_edit, script_of, shell_command
+from awi_engine.effects.tools import KINDS, Call, Kind, call_of, calls_of, may_run, named_for_writing
 from awi_engine.effects.words import names
-from awi_engine.formats.fields import mapping
 
 _ANY = re.compile("")
 _STARTS_WAITING = re.compile(r"\A\s*+(?:cd [^;&\n]++[;&\s]++)?sleep ")
@@ -24,6 +24,28 @@ _INTERPRETERS = names("node deno R lua luajit mongo mongosh js qjs")  # their ow
 _REWRITERS = names("sed perl patch tee cp mv python python3 ed")
 _GIT_REWRITERS = names("apply checkout restore revert stash reset")
 _NO_CODE = (".txt", ".log", ".patch", ".diff", ".out", "/dev/null")
+
+
+def changes_state(operation: Operation) -> bool:
+    """Whether it plainly would, if it succeeded. Tests, builds and opaque programs do not count."""
+    return any(map(_changes, calls_of(operation)))
+
+
+def _changes(call: Call) -> bool:
+    if call.kind in ("shell", "code"):
+        return _program_changes(call.kind, _source(call) or "")
+    return named_for_writing(call.name) if call.kind in ("mcp", "unknown") else call.edits
+
+
+def _source(call: Call) -> str | None:
+    return script_of(call) if call.kind == "shell" else text(call.arguments) or call.field("code", "input")
+
+
+@lru_cache(maxsize=8192)
+def _program_changes(kind: Kind, source: str) -> bool:
+    from awi_engine.effects import programs  # most runs have no repeat that needs it
+
+    return programs.script_changes(source) if kind == "shell" else programs.code_writes(source)
 
 
 def is_handoff(tool: str) -> bool:

@@ -5,6 +5,7 @@ import re
 from msgspec.structs import replace
 
 from awi_engine.core.model import UNSET, Operation
+from awi_engine.core.values import mapping
 from awi_engine.effects.calls import files_edited_by, shell_command
 from awi_engine.effects.files import read_folders
 from awi_engine.effects.footprint import Footprint
@@ -12,7 +13,6 @@ from awi_engine.effects.programs import observe_command
 from awi_engine.effects.tools import KINDS, Call, calls_of
 from awi_engine.effects.words import HOLE, join_path, names
 from awi_engine.effects.wrappers import commands
-from awi_engine.formats.fields import mapping
 
 # Whoever recorded or exported the call hid this part of it, so it could be anything.
 MASK = re.compile(r"[\[<](?:redacted(?::\d+)?|masked|scrubbed due to [^\]]{0,99})[\]>]|^redacted$", re.IGNORECASE)

@@ -5,12 +5,12 @@ from typing import Any
 
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import UNSET, Operation, TestRun, resolve
+from awi_engine.core.values import mapping
 from awi_engine.effects.calls import commands_of
 from awi_engine.effects.syntax import Command
 from awi_engine.effects.tools import KINDS, may_run
 from awi_engine.effects.words import Options, names
 from awi_engine.effects.wrappers import family
-from awi_engine.formats.fields import mapping
 
 _HINT = re.compile(r"est(?<=[tjT]est)|spec|mocha|mvn|gradle")  # each branch starts with a literal, which is quicker
 _DIRECT = {"py.test": "pytest", **{name: name for name in names("pytest unittest jest vitest mocha rspec")}}

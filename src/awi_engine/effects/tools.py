@@ -9,9 +9,9 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from awi_engine.core.model import UNSET, Operation, resolve
+from awi_engine.core.values import items, mapping, objects, text
 from awi_engine.effects.scripts import script_calls
 from awi_engine.effects.words import names
-from awi_engine.formats.fields import items, mapping, objects, text
 
 Kind = Literal[
     "shell",

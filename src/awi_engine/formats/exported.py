@@ -15,10 +15,8 @@ from awi_engine.core.errors import AwiError
 from awi_engine.core.jsontext import embedded
 from awi_engine.core.limits import MAX_SAFE_INTEGER
 from awi_engine.core.model import (
-    Cost,
     Decision,
     Ending,
-    Failure,
     FinishReason,
     Mark,
     Operation,
@@ -32,11 +30,8 @@ from awi_engine.core.model import (
     Usage,
     resolve,
 )
-from awi_engine.core.times import parse_time
 from awi_engine.formats.fields import mapping
 from awi_engine.formats.reader import EXPORT_KEY
-from awi_engine.formats.spans.dialects.dialect import ARGUMENTS, RESULT
-from awi_engine.formats.spans.span import Span
 from awi_engine.sources.inputs import shown
 
 VERSION = 1
@@ -194,7 +189,7 @@ def restore_native(trace: Trace, origin: Origin) -> Trace:
     restored = restore_trace(replace(trace, metadata=metadata), metadata.pop(EXPORT_KEY), origin)
     for operation in trace.operations:
         own = dict(resolve(operation.extra).get("metadata", {}))
-        _restore(operation, _checked(own.pop(OPERATION_KEY, {}), OperationFacts, OPERATION_KEY, origin), own)
+        restore_operation(operation, checked(own.pop(OPERATION_KEY, {}), OperationFacts, OPERATION_KEY, origin), own)
     return restored
 
 
@@ -202,7 +197,7 @@ def restore_trace(trace: Trace, written: Any, origin: Origin) -> Trace:
     written = embedded(written)
     if type(version := mapping(written).get("version")) is int and version > VERSION:
         raise AwiError(f"{shown(origin.file)}: was exported by a newer awi-tui. Upgrade to open it.")
-    facts = _checked(written, TraceFacts, EXPORT_KEY, origin)
+    facts = checked(written, TraceFacts, EXPORT_KEY, origin)
     damaged = DamageKind.EXPORTED_INCOMPLETE if facts.lost else DamageKind.EXPORTED_DAMAGED
     return replace(
         trace,
@@ -213,25 +208,7 @@ def restore_trace(trace: Trace, written: Any, origin: Origin) -> Trace:
     )
 
 
-def restore_span(span: Span, origin: Origin, index: int) -> Operation | None:
-    """None if its facts are gone or cut short, as by a collector's limit on attributes."""
-    try:
-        facts = _checked(embedded(span.attributes.get(OPERATION_KEY)), SpanFacts, OPERATION_KEY, origin)
-    except AwiError:
-        return None
-    operation = Operation(span.id or "", facts.type, span.name or "unnamed", origin, index, span.parent_id)
-    operation.status, operation.tool = facts.status, facts.tool
-    operation.start = None if facts.no_start else parse_time(facts.start_time) if facts.start_time else span.start
-    operation.end = None if facts.no_end else parse_time(facts.end_time) if facts.end_time else span.end
-    operation.arguments = embedded(span.attributes.get(ARGUMENTS, UNSET))
-    operation.result = embedded(span.attributes.get(RESULT, UNSET))
-    operation.error = Failure(*astuple(facts.error)) if facts.error else None
-    operation.cost = Cost(*astuple(facts.cost)) if facts.cost else None
-    _restore(operation, facts, facts.metadata)
-    return operation
-
-
-def _restore(operation: Operation, facts: OperationFacts, metadata: dict[str, Any] | None) -> None:
+def restore_operation(operation: Operation, facts: OperationFacts, metadata: dict[str, Any] | None) -> None:
     for field in OPERATION_FIELDS:
         setattr(operation, field, getattr(facts, field))
     operation.requests = tuple(Request(*astuple(request)) for request in facts.requests)
@@ -246,7 +223,7 @@ def _restore(operation: Operation, facts: OperationFacts, metadata: dict[str, An
         operation.error.kind = facts.error_kind
 
 
-def _checked(written: Any, shape: type[_Facts], key: str, origin: Origin) -> _Facts:
+def checked(written: Any, shape: type[_Facts], key: str, origin: Origin) -> _Facts:
     try:
         return msgspec.convert(written, shape)
     except (msgspec.ValidationError, UnicodeError):

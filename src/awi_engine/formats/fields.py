@@ -1,4 +1,4 @@
-"""Typed views of untrusted JSON: a value of the wrong type reads as not recorded."""
+"""All that a reader needs to take a record apart. A value of the wrong type reads as not recorded."""
 
 import math
 from typing import Any
@@ -6,36 +6,11 @@ from typing import Any
 from awi_engine.core.jsontext import dump
 from awi_engine.core.limits import MAX_SAFE_INTEGER
 from awi_engine.core.model import Cost
-
-
-def mapping(value: Any) -> dict[str, Any]:
-    return value if type(value) is dict else {}
-
-
-def items(value: Any) -> list[Any]:
-    return value if type(value) is list else []
-
-
-def objects(value: Any) -> list[dict[str, Any]]:
-    """The members of an array that are objects."""
-    return [member for member in items(value) if type(member) is dict]
-
-
-def text(value: Any) -> str | None:
-    """A string that is not empty."""
-    return value if type(value) is str and value else None
-
-
-def dig(value: Any, *path: str | int) -> Any:
-    """The value at a path of keys and positions, or None."""
-    try:
-        for step in path:
-            if type(value) is str:
-                return None
-            value = value[step]
-    except (LookupError, TypeError):
-        return None
-    return value
+from awi_engine.core.values import dig as dig
+from awi_engine.core.values import items as items
+from awi_engine.core.values import mapping as mapping
+from awi_engine.core.values import objects as objects
+from awi_engine.core.values import text as text
 
 
 def count(value: Any) -> int | None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from awi_engine.core.errors import AwiError
-from awi_engine.formats.fields import dig, mapping, text
+from awi_engine.core.values import dig, mapping, text
 from awi_engine.policy.model import ROOT, Manifest
 from awi_engine.sources.cursor import Cursor
 from awi_engine.sources.inputs import Input, shown

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import Any, Literal
 
-from awi_engine.analysis.fingerprint import canonical
-from awi_engine.analysis.lanes import REDACTED
+from awi_engine.core.canonical import canonical
 from awi_engine.core.limits import MAX_NESTING
+from awi_engine.privacy.masks import REDACTED
 from awi_engine.privacy.personal import find_addresses, find_home_folders
 from awi_engine.privacy.redact import MASK, SHORT, Level, Redactor, hidden_key, is_credential
 from awi_engine.privacy.secrets.shaped import shaped_keys

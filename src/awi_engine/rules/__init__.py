@@ -1,7 +1,5 @@
 """One file a rule. Its docstring is its text in the docs, in `awi-tui rules` and in the app."""
 
-from typing import Any
-
 # Each has a `RULE`. `ruleset.builtin_rules` imports them.
 MODULES = (
     "argument_drift",
@@ -25,12 +23,3 @@ MODULES = (
     "spent_resources",
     "stuck_shell",
 )
-
-
-def __getattr__(name: str) -> Any:
-    """For callers that have yet to take a `RuleSet`."""
-    if name != "RULES":
-        raise AttributeError(name)
-    from awi_engine.rules.ruleset import builtin_rules
-
-    return {rule.id: rule for rule in builtin_rules()}

@@ -16,7 +16,7 @@ from awi_engine.analysis.needs import Need
 from awi_engine.analysis.shape import TOP, Shape
 from awi_engine.core.config import is_listed
 from awi_engine.core.model import Operation, resolve
-from awi_engine.formats.fields import mapping
+from awi_engine.core.values import mapping
 from awi_engine.rules.rule import Context, Hit, Rule, Setting, WholeTrace
 
 _ALIKE = 0.7  # of their words, two wordings of one task share at least this

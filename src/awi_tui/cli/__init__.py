@@ -41,11 +41,14 @@ def _run(args: list[str], program: str) -> int:
     completing = _words_so_far(program)
     first = next(iter(completing or args), "")
     command = COMMANDS[first] if program == "awi-tui" and first in COMMANDS else PROGRAMS[program]
+    paths = None if completing or command is not PROGRAMS["awi-tui"] else _only_paths_and_json(args)
     with gc_paused(then_spare=True):  # importing makes nothing to collect
         from awi_tui.cli.output import abandon_stdout, complain
 
-        module = import_module(command.module)
+        module = import_module("awi_tui.cli.reporting" if paths else command.module)
     try:
+        if paths:
+            return int(module.print_json_report(paths))
         if command.entry is Entry.LIGHT:
             return 0 if completing else int(module.main(args[1:]))
         return _run_typer(command, args, program)
@@ -57,6 +60,13 @@ def _run(args: list[str], program: str) -> int:
         abandon_stdout()
         complain(f"{error.filename or program}: {error.strerror or error}.")
     return FAILED
+
+
+def _only_paths_and_json(args: list[str]) -> list[str] | None:
+    """The paths of the line that scripts run most, which needs no parser."""
+    paths = [word for word in args if word != "--json"]
+    plain = len(paths) < len(args) and all(not path.startswith("-") and os.path.exists(path) for path in paths)
+    return paths if plain else None
 
 
 def _run_typer(command: Command, args: list[str], program: str) -> int:

@@ -13,6 +13,7 @@ from awi_engine.results.render import Format, render_check
 from awi_engine.rules.ruleset import RuleSet
 from awi_tui.cli import FAILED, FOUND, gate, options
 from awi_tui.cli.output import complain, emit, wants_color
+from awi_tui.cli.reporting import show_the_way
 
 PolicyFile = Annotated[
     str | None, Option("--policy", metavar="FILE", help=f"The policy, in YAML. Default: {DEFAULT_POLICY}.")
@@ -98,5 +99,5 @@ def command(
         output,
     )
     flags = {"--policy": policy.path, "--config": config_file, "--rules": rules_files, "--log-config": log_config}
-    gate.show_the_way([each.origins for each in checked.traces], checked.faults(strict=strict), flags)
+    show_the_way([each.origins for each in checked.traces], checked.faults(strict=strict), flags)
     return FOUND if checked.broken(strict=strict) else 0 if checked.complete else FAILED

@@ -1,6 +1,5 @@
 """`awi-tui diff`."""
 
-import gc
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -58,11 +57,9 @@ def command(
     analyzer, reading = options.analyzer_from(config_file), options.reading_from(input_format, log_config)
 
     def load() -> Comparison:
-        with gc_paused():
+        with gc_paused(then_spare=True):  # else the collector's next pass would walk both runs
             runs = _one(a, trace_a, "--trace-a", reading), _one(b, trace_b, "--trace-b", reading)
-            found = compare(*map(analyzer, runs))
-            gc.freeze()  # else the collector's next pass would walk both runs
-        return found
+            return compare(*map(analyzer, runs))
 
     if on_terminal() and not (as_json or form or output):
         from awi_tui.launch import Launch, run_diff

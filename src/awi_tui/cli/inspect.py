@@ -7,14 +7,15 @@ from typer import Argument, Context, Exit, Option
 
 from awi_engine.core.errors import AwiError
 from awi_engine.core.profiles import PROFILES
-from awi_engine.gating import analyzer_of, save_baseline
-from awi_engine.results.render import Format, render
-from awi_engine.results.report.build import ReportJob, build_report
+from awi_engine.gating import analyzer_of
+from awi_engine.results.render import Format
+from awi_engine.results.report.build import ReportJob
 from awi_engine.sources.inputs import STDIN
 from awi_tui import __version__
-from awi_tui.cli import FAILED, FOUND, gate, options
+from awi_tui.cli import gate, options
 from awi_tui.cli.commands import COMMANDS
-from awi_tui.cli.output import color_allowed, emit, on_terminal, wants_color
+from awi_tui.cli.output import color_allowed, emit, on_terminal
+from awi_tui.cli.reporting import print_report
 
 _HOW_TO_START = """\
 Name a trace file or folder, or pipe one to `awi-tui -`.
@@ -132,19 +133,18 @@ def command(
         instead = "check PATH --policy FILE" if policy else "events PATH --follow"
         raise AwiError(f"{'--policy' if policy else '--follow'} is for the app. Without it, use `awi-tui {instead}`.")
     job = ReportJob(analyzer, cost, (redaction or "strict") if show_content else None, show_names, form == "sarif")
-    report = build_report(options.surveyed(paths, job, reading, jobs, scheduler), profile, analyzer)
-    save_baseline(report.accepted, report.complete, report.warnings)
-    color = wants_color(no_color, output)
-    emit(render(report, "json" if as_json else form or "text", color=color, fail_on=fail_on), output)
-    if profile.max_findings is None:
-        gate.show_the_way(
-            report.origins,
-            report.faults(fail_on),
-            {"--config": config_file, "--rules": rules_files, "--log-config": log_config},
-        )
-    elif not report.complete:
-        return FAILED  # as AWI does, whatever was found
-    return FOUND if report.reaches(fail_on) else 0 if report.complete else FAILED
+    return print_report(
+        paths,
+        job,
+        reading,
+        "json" if as_json else form or "text",
+        fail_on=fail_on,
+        output=output,
+        no_color=no_color,
+        jobs=jobs,
+        scheduler=scheduler,
+        flags={"--config": config_file, "--rules": rules_files, "--log-config": log_config},
+    )
 
 
 def _demo() -> str:

@@ -1,22 +1,20 @@
 """Arguments and flags that several commands share, and the work that follows from them."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from awi_engine.core.config import DEFAULTS, Config
 from awi_engine.core.errors import AwiError
-from awi_engine.core.gc_control import gc_paused
-from awi_engine.core.model import Trace
 from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.core.run_ids import run_id_in
 from awi_engine.formats import FORMATS
 from awi_engine.loading.run import Options
-from awi_engine.loading.survey import Survey, T, survey
 from awi_engine.loading.workers import mapper_for
-from awi_tui.cli.output import check_output, complain, progress_line
+from awi_tui.cli.output import check_output, progress_line
+from awi_tui.cli.surveying import surveyed as surveyed
 
 if TYPE_CHECKING:
     from awi_engine.trace_analysis import Analyzer
@@ -114,14 +112,3 @@ def analyzer_from(config_file: str | None, profile: Profile = DEFAULT) -> "Analy
     from awi_engine.gating import analyzer_of
 
     return analyzer_of(config_file, profile)
-
-
-def surveyed(
-    paths: list[str], job: Callable[[Trace], T], options: Options, jobs: int | None = 1, scheduler: str | None = None
-) -> Survey[T]:
-    """`job` done on every trace, with progress shown and a folder's bad files named on standard error."""
-    with progress_line() as progress, gc_paused(then_spare=True):
-        found = survey(paths, job, options, mapper=mapper_for(jobs, scheduler), progress=progress)
-    for reason in found.failed.values():
-        complain(reason)
-    return found

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from awi_engine import effects
 from awi_engine.core.errors import AwiError
 from awi_engine.core.model import UNSET, Operation, resolve
+from awi_engine.core.values import items, mapping, objects
 from awi_engine.core.wording import counted
 from awi_engine.effects.edits import Hunk
-from awi_engine.formats.fields import items, mapping, objects
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import MASK, Redactor
 from awi_tui.documents.lens import Lens

@@ -10,7 +10,7 @@ from awi_engine.core.errors import AwiError
 from awi_engine.core.gc_control import gc_paused
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import UNSET, Operation, resolve
-from awi_engine.formats.fields import dig, mapping, text
+from awi_engine.core.values import dig, mapping, text
 from awi_engine.privacy.redact import Redactor
 from awi_engine.privacy.sanitize import sanitize
 from awi_tui.documents.content import Content, content_of, redacted, split_messages

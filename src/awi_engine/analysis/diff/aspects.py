@@ -3,11 +3,12 @@
 from typing import Any, Literal
 
 from awi_engine import effects
-from awi_engine.analysis.fingerprint import canonical, without
-from awi_engine.analysis.lanes import REDACTED
+from awi_engine.analysis.fingerprint import without
 from awi_engine.analysis.noise import without_noise
+from awi_engine.core.canonical import canonical
 from awi_engine.core.jsontext import embedded
 from awi_engine.core.model import UNSET, Operation, resolve
+from awi_engine.privacy.masks import REDACTED
 
 Aspect = Literal["arguments", "status", "error", "result"]
 ASPECTS: tuple[Aspect, ...] = ("arguments", "status", "error", "result")

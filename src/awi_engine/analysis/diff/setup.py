@@ -5,11 +5,11 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from awi_engine.analysis.conversation import Conversation
-from awi_engine.analysis.lanes import REDACTED
 from awi_engine.analysis.shape import Shape
 from awi_engine.core.jsontext import dump
 from awi_engine.core.messages import Message, text_of
 from awi_engine.core.model import resolve
+from awi_engine.privacy.masks import REDACTED
 
 RunAspect = Literal["instructions", "prompt", "tools", "model", "answer"]
 

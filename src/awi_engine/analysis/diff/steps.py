@@ -7,11 +7,11 @@ import orjson
 from msgspec import Struct
 
 from awi_engine.analysis.diff.aspects import bare, value_of
-from awi_engine.analysis.fingerprint import canonical
-from awi_engine.analysis.lanes import REDACTED
 from awi_engine.analysis.requests import unanswered
 from awi_engine.analysis.shape import TOP, Shape
+from awi_engine.core.canonical import canonical
 from awi_engine.core.model import UNSET, Operation
+from awi_engine.privacy.masks import REDACTED
 
 
 class Step(Struct, gc=False):

@@ -1,8 +1,6 @@
 """The JSON of `awp audit`, which is AWP's."""
 
-from typing import Literal, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 Severity = Literal["error", "warning"]
 Integrity = Literal["none", "hash-chain", "signed"]

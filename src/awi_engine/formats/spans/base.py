@@ -106,7 +106,7 @@ class SpanReader(Reader):
         return self._drafts[trace_id]
 
     def _restore(self, span: Span, origin: Origin, index: int) -> Operation:
-        from awi_engine.formats.exported import restore_span
+        from awi_engine.formats.spans.restoring import restore_span
 
         if (operation := restore_span(span, origin, index)) is None:
             self.warn(DamageKind.EXPORT_STRIPPED, origin)

@@ -1,8 +1,6 @@
 """One line of `events --json`."""
 
-from typing import Any, Literal, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from awi_engine.core.model import Decision, Status
 

@@ -1,0 +1,62 @@
+"""Prints the report. It imports no Typer, which takes a third of a small trace's time."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+
+from awi_engine.core.gc_control import leave_unfreed
+from awi_engine.core.model import Trace
+from awi_engine.gating import save_baseline
+from awi_engine.loading.run import Options
+from awi_engine.results.origins import Origins, ways_to_faults
+from awi_engine.results.render import Format, render
+from awi_engine.results.report.build import ReportJob, TraceReport, build_report
+from awi_tui.cli import FAILED, FOUND
+from awi_tui.cli.output import complain, emit, wants_color
+from awi_tui.cli.surveying import surveyed
+
+Flags = dict[str, str | list[str] | None]
+
+
+def print_report(
+    paths: list[str],
+    job: ReportJob,
+    reading: Options,
+    form: Format,
+    *,
+    fail_on: str = "high",
+    output: str | None = None,
+    no_color: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    flags: Flags | None = None,
+) -> int:
+    """Returns the exit code. `flags` are those that the app needs to show the same."""
+    alone = len(paths) == 1 and os.path.isfile(paths[0]) and not scheduler
+    found = surveyed(paths, partial(_without_freeing, job) if alone else job, reading, jobs, scheduler)
+    report = build_report(found, reading.profile, job.analyzer)
+    save_baseline(report.accepted, report.complete, report.warnings)
+    emit(render(report, form, color=wants_color(no_color, output), fail_on=fail_on), output)
+    if reading.profile.max_findings is None:
+        show_the_way(report.origins, report.faults(fail_on), flags or {})
+    elif not report.complete:
+        return FAILED  # as AWI does, whatever was found
+    return FOUND if report.reaches(fail_on) else 0 if report.complete else FAILED
+
+
+def print_json_report(paths: list[str]) -> int:
+    """`awi-tui PATH... --json`."""
+    return print_report(paths, ReportJob(), Options(), "json")
+
+
+def _without_freeing(job: ReportJob, trace: Trace) -> TraceReport:
+    leave_unfreed(analysis := job.analyzer(trace))
+    return job.of(analysis)
+
+
+def show_the_way(origins: Sequence[Origins], faults: dict[int, int | None], flags: Flags) -> None:
+    """Standard error names the files, which the report does not. `flags` are those that the app needs too."""
+    given = {flag: [value] if isinstance(value, str) else value or [] for flag, value in flags.items()}
+    words = [word for flag, values in given.items() for value in values for word in (flag, value)]
+    if faults:
+        complain("\n".join(["To open each failing run:", *ways_to_faults(origins, faults, words)]))
