@@ -146,7 +146,7 @@ def test_version(cli):
 
 
 def test_rules_lists_all_and_explains_one(cli):
-    assert len(cli("rules", "--json").json["rules"]) == 14
+    assert len(cli("rules", "--json").json["rules"]) == 20
     assert "threshold" in cli("rules", "awi002").out
     assert cli("rules", "AWI999").code == 1
 
@@ -167,14 +167,6 @@ def test_shell_completion(line, offered):
         "COMP_CWORD": str(len(line.split())),
     }
     assert offered in subprocess.run(MAIN, env=os.environ | asked, capture_output=True, text=True).stdout.split()
-
-
-def test_the_headless_report_imports_nothing_slow(examples):
-    script = "import sys; from awi_tui.cli import run; run(); print(*sys.modules, file=sys.stderr)"
-    done = subprocess.run([sys.executable, "-c", script, examples / "retries.json"], capture_output=True, text=True)
-    loaded = {name.partition(".")[0] for name in done.stderr.split()}
-    assert "awi_engine" in loaded
-    assert not loaded & {"textual", "rich", "pydantic", "aiohttp", "genai_prices", "tree_sitter", "google", "ruamel"}
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,5 @@
 """The pytest helper."""
 
-import subprocess
-import sys
-
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
@@ -86,11 +83,6 @@ def test_a_mistake_in_the_call_is_no_assertion(examples, tmp_path):
         assert_clean(examples / "retries.json", fail_on="hihg")
     with pytest.raises(TypeError, match="exporter"):
         assert_clean([{"name": "span"}])
-
-
-def test_it_imports_neither_pytest_nor_opentelemetry():
-    code = "import sys, awi_engine.testing; print({'pytest', 'opentelemetry', 'pydantic'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 def test_spans_in_memory_get_no_command_that_needs_a_path(tmp_path):

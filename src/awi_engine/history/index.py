@@ -10,7 +10,6 @@ from typing import TypeVar
 
 from msgspec import MsgspecError, Struct, msgpack
 
-import awi_engine
 from awi_engine.analysis import price_list
 from awi_engine.core.config import Config
 from awi_engine.core.storage import cache_folder, digest
@@ -47,7 +46,7 @@ _decode = msgpack.Decoder(Entry).decode
 def _code_edition() -> str:
     """Changes with any file of the engine, and so with every release."""
     stamps = []
-    waiting = list(awi_engine.__path__)
+    waiting = [os.path.dirname(os.path.dirname(__file__))]
     for folder in waiting:
         for entry in os.scandir(folder):
             if entry.name.endswith(".py"):
