@@ -70,7 +70,6 @@ class SpanReader(Reader):
                 producer = None if self.literal or exported else self._producer_of(span.resource, span.scope)
                 session = producer.run_of(span.attributes) if producer else None
                 draft = self._draft(session or span.trace_id or self._stand_in(span, origin))
-                draft.scopes.add(str(span.scope.get("name")))
                 trace_ids.add(draft.id)
                 convert = self._restore if exported else producer.convert if producer else self._convert
                 if exported:

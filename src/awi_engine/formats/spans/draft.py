@@ -9,18 +9,22 @@ from awi_engine.core.model import UNSET, Operation, Origin, Trace
 from awi_engine.formats.spans import dialects
 from awi_engine.formats.spans.producers.producer import Producer
 from awi_engine.formats.spans.span import Event, Span
-from awi_engine.formats.spans.twins import without_twins
+from awi_engine.formats.spans.twins import Nesting, merge_twins
 
 
 class Draft:
     def __init__(self, trace_id: str) -> None:
         self.id = trace_id
         self.operations: list[Operation] = []
-        self.scopes: set[str] = set()  # the instrumentations that wrote it
         self.export: tuple[Any, Origin] | None = None  # its facts, if we exported it
         self.first_heard: Origin | None = None  # its first log event
         self._hint: str | None = None
         self._produced: dict[Producer, list[int]] = {}  # places in `operations`
+        self._scopes: dict[str, set[str]] = {"model": set(), "tool": set()}  # the instrumentations that wrote calls
+        self._last_scope: dict[str, object] = {}
+        self._nesting = Nesting()
+        self._leader: Operation | None = None
+        self._surveyed = 0  # how many operations those two know of
         self._suspects: list[tuple[Operation, DamageKind]] = []
         self._places: dict[str, int] = {}  # by id, as far as a revision has needed them
         self._placed = 0
@@ -32,7 +36,11 @@ class Draft:
     def add(self, span: Span, operation: Operation, producer: Producer | None) -> None:
         if span.revised and (place := self._place_of(operation.id)) is not None:
             self.operations[place] = operation
+            self._leader, self._surveyed = None, 0
             return
+        if operation.type in self._scopes and self._last_scope.get(operation.type) is not span.scope:
+            self._last_scope[operation.type] = span.scope
+            self._scopes[operation.type].add(str(span.scope.get("name")))
         if producer:
             self._produced.setdefault(producer, []).append(len(self.operations))
         if operation.type == "tool":
@@ -71,8 +79,13 @@ class Draft:
             self._take_in_events(trace)
         if self._produced and not (operations := self._related(trace)):
             return None
-        trace.operations = without_twins(operations, several_scopes=len(self.scopes) > 1)
-        trace.name = name or trace.name or _name(operations)
+        fresh, self._surveyed = self.operations[self._surveyed :], len(self.operations)
+        self._nesting.add(fresh)
+        self._leader = _leader([self._leader, *fresh] if self._leader else fresh)
+        trace.operations = operations
+        nested = self._nesting.possible or bool(self._produced or self._of_spans)
+        merge_twins(operations, nested=nested, side_by_side=any(len(each) > 1 for each in self._scopes.values()))
+        trace.name = name or trace.name or (self._leader.name if self._leader and not self._leader.unnamed else None)
         if self._suspects:
             trace.damage += _not_understood(self._suspects, trace.operations)
         return trace
@@ -127,9 +140,8 @@ def _not_understood(suspects: list[tuple[Operation, DamageKind]], operations: li
     ]
 
 
-def _name(operations: list[Operation]) -> str | None:
-    """That of the first agent or workflow to start, as the root is often an HTTP request; else the root's."""
+def _leader(operations: list[Operation]) -> Operation | None:
+    """What names a trace: the first agent or workflow to start, as the root is often an HTTP request; else the root."""
     leading = [operation for operation in operations if operation.type in ("agent", "workflow")]
     leading = leading or [operation for operation in operations if operation.parent_id is None]
-    first = min(leading, key=lambda operation: (operation.start or 0, operation.id), default=None)
-    return None if first is None or first.unnamed else first.name
+    return min(leading, key=lambda operation: (operation.start or 0, operation.id), default=None)

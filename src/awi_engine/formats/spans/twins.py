@@ -17,13 +17,39 @@ _BETWEEN = 4  # spans of a transport that may lie between a tool call and its tw
 _AT_ONCE = 64  # the calls under way that a later one is compared with
 
 
-def without_twins(operations: list[Operation], *, several_scopes: bool) -> list[Operation]:
-    """One span stays the call, and gains what only the other recorded. Changed operations are copies."""
-    operations = list(operations)
-    _merge_nested(operations)
-    if several_scopes:
+def merge_twins(operations: list[Operation], *, nested: bool, side_by_side: bool) -> None:
+    """One span stays the call, and gains what only the other recorded. The list gets copies of those that change."""
+    if nested:
+        _merge_nested(operations)
+    if side_by_side:
         _merge_side_by_side(operations)
-    return operations
+
+
+class Nesting:
+    """Whether a call may lie inside another, kept up as a trace grows. Most traces have none, and need no search."""
+
+    def __init__(self) -> None:
+        self.possible = False
+        self._tools: set[str] = set()
+        self._models: set[str] = set()
+        self._parents: set[str | None] = set()
+        self._parents_of_models: set[str | None] = set()
+
+    def add(self, operations: list[Operation]) -> None:
+        if self.possible:
+            return
+        tools = {each.id for each in operations if each.type == "tool"}
+        models = [each for each in operations if each.type == "model"]
+        parents = {each.parent_id for each in operations if each.type in ("tool", "generic")}
+        self.possible = _meet(self._tools, tools, self._parents, parents) or _meet(
+            self._models, {each.id for each in models}, self._parents_of_models, {each.parent_id for each in models}
+        )
+
+
+def _meet(ids: set[str], new_ids: set[str], parents: set[str | None], new_parents: set[str | None]) -> bool:
+    ids |= new_ids
+    parents |= new_parents
+    return not (parents.isdisjoint(new_ids) and ids.isdisjoint(new_parents))
 
 
 def _merge_nested(operations: list[Operation]) -> None:
@@ -51,8 +77,6 @@ def _nested(operations: list[Operation]) -> dict[int, list[int]]:
     """By place: each span that only wraps the same call, with those that it wraps."""
     parent_ids = {operation.parent_id for operation in operations}
     parents = {operation.id: place for place, operation in enumerate(operations) if operation.id in parent_ids}
-    if not any(operations[place].type in ("model", "tool") for place in parents.values()):
-        return {}
     inside: dict[int, list[int]] = {}
     for place, inner in enumerate(operations):
         if inner.type != "model" and inner.type != "tool":
