@@ -124,3 +124,8 @@ def test_gemini_events_stand_in_for_spans_without_content(read):
     spans = scoped(GEMINI, gemini(1, "tool_call", **{"gen_ai.tool.name": "ls"}))
     [call] = tools(read(spans, logged(GEMINI, event | {"success": False})))
     assert (call.failed, call.arguments) == (True, {})
+
+
+def test_a_batch_that_is_sent_again_counts_once(read):
+    batch = claude(*claude_tool(10, "Bash", full_command="make", error="no"))
+    assert [call.failed for call in tools(read(batch, batch))] == [True]

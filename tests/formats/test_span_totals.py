@@ -94,3 +94,18 @@ def test_instructions_tools_thinking_and_the_finish_reason(read):
     [call] = models(read(request(span(1, {KIND: "chat"} | content))))
     assert (resolve(call.instructions), call.finish_reason, reply_of(call).thinking) == ("Be brief.", "length", "Hm.")
     assert resolve(call.tool_definitions) == [{"name": "f", "description": None, "parameters": {}}]
+
+
+def test_twins_that_are_sent_twice_are_one_call(read):
+    both = request(span(1, chat()), span(2, chat(), parent=1))
+    assert (len(models(read(both, both))), tokens(read(both, both))) == (1, (100, 10))
+
+
+def test_a_platforms_own_totals_show_a_missing_call(read):
+    trace = read(run(1, run_type="chain", prompt_tokens=300), run(2, parent_run_id="r1", prompt_tokens=100))
+    assert (tokens(trace)[0], damage(trace)) == (300, [(1, DamageKind.BELOW_STATED)])
+
+
+def test_attributes_lost_to_the_sdks_limit_are_warned_of(read):
+    full = span(1, {f"key.{number}": number for number in range(128)}, droppedAttributesCount=3)
+    assert damage(read(request(full))) == [(1, DamageKind.DROPPED_ATTRIBUTES)]

@@ -56,6 +56,7 @@ class DamageKind(Enum):
     UNKNOWN_SPAN = Loss.POSSIBLE, "a span looks like a tool call, in conventions that are not known, and is not counted"
     EVENT_WITHOUT_SPAN = Loss.POSSIBLE, "a log event tells of a call whose span is not here, and was skipped"
     REFUSED_BATCH = Loss.CERTAIN, "the receiver refused a request, or could not save it"
+    DROPPED_ATTRIBUTES = Loss.NONE, "a span lost attributes, perhaps its counts, to OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
     NO_SPAN_ID = Loss.NONE, "a span that has no id was given one"
     NO_TRACE_ID = Loss.NONE, "spans that have no trace id are shown as one trace"
 

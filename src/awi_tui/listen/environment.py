@@ -20,6 +20,7 @@ _PREFERRED = {
     "OTEL_METRICS_EXPORTER": "none",
     "OTEL_BSP_SCHEDULE_DELAY": "500",  # a program that is killed then loses little
     "OTEL_BLRP_SCHEDULE_DELAY": "500",
+    "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT": "10000",  # some give each message attributes of its own
     "OTEL_SEMCONV_STABILITY_OPT_IN": "gen_ai_latest_experimental",
     "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT": "SPAN_ONLY",
     "ENABLE_SENSITIVE_DATA": "true",  # Microsoft Agent Framework

@@ -13,13 +13,13 @@ from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.formats.fields import content_id
 from awi_engine.formats.reader import EXPORT_KEY, Reader
 from awi_engine.formats.spans.pages import Page, Pages
-from awi_engine.formats.spans.span import LogEvent, Source, Span
+from awi_engine.formats.spans.span import LogEvent, Source, Span, Totals
 from awi_engine.sources.records import LARGE_LINE, Line, Record, Stored
 
 if TYPE_CHECKING:
     from awi_engine.formats.spans.draft import Draft
 
-Found = Iterator[Span | LogEvent | Page | DamageKind]
+Found = Iterator[Span | LogEvent | Page | Totals | DamageKind]
 
 
 class SpanReader(Reader):
@@ -81,11 +81,13 @@ class SpanReader(Reader):
             index += 1
         self._counts[origin.file] = index
 
-    def _note(self, found: LogEvent | Page | DamageKind, origin: Origin, trace_ids: set[str]) -> None:
+    def _note(self, found: LogEvent | Page | Totals | DamageKind, origin: Origin, trace_ids: set[str]) -> None:
         if isinstance(found, DamageKind):
             self.warn(found, origin)
         elif isinstance(found, Page):
             self._pages.add(found, origin, trace_ids)
+        elif isinstance(found, Totals):
+            self._draft(found.trace_id).state(found, origin)
         elif producer := self._producer_of(found.resource, found.scope):
             if found.event.name in producer.events:
                 if run := producer.run_of(found.event.attributes) or found.trace_id:

@@ -5,11 +5,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from awi_engine.core.damage import Damage, DamageKind
-from awi_engine.core.model import UNSET, Operation, Origin, Trace
+from awi_engine.core.model import UNSET, Operation, Origin, Trace, Usage
 from awi_engine.formats.spans import dialects
 from awi_engine.formats.spans.producers.producer import Producer
-from awi_engine.formats.spans.span import Event, Span
+from awi_engine.formats.spans.span import Event, Span, Totals
 from awi_engine.formats.spans.twins import Nesting, merge_twins
+from awi_engine.formats.stated import Stated, reconciled
 
 
 class Draft:
@@ -17,6 +18,7 @@ class Draft:
         self.id = trace_id
         self.operations: list[Operation] = []
         self.export: tuple[Any, Origin] | None = None  # its facts, if we exported it
+        self.stated: Stated | None = None  # the platform's own totals
         self.first_heard: Origin | None = None  # its first log event
         self._hint: str | None = None
         self._produced: dict[Producer, list[int]] = {}  # places in `operations`
@@ -56,6 +58,9 @@ class Draft:
         self._placed = len(self.operations)
         return self._places.get(span_id)
 
+    def state(self, totals: Totals, origin: Origin) -> None:
+        self.stated = Stated(origin, Usage(totals.input, totals.output))
+
     def hear(self, event: Event, span_id: str | None, origin: Origin) -> None:
         """Without `span_id`, it is for the producer's reader to place."""
         self.first_heard = self.first_heard or origin
@@ -77,29 +82,39 @@ class Draft:
             return restore_trace(Trace(self.id, operations), *self.export)
         if self._of_spans:
             self._take_in_events(trace)
-        if self._produced and not (operations := self._related(trace)):
-            return None
         fresh, self._surveyed = self.operations[self._surveyed :], len(self.operations)
         self._nesting.add(fresh)
         self._leader = _leader([self._leader, *fresh] if self._leader else fresh)
-        trace.operations = operations
         nested = self._nesting.possible or bool(self._produced or self._of_spans)
-        merge_twins(operations, nested=nested, side_by_side=any(len(each) > 1 for each in self._scopes.values()))
+        side_by_side = any(len(each) > 1 for each in self._scopes.values())
+        merged = False
+        if nested or side_by_side or self.stated:
+            if not (operations := self._shown(trace)):
+                return None
+            calls = sum(map(_is_call, operations))
+            merge_twins(operations, nested=nested, side_by_side=side_by_side)
+            trace.operations, merged = operations, sum(map(_is_call, operations)) < calls
         trace.name = name or trace.name or (self._leader.name if self._leader and not self._leader.unnamed else None)
         if self._suspects:
             trace.damage += _not_understood(self._suspects, trace.operations)
-        return trace
+        # A platform counts a call that was recorded twice as two.
+        return reconciled(trace, [self.stated]) if self.stated and not merged else trace
 
-    def _related(self, trace: Trace) -> list[Operation]:
+    def _shown(self, trace: Trace) -> list[Operation]:
+        """Each once, and those of a known producer as its reader has them."""
         operations = trace.operations
-        produced = {place for places in self._produced.values() for place in places}
+        repeats = _repeats(operations)
+        trace.damage += [Damage(DamageKind.SENT_TWICE, operations[place].origin) for place in sorted(repeats)]
+        produced = repeats.union(*self._produced.values())
         shown = [operation for place, operation in enumerate(operations) if place not in produced]
         for producer, places in self._produced.items():
             if len(places) == len(operations):
                 if producer.chatters and not any(each.type != "generic" or each.usage for each in operations):
                     return []
                 trace.name, trace.harness, trace.conversational = producer.name, producer.name, True
-            shown += producer.relate([replace(operations[place]) for place in places], self._logged, trace)
+            shown += producer.relate(
+                [replace(operations[at]) for at in places if at not in repeats], self._logged, trace
+            )
         return shown
 
     def _take_in_events(self, trace: Trace) -> None:
@@ -117,6 +132,16 @@ class Draft:
                     )
                 trace.operations[place] = self._with_events[place][1]
         trace.damage += [Damage(DamageKind.EVENT_WITHOUT_SPAN, origin) for origin in unplaced.values()]
+
+
+def _repeats(operations: list[Operation]) -> set[int]:
+    """The places of spans that only came again, as when a sender retries."""
+    first: dict[str, Operation] = {}
+    return {
+        place
+        for place, again in enumerate(operations)
+        if (one := first.setdefault(again.id, again)) is not again and again.extra.span() == one.extra.span()
+    }
 
 
 def _is_call(operation: Operation) -> bool:

@@ -4,10 +4,10 @@ from typing import Any
 
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.profiles import Profile
-from awi_engine.formats.fields import dig, items, mapping, objects, text
+from awi_engine.formats.fields import count, dig, items, mapping, objects, text
 from awi_engine.formats.spans.base import Found, SpanReader
 from awi_engine.formats.spans.pages import page_of
-from awi_engine.formats.spans.span import Span, checked, instant
+from awi_engine.formats.spans.span import Span, Totals, checked, instant
 
 _USAGE = ("prompt_tokens", "completion_tokens", "total_tokens", "prompt_token_details", "total_cost")
 
@@ -45,6 +45,12 @@ class LangSmithReader(SpanReader):
                 above = dig(self._runs, span.parent_id or "", "trace_id") or span.parent_id
                 run["trace_id"] = span.trace_id = span.trace_id or text(above) or run_id
                 yield from checked(span, entry.get("start_time"), entry.get("end_time"))
+                if (
+                    span.parent_id is None
+                    and (given := count(run.get("prompt_tokens")))
+                    and run.get("run_type") not in ("llm", "LLM")
+                ):
+                    yield Totals(run["trace_id"], given, count(run.get("completion_tokens")))
             place = {"trace_id": span.trace_id, "parent_run_id": run_id}
             waiting += [(child, place) for child in reversed(items(entry.get("child_runs")))]
         yield from page_of(value, "items", "runs")

@@ -3,10 +3,11 @@
 from typing import Any
 
 from awi_engine.core.damage import DamageKind
-from awi_engine.formats.fields import dig, items, mapping, text
+from awi_engine.core.jsontext import embedded
+from awi_engine.formats.fields import count, dig, items, mapping, text
 from awi_engine.formats.spans.base import Found, SpanReader
 from awi_engine.formats.spans.flat import flat_span, written_times
-from awi_engine.formats.spans.span import checked
+from awi_engine.formats.spans.span import Totals, checked
 
 _KEPT = ("mlflow.trace.user", "mlflow.trace.session")  # its other labels repeat the spans' content
 
@@ -23,11 +24,15 @@ class MlflowReader(SpanReader):
             info = mapping(dig(trace, "info"))
             labels = mapping(info.get("trace_metadata") or info.get("request_metadata")) | mapping(info.get("tags"))
             resource = {key: value for key, value in labels.items() if key in _KEPT or not key.startswith("mlflow.")}
+            trace_id = None
             for raw in spans if type(spans) is list else [None]:
                 if type(raw) is not dict or not raw:
                     yield DamageKind.NOT_A_SPAN
                     continue
                 span = flat_span(raw)
-                span.trace_id = span.trace_id or text(info.get("trace_id"))
+                trace_id = span.trace_id = span.trace_id or text(info.get("trace_id"))
                 span.resource = span.resource or resource
                 yield from checked(span, *written_times(raw))
+            used = mapping(embedded(labels.get("mlflow.trace.tokenUsage")))
+            if trace_id and (given := count(used.get("input_tokens"))):
+                yield Totals(trace_id, given, count(used.get("output_tokens")))

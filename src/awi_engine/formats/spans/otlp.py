@@ -16,6 +16,7 @@ REFUSED_KEY = "awiRefusedRequests"  # on the last line of a capture that lacks s
 _TOP_KEYS = ("resourceSpans", "resource_spans", "batches")
 _INTEGER = re.compile(r"-?[0-9]{1,19}")
 _SNAKE = re.compile(r"_([a-z])")
+_ATTRIBUTE_LIMIT = 128  # the SDKs' default, which a flattened conversation soon reaches
 _NO_ID = "0" * 16
 
 
@@ -152,6 +153,8 @@ def _spans(entries: list[Any], resource: dict[str, Any], scope: dict[str, Any], 
             scope,
             raw if literal else None,
         )
+        if len(span.attributes) >= _ATTRIBUTE_LIMIT and get("droppedAttributesCount") and not literal:
+            yield DamageKind.DROPPED_ATTRIBUTES
         if (span.start and span.end) or literal:
             yield span
         else:

@@ -32,6 +32,14 @@ class LogEvent(Struct, gc=False):
     scope: dict[str, Any]
 
 
+class Totals(Struct):
+    """The tokens of a whole trace, as its platform has added them up."""
+
+    trace_id: str
+    input: int | None
+    output: int | None
+
+
 class Span(Struct, gc=False):
     """Attributes hold any JSON. Every other field has been checked."""
 

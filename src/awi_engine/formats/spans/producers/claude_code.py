@@ -53,7 +53,7 @@ class ClaudeCode(Producer):
                 operation.messages = Said("user", prompt)
             kept.append(operation)
         results = {text(event.attributes.get("tool_use_id")): event.attributes for event in logged}
-        for call in calls.values():
+        for call in (each for each in kept if each.type == "tool"):
             call.arguments = _arguments(call, results.get(call.call_id or "", {}))
         _add_replies([each for each in kept if each.type == "model"], logged)
         return kept
