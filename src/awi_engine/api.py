@@ -125,10 +125,14 @@ class Check:
 
 
 def load(
-    paths: StrPath | Iterable[StrPath], *, profile: Literal["default", "awi"] = "default", input_format: str = "auto"
+    paths: StrPath | Iterable[StrPath],
+    *,
+    profile: Literal["default", "awi"] = "default",
+    input_format: str = "auto",
+    log_config: StrPath | None = None,
 ) -> Traces:
     """Reads files and folders in any supported format. Raises `AwiError` if a named one cannot be read."""
-    options = Options(profile_named(profile), input_format)
+    options = Options.of(profile_named(profile), input_format, log_config)
     return Traces(survey(_listed(paths), lambda trace: trace, options), options.profile)
 
 

@@ -4,6 +4,7 @@ import os
 import pytest
 from reading import damage, models, tokens, tools, tree, write
 
+import awi_engine
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.errors import AwiError
 from awi_engine.formats.logs.application.config import read_log_config
@@ -41,6 +42,10 @@ def test_the_example_has_a_loop_in_every_command(cli, examples):
     for command in (["events"], ["cost"], ["changes"], ["export", "--to", "awi", "--redaction", "secrets"]):
         done = cli(*command, *given)
         assert (done.code, "customer@" in done.out) == (0, False)
+
+
+def test_the_api_takes_a_configuration(examples):
+    assert len(awi_engine.load(examples / "app.log", log_config=examples / "app.logs.json")) == 1
 
 
 def test_history_reads_logs_only_when_it_is_told_how(cli, examples):

@@ -109,3 +109,11 @@ def test_a_platforms_own_totals_show_a_missing_call(read):
 def test_attributes_lost_to_the_sdks_limit_are_warned_of(read):
     full = span(1, {f"key.{number}": number for number in range(128)}, droppedAttributesCount=3)
     assert damage(read(request(full))) == [(1, DamageKind.DROPPED_ATTRIBUTES)]
+
+
+def test_another_logs_lines_after_langfuses_are_a_loss(read):
+    observation = {"id": "o", "traceId": "t", "type": "TOOL", "level": "DEFAULT", "startTime": "2026-01-01T00:00:00Z"}
+    assert (read(observation).complete, read(observation, {"id": "e", "type": "ran", "data": {}}).complete) == (
+        True,
+        False,
+    )

@@ -104,3 +104,8 @@ def test_a_stored_capture_still_opens(cli):
         ("AWI004", 7),
     ]
     assert report["warnings"] == []
+
+
+def test_a_stored_capture_with_log_events_and_a_refusal_still_opens(cli):
+    stats = cli("stats", Path(__file__).parent.parent / "stored" / "listen-capture-v2.jsonl", "--json").json
+    assert (stats["complete"], stats["totals"]["failedToolCalls"], stats["totals"]["inputTokens"]) == (False, 1, 100)

@@ -33,6 +33,17 @@ class Options(Struct, frozen=True):
     input_format: str = "auto"
     log_config: "LogConfig | None" = None
 
+    @staticmethod
+    def of(profile: Profile, input_format: str, log_config: str | os.PathLike[str] | None) -> "Options":
+        """`log_config` is a file's path."""
+        if log_config is None:
+            return Options(profile, input_format)
+        if profile.formats:
+            raise AwiError("The profile awi reads no application logs.")
+        from awi_engine.formats.logs.application.config import read_log_config
+
+        return Options(profile, input_format, read_log_config(os.fspath(log_config)))
+
     def formats(self) -> tuple[str, ...]:
         offered = self.profile.formats or tuple(FORMATS)
         wanted = _SYNONYMS.get(self.input_format, self.input_format)

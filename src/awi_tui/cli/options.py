@@ -91,13 +91,7 @@ def paths_from(paths: list[str] | None, latest: bool) -> list[str]:
 
 
 def reading_from(input_format: str, log_config: str | None, profile: Profile = DEFAULT) -> Options:
-    if log_config is None:
-        return Options(profile, input_format)
-    if profile is not DEFAULT:
-        raise AwiError("--log-config is not part of --profile awi.")
-    from awi_engine.formats.logs.application.config import read_log_config
-
-    return Options(profile, input_format, read_log_config(log_config))
+    return Options.of(profile, input_format, log_config)
 
 
 def config_from(path: str | None, profile: Profile = DEFAULT) -> Config:

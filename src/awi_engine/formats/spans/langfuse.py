@@ -42,7 +42,7 @@ class LangfuseReader(SpanReader):
                     key: each for key, each in metadata.items() if key not in _OF_SPANS
                 }
             for one in _observations(holder):
-                if "type" not in mapping(one):
+                if "type" not in mapping(one) or not (_has_place(one, holder) or any(_times(one))):
                     yield DamageKind.NOT_A_SPAN
                     continue
                 span = _span(one, trace_id)
