@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from awi_engine.analysis.totals import Meter, Totals, is_partial
+from awi_engine.analysis.totals import Meter, Totals, column_sums, is_partial
 from awi_engine.core.model import Operation
 from awi_engine.privacy.names import safe_name
 
@@ -78,10 +78,7 @@ def charges_of(meter: Meter) -> list[Charge]:
 
 
 def added(charges: Sequence[Charge], time: int | None = None, model: str | None = None) -> Charge:
-    sums: list[float | None] = []
-    for column in zip(*map(_summands, charges), strict=True):
-        sums.append(None if column.count(None) == len(column) else sum(filter(None, column)))
-    return Charge(time, model, None, None, *sums)  # type: ignore[arg-type]
+    return Charge(time, model, None, None, *column_sums(map(_summands, charges)))
 
 
 def totals_of(charges: Sequence[Charge]) -> Totals:

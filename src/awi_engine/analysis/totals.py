@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from awi_engine.analysis.pricing import Price, is_priced_by, price_of
 from awi_engine.analysis.shape import Shape
@@ -53,9 +53,13 @@ class Totals(Struct):
 
 
 def combined(parts: Iterable[Totals]) -> Totals:
-    parts = list(parts)
-    sums = {field: known_sum(getattr(part, field) for part in parts) for field in Totals.__struct_fields__}
-    return Totals(**{field: value for field, value in sums.items() if value is not None})
+    return Totals(*column_sums(map(astuple, parts)))
+
+
+def column_sums(rows: Iterable[tuple[Any, ...]]) -> list[Any]:
+    """None for a column in which nothing is known."""
+    columns = zip(*rows, strict=True)
+    return [None if column.count(None) == len(column) else sum(filter(None, column)) for column in columns]
 
 
 def is_partial(usage: Usage) -> bool:

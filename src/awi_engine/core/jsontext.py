@@ -35,6 +35,15 @@ def parse_unmeasured(text: bytes | str, strict: bool = False) -> Any:
         raise LimitError(TOO_DEEP) from None
 
 
+def parse_plain(lines: list[bytes]) -> list[Any] | None:
+    """The values of many lines at full speed. None if any of them needs a closer look."""
+    try:
+        values = list(map(_decode, lines))
+    except (ValueError, RecursionError):
+        return None
+    return None if nests_too_deep(values) else values
+
+
 def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a JSON number")
 

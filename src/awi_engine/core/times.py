@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from functools import cache, lru_cache
 from struct import iter_unpack
 from typing import Any
@@ -11,8 +11,8 @@ MILLISECOND = 10**6
 SECOND = 10**9
 MINUTE = 60 * SECOND
 _DAY = 1440 * MINUTE
-_EPOCH_TIME = datetime(1970, 1, 1, tzinfo=UTC)
-_EPOCH = _EPOCH_TIME.toordinal()
+_EPOCH = date(1970, 1, 1).toordinal()
+_from_iso = datetime.fromisoformat
 _DAYS_IN_400_YEARS = 146_097
 
 _MINUTE = re.compile(r"(\d{4})-(\d\d)-(\d\d)T([01]\d|2[0-3]):([0-5]\d):", re.ASCII)
@@ -75,8 +75,7 @@ def parse_time(value: object) -> int | None:
         return None
     if len(value) == 24 and value[19] == "." and value[23] == "Z":  # JavaScript's form, which `datetime` holds exactly
         try:
-            since = datetime.fromisoformat(value) - _EPOCH_TIME
-            return since.days * _DAY + since.seconds * SECOND + since.microseconds * 1000
+            return round(_from_iso(value).timestamp() * 1000) * MILLISECOND
         except ValueError:
             pass
     if (instant := parse_rfc3339(value)) is not None:

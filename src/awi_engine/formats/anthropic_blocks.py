@@ -29,10 +29,12 @@ def usage_of(recorded: Any, earlier: Usage | None = None) -> Usage | None:
     if type(recorded) is not dict:
         return earlier
     get = recorded.get
-    fresh, output = count(get("input_tokens")), count(get("output_tokens"))
-    read, written = count(get("cache_read_input_tokens")), count(get("cache_creation_input_tokens"))
-    if fresh is None and output is None:
-        return earlier
+    fresh, output = get("input_tokens"), get("output_tokens")
+    read, written = get("cache_read_input_tokens"), get("cache_creation_input_tokens")
+    if not type(fresh) is type(output) is type(read) is type(written) is int or (fresh | output | read | written) >> 52:
+        fresh, output, read, written = map(count, (fresh, output, read, written))
+        if fresh is None and output is None:
+            return earlier
     usage = Usage(None if fresh is None else fresh + (read or 0) + (written or 0), output, None, read, written)
     if written and "cache_creation" in recorded:
         hour = count(dig(recorded, "cache_creation", "ephemeral_1h_input_tokens"))

@@ -14,7 +14,7 @@ from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.core.run_ids import run_id
 from awi_engine.formats import FORMATS, agent_of, reader_class, recognise
 from awi_engine.formats.assemble import assemble
-from awi_engine.formats.reader import Reader
+from awi_engine.formats.reader import LogReader, Reader
 from awi_engine.loading.strangers import other_format
 from awi_engine.sources.cursor import Cursor
 from awi_engine.sources.inputs import SQLITE, Input, file_of, first_bytes, shown
@@ -195,8 +195,12 @@ class Run:
 
     def _feed(self, name: str, records: Iterable[Record | None]) -> None:
         reader = self._readers[name]
+        own = FORMATS[name].signature[0] if name in FORMATS else frozenset()
+        add_line = reader.add_line if isinstance(reader, LogReader) else reader.add
         for record in filter(None, records):
-            if name != _APPLICATION_LOG and (other := other_format(record.value, name)):
+            if type(value := record.value) is dict and value.keys() >= own:  # as most are, and this is quick to tell
+                add_line(record)
+            elif name != _APPLICATION_LOG and (other := other_format(record.value, name)):
                 reader.warn(DamageKind.OTHER_FORMAT, record.origin, f"it looks like {other}, so give it its own file")
             else:
                 reader.add(record)

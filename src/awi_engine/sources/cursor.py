@@ -1,16 +1,17 @@
 """Reads a file as JSON records, and later whatever was appended to it."""
 
+import io
 import json
 import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import accumulate, count, islice, repeat
 from typing import Any, BinaryIO, Literal
 
 from awi_engine.core.damage import Damage, DamageKind, Loss
 from awi_engine.core.errors import AwiError, LimitError, NotATraceError
-from awi_engine.core.jsontext import TOO_DEEP, nests_too_deep, parse, parse_unmeasured
+from awi_engine.core.jsontext import TOO_DEEP, nests_too_deep, parse, parse_plain, parse_unmeasured
 from awi_engine.core.limits import INFLATED_LINES, MAX_DOCUMENT_BYTES
 from awi_engine.core.model import Origin
 from awi_engine.sources.inputs import Input, shown
@@ -22,7 +23,7 @@ _RECORD_START = re.compile(rb'(?<![:,\[ ])\{"')  # an object that is no member o
 _BEGINS_AS_RECORD = re.compile(rb"\s*(?:\[\s*)?\{")
 _PART_OF_RECORD = re.compile(rb'":|\0|["\]}]\}\s*$')  # a crash leaves zeros where data was to be
 _SAMPLE = 64
-_BATCH_BYTES = 2**18  # parsing and reading by turns, line by line, would push each other out of the processor's cache
+_BATCH_BYTES = 2**16  # parsing and reading by turns, line by line, would push each other out of the processor's cache
 
 
 class _MaybeDocumentError(Exception):
@@ -103,6 +104,7 @@ class Cursor:
             path, offset, number = self.source.path, self.offset, self.line
             most_lines = sys.maxsize if on_disk else INFLATED_LINES.for_size(self.source.size())
             batch: list[Record | None] = []
+            plain_from = offset  # where to try the quick way next
             text = stream.readline(MAX_DOCUMENT_BYTES + 1)
             while size := len(text):
                 if size > MAX_DOCUMENT_BYTES:
@@ -129,6 +131,11 @@ class Cursor:
                 number += lines
                 if (most_lines := most_lines - 1) < 0:
                     raise self._too_many_lines()
+                if on_disk and not (first or ahead) and offset >= plain_from:
+                    yield from self._handed_over(batch, offset, number)
+                    while batch := self._plain_batch(stream):
+                        yield from batch
+                    offset, number, plain_from = self.offset, self.line, self.offset + _BATCH_BYTES
                 text = ahead or stream.readline(MAX_DOCUMENT_BYTES + 1)  # first, so that the old one is freed
                 if offset > self.offset + _BATCH_BYTES:
                     yield from self._handed_over(batch, offset, number)
@@ -137,6 +144,26 @@ class Cursor:
             self._mark_last_line(at_end=bool(self._torn and self._torn[0] == offset))
             if on_disk and not first:
                 self._last_bytes = self._bytes_before_offset(stream)
+
+    def _plain_batch(self, stream: BinaryIO) -> list[Record | None]:
+        """The next lines, if each is whole and sound, as nearly all are. Else none, and the stream stays put."""
+        lines = io.BytesIO(stream.read(_BATCH_BYTES)).readlines()
+        if lines and not lines[-1].endswith(b"\n"):
+            lines[-1] += stream.readline(MAX_DOCUMENT_BYTES)
+            if not lines[-1].endswith(b"\n"):
+                stream.seek(-len(lines.pop()), os.SEEK_CUR)
+        if max(map(len, lines), default=0) > MAX_DOCUMENT_BYTES or not (values := parse_plain(lines)):
+            stream.seek(self.offset)
+            return []
+        offsets = list(accumulate(map(len, lines), initial=self.offset))
+        path = self.source.path
+        places = [
+            Line(path, offset, size, checksum(text)) if (size := len(text)) > LARGE_LINE else None
+            for text, offset in zip(lines, offsets, strict=False)
+        ]
+        origins = map(Origin, repeat(path), count(self.line + 1))
+        self.offset, self.line = offsets[-1], self.line + len(lines)
+        return list(map(Record, values, origins, places))
 
     def _handed_over(self, batch: list[Record | None], offset: int, line: int) -> list[Record | None]:
         records = list(filter(None, batch))

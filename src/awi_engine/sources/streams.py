@@ -12,7 +12,7 @@ from typing import BinaryIO, cast
 from awi_engine.core.errors import NotATraceError
 from awi_engine.sources.inputs import Input, shown, unreadable
 
-_BUFFER = 2**18
+_BUFFER = 2**16
 
 
 class _Recoded(io.RawIOBase):

@@ -45,6 +45,7 @@ class Thread(Conversation):
         self.delegations: list[Operation] = []
         self.started: dict[str, str] = {}  # a subagent's id -> the recorded id of its call
         self.task: Any = None  # the first prompt
+        self._model: str | None = None  # the latest
         self._request_ids: dict[str, str] = {}  # by message id
         self._aside: Operation | None = None  # the latest request that a server made on the way
         self._refused: set[str] = set()  # the ids of calls that a stream says were denied
@@ -92,7 +93,7 @@ class Thread(Conversation):
             elif kind is None or "input" in block:
                 self.warn(DamageKind.UNREADABLE_CALL, record.origin)
         if response is not None:
-            self._account(response, message.get("usage"), message.get("stop_reason"), streamed="session_id" in line)
+            self._account(response, message.get("usage"), message.get("stop_reason"), "session_id" in line)
 
     def add_event(self, event: dict[str, Any]) -> None:
         """With --include-partial-messages, a stream has each response's final counts."""
@@ -101,17 +102,18 @@ class Thread(Conversation):
         elif event.get("type") == "message_delta" and (response := self.responses.get(self.streaming or "")):
             self._account(response, event.get("usage"), dig(event, "delta", "stop_reason"), streamed=True)
 
-    def _account(self, response: Operation, recorded: Any, stop: Any, *, streamed: bool) -> None:
+    def _account(self, response: Operation, recorded: Any, stop: Any, streamed: bool) -> None:
         if stop is not None:
             response.finish_reason = finish_reason(stop)
         if usage := usage_of(recorded, response.usage):
             response.usage = usage
-            small = (usage.output or 0) * _CHARACTERS_PER_TOKEN < response.result.size
-            usage.at_least = stop is None and response.finish_reason is None and (streamed or small)
-        last = self.operations[-1]
-        if (last is response or last is self._aside) and stop != "tool_use":
+            unfinished = stop is None and response.finish_reason is None
+            usage.at_least = unfinished and (
+                streamed or (usage.output or 0) * _CHARACTERS_PER_TOKEN < response.result.size
+            )
+        if stop != "tool_use" and ((last := self.operations[-1]) is response or last is self._aside):
             self.end("limit" if response.finish_reason == "length" else "completed", response)
-        if usage and type(recorded) is dict and recorded.get("iterations"):
+        if type(recorded) is dict and recorded.get("iterations"):
             self._add_side_requests(response, recorded)
 
     def _add_side_requests(self, response: Operation, recorded: Any) -> None:
@@ -123,26 +125,29 @@ class Thread(Conversation):
             aside.model, aside.provider, aside.usage = model or response.model, response.provider, usage
 
     def _response(self, origin: Origin, line: Any, message: Any, time: int | None) -> Operation | None:
-        if (model := text(message.get("model"))) == "<synthetic>":  # the harness speaking, at no cost
+        if (model := message.get("model")) == "<synthetic>":  # the harness speaking, at no cost
             return None
-        request = text(line.get("requestId"))
-        key = text(message.get("id")) or request or text(line.get("uuid"))
-        if key and request and self._request_ids.setdefault(key, request) != request:
+        key, request = message.get("id"), line.get("requestId")
+        if type(key) is not str or not key:
+            key = text(request) or text(line.get("uuid"))
+        elif request and self._request_ids.setdefault(key, request) != request:
             key = f"{key} {request}"  # some gateways give every response the same id
         if key in self.responses:
             response = self.responses[key]
             if response.parent_id == self.operations[-1].parent_id:  # else an earlier turn's line, sent again
                 self.prolong(response, time)
             return response
-        response, self._aside = self.respond(origin, time, model), None
-        if model is not None and model.startswith("claude"):
-            response.provider = "anthropic"
+        if model != self._model:
+            self._model = text(model)
+            self.provider = "anthropic" if self._model and self._model.startswith("claude") else None
+        response, self._aside = self.respond(origin, time, self._model), None
         if "costUSD" in line:
             response.cost = dollars(line["costUSD"])
         if key is not None:
             self.responses[key], response.call_id = response, key
-        setup = self.requests.setups.get(text(line.get("requestRef")) or "")
-        response.instructions, response.tool_definitions = setup or (self.instructions, None)
+        response.instructions = self.instructions
+        if "requestRef" in line and (setup := self.requests.setups.get(text(line["requestRef"]) or "")):
+            response.instructions, response.tool_definitions = setup
         return response
 
     def _gave_up(self, record: Record, line: dict[str, Any], time: int | None) -> None:
@@ -154,8 +159,10 @@ class Thread(Conversation):
             self.end("limit" if wording.LIMIT.search((said or "")[:300]) else "error", attempt)
 
     def _call(self, record: Record, time: int | None, response: Operation | None, place: int, block: Any) -> None:
-        call_id, name, arguments = text(block.get("id")), text(block.get("name")), block.get("input")
-        if name is None:
+        call_id, name, arguments = block.get("id"), block.get("name"), block.get("input")
+        if type(call_id) is not str or not call_id:
+            call_id = None
+        if type(name) is not str or not name:
             self.warn(DamageKind.UNREADABLE_CALL, record.origin)
             return
         # Some gateways number each response's calls afresh, so an id alone does not make a repeat.
@@ -196,7 +203,9 @@ class Thread(Conversation):
             for place, block in enumerate(content):
                 if type(block) is dict and block.get("type") == "tool_result":
                     answered = True
-                    call_id = text(block.get("tool_use_id")) or ""
+                    call_id = block.get("tool_use_id")
+                    if type(call_id) is not str:
+                        call_id = ""
                     if (call := self.calls.get(call_id)) is None:
                         self.early[call_id] = Result(record, line, place, time)
                     elif call.status == "unknown":

@@ -45,20 +45,23 @@ class Responses:
         self._requested = False
         return self.latest
 
+    def has_counted(self, info: Any) -> bool:
+        return type(info) is not dict or info.get("total_token_usage") == self.total
+
     def count(self, origin: Origin, time: int | None, info: dict[str, Any]) -> None:
         """The event is often sent again, and its running total can fall back: any change means a new call."""
         total, before = mapping(info.get("total_token_usage")), self.total
         if not total or total == before:
             return
         self.total = total
-        grown = growth(total, before)
-        if grown.get("input_tokens", 0) < 0:
+        grown = (count(total.get("input_tokens")) or 0) - (count(before.get("input_tokens")) or 0)
+        if grown < 0:
             self._fell_back, self.missed = True, []
-        if (usage := usage_of(mapping(info.get("last_token_usage")) or grown)) is None:
+        if (usage := usage_of(mapping(info.get("last_token_usage")) or growth(total, before))) is None:
             return
         pending, self._uncounted = self._uncounted, []
-        if before and not self._fell_back and not pending[1:] and grown.get("input_tokens", 0) > (usage.input or 0):
-            beyond = growth(grown, mapping(info.get("last_token_usage")))
+        if before and not self._fell_back and not pending[1:] and grown > (usage.input or 0):
+            beyond = growth(growth(total, before), mapping(info.get("last_token_usage")))
             self.missed += [(origin, lost)] if (lost := usage_of(beyond)) else []
         if (usage.input, usage.output) not in pending:
             self._spend(origin, time, usage)

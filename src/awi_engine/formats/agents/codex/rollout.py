@@ -6,9 +6,10 @@ from typing import Any
 
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import UNSET, Origin
+from awi_engine.core.times import parse_time
 from awi_engine.formats.agents.codex.calls import Calls
 from awi_engine.formats.agents.codex.forks import Fork
-from awi_engine.formats.agents.codex.lines import CALLS, OUTPUTS, item_of, parent_of, text_at
+from awi_engine.formats.agents.codex.lines import CALLS, OUTPUTS, parent_of, text_at
 from awi_engine.formats.agents.codex.output import first_text, stop
 from awi_engine.formats.agents.codex.responses import Responses
 from awi_engine.formats.clock import time_of
@@ -19,6 +20,7 @@ from awi_engine.sources.records import Record
 
 _HOSTED = {"web_search_call", "tool_search_call", "image_generation_call"}  # the provider runs these
 _ENDS = {"exec_command_end", "patch_apply_end", "mcp_tool_call_end", "CommandExecution", "FileChange", "McpToolCall"}
+_MIRRORS = {"agent_message", "agent_reasoning", "agent_reasoning_raw_content", "task_started", "item_started"}
 _KNOWN = {"message", "ghost_snapshot", "tool_search_output", "compaction"}
 _INJECTED = re.compile(r"\s*(?:<[a-z_]+[ >]|# AGENTS\.md|Warning: )")
 
@@ -54,14 +56,21 @@ class Rollout:
     def add(self, record: Record) -> None:
         self.records += 1
         line, responses = record.value, self.responses
-        item, envelope = item_of(line), line.get("type")
+        item, envelope = line.get("payload", line), line.get("type")
         if type(item) is not dict:
             if envelope == "response_item":
                 self._warn(DamageKind.UNREADABLE_CALL, record.origin)
             return
-        time = time_of(line.get("timestamp"), record.origin, self._warn)
-        kind = text(item.get("type")) or ""
-        if envelope == "session_meta" or (envelope is None and "id" in line and self.id is None):
+        if type(kind := item.get("type")) is not str:
+            kind = ""
+        own_event = envelope == "event_msg" and self._fork is None
+        if own_event and (kind in _MIRRORS or (kind == "token_count" and responses.has_counted(item.get("info")))):
+            return  # half of all lines tell nothing new
+        if (time := parse_time(written := line.get("timestamp"))) is None:
+            time_of(written, record.origin, self._warn)
+        if envelope == "response_item" and self._fork is None:
+            self._item(record, kind, item, time)
+        elif envelope == "session_meta" or (envelope is None and "id" in line and self.id is None):
             self._begin(record, item, time)
         elif envelope == "turn_context":
             responses.requested(text(item.get("model")))
