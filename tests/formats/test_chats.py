@@ -70,7 +70,12 @@ def test_each_of_langchains_dumps(read, form):
     classes = {"human": "HumanMessage", "ai": "AIMessage", "tool": "ToolMessage"}
     messages = sample("langchain")
     forms = {
-        "dumps": [[{"lc": 1, "id": ["langchain", classes[each["type"]]], "kwargs": each["data"]} for each in messages]],
+        "dumps": [
+            [
+                {"lc": 1, "type": "constructor", "id": ["langchain", classes[each["type"]]], "kwargs": each["data"]}
+                for each in messages
+            ]
+        ],
         "model_dump": [{"messages": [each["data"] | {"type": each["type"]} for each in messages]}],
         "lines": messages,
     }

@@ -25,6 +25,10 @@ def _has_session_id(first: dict[str, Any]) -> bool:
     return "id" in mapping(first.get("info"))
 
 
+def _names_speaker(first: dict[str, Any]) -> bool:
+    return "messages" in first or first.get("type") in ("human", "ai", "system", "tool", "constructor")
+
+
 def _opens_task(first: dict[str, Any]) -> bool:
     said = [first.get("content"), *(dig(block, "text") for block in items(first.get("content")))]
     return "ts" in first or any(type(each) is str and "<environment_details>" in each for each in said)
@@ -38,7 +42,9 @@ FORMATS = {
     "qwen-stream": Format(
         "agents.gemini.qwen_stream:QwenStreamReader", "session_id type", homes.QWEN, hint=_names_qwen
     ),
-    "gemini-cli": Format("agents.gemini.session:GeminiReader", "sessionId projectHash", homes.GEMINI),
+    "gemini-cli": Format(
+        "agents.gemini.session:GeminiReader", "sessionId projectHash | id timestamp type content", homes.GEMINI
+    ),
     "claude-code": Format(
         "agents.claude_code.reader:ClaudeCodeReader", "uuid sessionId | session_id type | agentType", homes.CLAUDE_CODE
     ),
@@ -85,7 +91,9 @@ FORMATS = {
     "openai-messages": Format("chats.reader:ChatReader", _MESSAGES),
     "gemini-messages": Format("chats.gemini:GeminiContentsReader", "role parts | contents | history"),
     "pydantic-ai": Format("chats.pydantic_ai:PydanticAiReader", "kind parts | messages"),
-    "langchain": Format("chats.langchain:LangChainReader", "type content | type data | lc kwargs | messages"),
+    "langchain": Format(
+        "chats.langchain:LangChainReader", "type content | type data | lc kwargs | messages", hint=_names_speaker
+    ),
 }
 
 AGENTS = {agent.id: agent for entry in FORMATS.values() for agent in entry.agents}
