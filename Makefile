@@ -2,10 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 FUZZ_SECONDS ?= 120
 
-.PHONY: demo test lint generate bench fuzz
+.PHONY: demo awp-demo test lint generate bench fuzz
 
 demo: .venv/.runtime
 	$(BIN)/awi-tui --demo || [ $$? = 2 ]
+
+# An AWP workflow against a scripted model. It needs bubblewrap, and a terminal for its approval.
+awp-demo: .venv/.awp
+	$(BIN)/python examples/awp/demo.py
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto
@@ -25,7 +29,7 @@ bench: .venv/.dev
 
 fuzz: .venv/.dev
 	$(BIN)/pip install -q atheris
-	for target in readers layouts dates notes policy shell redactor; do $(BIN)/python fuzz/run.py $$target $(FUZZ_SECONDS) || exit; done
+	for target in readers layouts dates notes policy shell redactor awp_manifest awp_bindings; do $(BIN)/python fuzz/run.py $$target $(FUZZ_SECONDS) || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -33,6 +37,10 @@ $(BIN)/python:
 .venv/.runtime: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e .
 	touch $@
+
+.venv/.awp: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e '.[awp]'
+	touch $@ .venv/.runtime
 
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e '.[dev]'

@@ -1,4 +1,4 @@
-"""Usage: python fuzz/run.py readers|layouts|app_log|log_config|receiver|policy|shell|redactor SECONDS
+"""Usage: python fuzz/run.py TARGET SECONDS, with one of the TARGETS of targets.py
 
 A crash or a hang ends the run and saves its input in fuzz/inputs/TARGET, where the tests replay it.
 """
@@ -26,6 +26,8 @@ _LONGEST = {
     "policy": 2048,
     "shell": 1024,
     "redactor": 2048,
+    "awp_manifest": 4096,
+    "awp_bindings": 2048,
 }
 _HANG_SECONDS = 10
 

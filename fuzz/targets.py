@@ -3,7 +3,7 @@
 import json
 import re
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +12,15 @@ from unittest.mock import patch
 from layout import unpack
 
 from awi_engine import effects
+from awi_engine.awp.files import Files
+from awi_engine.awp.manifest.validate import validate_file
+from awi_engine.awp.manifest.vocabulary import PROFILES
+from awi_engine.awp.results.common import Look, Sheet, envelope_text, outcomes
+from awi_engine.awp.results.plan import plan
+from awi_engine.awp.results.posture import posture
+from awi_engine.awp.results.simulation import simulation
+from awi_engine.awp.results.validation import validation
+from awi_engine.awp.settings import settings
 from awi_engine.core.config import DEFAULTS
 from awi_engine.core.errors import AwiError, LimitError
 from awi_engine.core.jsontext import dump, embedded
@@ -46,6 +55,15 @@ from awi_tui.listen.inbox import Inbox
 
 ROOT = Path(__file__).parent.parent
 POLICY = ROOT / "examples/policy.yaml"
+AWP_EXAMPLES = [
+    ROOT / "examples/awp" / name
+    for name in (
+        "keep-it-inside.policy.yaml",
+        "notes-writer.agent.yaml",
+        "release-notes.workflow.yaml",
+        "rollout.workflow.yaml",
+    )
+]
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e]")
 _PLAIN_PATH = re.compile(r"(?:[\w-]+/)*\w[\w.-]*")
 _SECRET = "ghp_" + "a1B2" * 9
@@ -55,6 +73,7 @@ def inputs(target: str) -> list[Path]:
     """Seeds, and each input that once found a fault."""
     shared = {"readers": sorted((ROOT / "tests/samples").iterdir()), "policy": [POLICY]}
     shared["layouts"] = sorted((ROOT / "tests/layouts").iterdir())
+    shared |= {"awp_manifest": AWP_EXAMPLES, "awp_bindings": [ROOT / "examples/awp/bindings.yaml"]}
     return [*shared.get(target, ()), *sorted((ROOT / "fuzz/inputs").glob(f"{target}/*"))]
 
 
@@ -181,9 +200,53 @@ def notes(data: bytes, scratch: Path) -> None:
             path.unlink()
 
 
+def awp_manifest(data: bytes, scratch: Path) -> None:
+    """Any file gets diagnostics or a result from each command on manifests, all safe to print."""
+    (path := scratch / "workflow.yaml").write_bytes(data)
+    for neighbour in AWP_EXAMPLES[:2]:
+        (scratch / neighbour.name).write_bytes(neighbour.read_bytes())
+    files = Files()
+    loaded = partial(settings, str(path), files, PROFILES)
+    _check_outcomes(
+        files,
+        validation([str(path)], files, PROFILES, "error", lint=True, verify_digest=True),
+        *outcomes(lambda: validate_file(files.read(str(path)), PROFILES, lint=True), partial(posture, strict=False)),
+        *outcomes(loaded, partial(simulation, given={}, actor=None, strict=False)),
+        *outcomes(loaded, partial(plan, strict=False, verbose=True)),
+    )
+
+
+def awp_bindings(data: bytes, scratch: Path) -> None:
+    """Any file is refused, or serves to plan a workflow. Nothing that it names is started or read."""
+    (path := scratch / "bindings.yaml").write_bytes(data)
+    files = Files()
+    loaded = partial(settings, str(AWP_EXAMPLES[2]), files, PROFILES, None, str(path))
+    _check_outcomes(files, *outcomes(loaded, partial(plan, strict=False, verbose=True)))
+
+
+def _check_outcomes(files, *made) -> None:
+    for outcome in made:
+        outcome.write(sheet := Sheet(Look(files=files)))
+        _check_text(sheet.text())
+        _check_json(envelope_text("fuzz", [outcome]))
+
+
 TARGETS = {
     target.__name__: target
-    for target in (readers, layouts, app_log, log_config, receiver, dates, notes, policy, shell, redactor)
+    for target in (
+        readers,
+        layouts,
+        app_log,
+        log_config,
+        receiver,
+        dates,
+        notes,
+        policy,
+        shell,
+        redactor,
+        awp_manifest,
+        awp_bindings,
+    )
 }
 
 

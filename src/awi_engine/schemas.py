@@ -34,6 +34,7 @@ SCHEMAS = {
     "awp-validate": "awp.results.validation:ValidationOutput",
     "awp-simulate": "awp.results.simulation:Output",
     "awp-plan": "awp.results.plan:Output",
+    "awp-run": "awp.results.run:Output",
     "awp-audit": "awp.results.posture:Output",
     "export": "export.shapes:ExportValue",
     "verify": "export.shapes:VerifyValue",

@@ -292,7 +292,7 @@ def test_yaml_whose_times_have_no_quotes(audit, tmp_path):
     assert audit(path.read_text().replace("'2026", "2026").replace("Z'", "Z")).json == audit(LOG).json
 
 
-@pytest.mark.parametrize("data", [b"plain words", b"\x89PNG\0\0\1", b'{"id": ', b"a: &x [1]\nb: *x\n"])
+@pytest.mark.parametrize("data", [b"plain words", b"\x89PNG\0\0\1", b'{"id": ', b"a: &x [*x]\n"])
 def test_what_is_no_log_is_unreadable(audit, data):
     done = audit(data)
     assert (done.code, done.json["ok"]) == (3, False)

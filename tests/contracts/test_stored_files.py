@@ -37,3 +37,17 @@ def test_a_report_still_fits_its_schema_and_its_aliases_still_lead_to_the_same_c
     fresh = awi.analyze(STORED / "trace-1.json").to_dict()
     assert fresh["summaries"] == stored["summaries"]
     assert fresh["findings"][0]["operationIds"] == stored["findings"][0]["operationIds"]
+
+
+def test_the_log_of_an_awp_run_still_verifies_and_opens_with_its_calls_tokens_and_cost(cli):
+    log, record = STORED / "awp-run-1.events.jsonl", STORED / "awp-run-1.record.json"
+    checks = ("--record", record, "--payload", "metadata", "--integrity", "hash-chain", "--strict")
+    assert cli("awp", "audit", "--log", log, *checks).code == 0
+    totals = cli("stats", log, "--json").json["totals"]
+    assert (totals["modelCalls"], totals["toolCalls"], totals["inputTokens"], totals["outputTokens"]) == (
+        3,
+        4,
+        1059,
+        60,
+    )
+    assert round(totals["estimatedCostUsd"], 6) == 0.004077

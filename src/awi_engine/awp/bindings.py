@@ -34,7 +34,7 @@ _PROVIDER = fields(
     "api baseUrl",
     api=about(choice("openai", "anthropic"), "Chat Completions, or Messages."),
     baseUrl=_URL,
-    keyEnv=about(_VARIABLE, "The variable that holds the API key. Without it, none is sent."),
+    keyEnv=about(_VARIABLE, "The variable that holds the API key. Leave it out for a server that needs none."),
     region=about(TEXT, "For residency rules, where a model states none."),
     models=about(map_of(TEXT, TEXT), "The provider's id for a manifest's NAME or NAME@VERSION."),
     prices=about(

@@ -23,7 +23,7 @@ class Evaluation(Struct, gc=False):
     operation: int
     tool: str  # with secrets masked
     recorded: Decision | None
-    rechecked: Literal["allow", "deny"] | None
+    rechecked: Decision | None  # only an AWP manifest can require an approval
     rule_ids: list[str]  # the rules that deny it, or that cannot tell
     reason: str | None = None  # why it was skipped
     content: str | None = None

@@ -71,33 +71,15 @@ def _lines_with_repeated_keys(source: Input) -> list[int]:
 
 
 def _yaml_entries(source: Input) -> list[tuple[Any, Place]]:
-    from ruamel.yaml import YAML
-    from ruamel.yaml.composer import Composer
-    from ruamel.yaml.constructor import SafeConstructor
-    from ruamel.yaml.error import YAMLError
+    from awi_engine.core import yamltext
 
     name = shown(source.path)
-
-    class WithoutAliases(Composer):
-        def return_alias(self, a: Any) -> Any:  # a few lines of them can stand for gigabytes
-            raise AwiError(f"{name}: has a YAML alias. Write the value out in full.")
-
-    class TimesAsText(SafeConstructor):
-        pass
-
-    TimesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Composer, yaml.Constructor = WithoutAliases, TimesAsText
-    try:
-        with opened(source) as (stream, _):
-            documents = [
-                (value, node.start_mark.line + 1)
-                for node in yaml.compose_all(stream)
-                if (value := yaml.constructor.construct_document(node)) is not None
-            ]
-    except (YAMLError, ValueError, TypeError, AssertionError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        raise AwiError(f"{name}: is neither JSON nor valid YAML{f' (line {mark.line + 1})' if mark else ''}.") from None
-    if documents and not any(type(value) is dict for value, _ in documents):
+    with opened(source) as (stream, _):
+        documents = list(yamltext.documents(stream.read(), lenient=True))
+    if error := next((each.error for each in documents if each.error), None):
+        limit = f": {error.problem}" if error.fault is yamltext.Fault.LIMIT else ""  # other problems may quote the file
+        raise AwiError(f"{name}: is neither JSON nor valid YAML (line {error.position.line}){limit}.")
+    documents = [each for each in documents if each.value is not None]
+    if documents and not any(type(each.value) is dict for each in documents):
         raise AwiError(f"{name}: holds no JSON or YAML object.")
-    return [(value, Place(source.path, number, line)) for number, (value, line) in enumerate(documents, 1)]
+    return [(each.value, Place(source.path, number, each.position().line)) for number, each in enumerate(documents, 1)]

@@ -136,7 +136,9 @@ def _permissions(setting: Setting, request: Request, agent: Agent | None, keys: 
         scopes += _scopes(permissions, keys)
     if scopes and request.resource is None:
         if request.potential and all(scope for _, scope in scopes):
-            return Finding("permissions", "allow", f"only on the resources of {scopes[0][0]}", certain=False)
+            return Finding(
+                "permissions", "allow", f"allowed only on the resources listed under {scopes[0][0]}", certain=False
+            )
         return Finding("permissions", "deny", f"{scopes[0][0]} is scoped, and the call's resource is not known")
     for key, scope in scopes:
         if request.resource not in list(_rendered(scope, request.values)):

@@ -7,7 +7,7 @@ from awi_engine.awp.manifest.model import Permissions
 
 class Groups:
     def __init__(self, groups: Mapping[str, Sequence[str]]) -> None:
-        self.names = groups.keys()
+        self.names = frozenset(groups)
         self.of_action: dict[str, list[str]] = {}
         for group, actions in groups.items():
             for action in actions:

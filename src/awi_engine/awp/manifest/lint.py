@@ -9,7 +9,7 @@ from awi_engine.awp.manifest.digest import image_digest
 from awi_engine.awp.manifest.model import Manifest
 from awi_engine.awp.manifest.semantics import members, permissions_absent
 from awi_engine.awp.manifest.vocabulary import SHELL, WELL_KNOWN
-from awi_engine.privacy.secrets import shaped_keys
+from awi_engine.privacy.secrets.shaped import shaped_keys
 
 _EFFECTS = {"push", "merge", "deploy", "send", "delete", "publish"}
 _READING = {"get", "list", "read", "search", "find", "describe", "show"}  # get_merge_request merges nothing

@@ -187,6 +187,10 @@ class Classified(Part, frozen=True):
     classification: str | None = None
 
 
+class Output(Classified, frozen=True):
+    description: str | None = None
+
+
 class Input(Part, frozen=True):
     name: str
     type: str
@@ -203,7 +207,7 @@ class Step(Part, frozen=True):
     depends_on: list[str] = []
     timeout: str | None = None
     retries: int = 0
-    outputs: list[Classified] = []
+    outputs: list[Output] = []
     budget: Budget | None = None
     agent: str | None = None
     task: str | None = None

@@ -1,5 +1,6 @@
 """What the commands' results share: the envelope, and how diagnostics, marks and limits are written."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, Literal, TypeVar
 
@@ -12,7 +13,7 @@ from awi_engine.awp.manifest.vocabulary import SECRET_FIELDS, seconds
 from awi_engine.core.jsontext import dump
 from awi_engine.core.result import Result, to_dict
 from awi_engine.core.wording import counted
-from awi_engine.privacy.redact import Redactor
+from awi_engine.privacy.redact import MASK, Redactor
 from awi_engine.privacy.sanitize import escape_json, sanitize
 from awi_engine.results.layout import Page
 
@@ -20,6 +21,7 @@ R = TypeVar("R")
 _STYLES = {"error": "bad", "warning": "warn", "info": "dim"}
 _MARKS = {True: ("✓", "[ok]", "good"), False: ("✗", "[x]", "bad"), None: ("-", "-", "dim")}
 _EXCERPT = 100  # characters of a long line
+_SECRET_FIELD = re.compile(rf"""\b(?:{"|".join(SECRET_FIELDS)})["']?\s*:""")
 _redactor = Redactor()
 
 
@@ -95,9 +97,10 @@ class Sheet(Page):
         line, at = lines[source.line - 1], source.column - 1
         if len(line) > 20 * _EXCERPT:  # minified: cut blindly, it could show a credential without its name
             return []
-        if diagnostic.path.rpartition("/")[2] in SECRET_FIELDS:
-            name = diagnostic.path.rpartition("/")[2]
-            line = f"{line.partition(name)[0]}{name}: [REDACTED]"
+        if named := _SECRET_FIELD.search(line):  # the redactor would pass a short value
+            line = f"{line[: named.end()]} {MASK}"
+        elif diagnostic.path.rpartition("/")[2] in SECRET_FIELDS:  # the value has a line of its own
+            return []
         shown = safe(line)
         at = min(len(safe(line[:at])), len(shown))
         start = max(0, at - _EXCERPT // 2) if len(shown) > _EXCERPT else 0

@@ -24,15 +24,15 @@ _Kind = Literal["action", "step", "environment", "risk"]
 class ModelValue(Result):
     provider: str
     name: str
-    version: str | UnsetType
+    version: str | UnsetType = UNSET
 
 
 class AgentValue(Result):
     id: str
     form: Literal["inline", "reference", "remote"]
-    model: ModelValue | UnsetType
-    ref: Reference | UnsetType
-    endpoint: str | UnsetType
+    model: ModelValue | UnsetType = UNSET
+    ref: Reference | UnsetType = UNSET
+    endpoint: str | UnsetType = UNSET
 
 
 class ToolValue(Result):
@@ -54,8 +54,8 @@ class PlannedApproval(Result):
     label: str
     approvers: list[Approver]
     min_approvals: int
-    timeout: str | UnsetType
     on_timeout: str
+    timeout: str | UnsetType = UNSET
     action: str | UnsetType = UNSET
     step: str | UnsetType = UNSET
     environment: str | UnsetType = UNSET
@@ -66,8 +66,8 @@ class PlannedStep(Result):
     id: str
     type: str
     depends_on: list[str]
-    agent: str | UnsetType
-    image: str | UnsetType
+    agent: str | UnsetType = UNSET
+    image: str | UnsetType = UNSET
 
 
 class Maximum(Result):
@@ -180,7 +180,7 @@ def _approvals(setting: Setting, steps: list[Potential]) -> Iterator[PlannedAppr
 
     def entry(kind: _Kind, label: str, approval: Approval = usual, **subject: str) -> PlannedApproval:
         approvers, needed, timeout = approval.approvers, approval.min_approvals, or_unset(approval.timeout)
-        return PlannedApproval(kind, label, approvers, needed, timeout, approval.on_timeout, **subject)
+        return PlannedApproval(kind, label, approvers, needed, approval.on_timeout, timeout, **subject)
 
     def before(action: str, approval: Approval = usual) -> PlannedApproval:
         return entry("action", action.rpartition(".")[2] if action in WELL_KNOWN else action, approval, action=action)

@@ -26,7 +26,7 @@ _STYLES = {"allow": "good", "deny": "bad", "requireApproval": "warn"}
 class Evaluated(Result):
     source: str
     result: Verdict
-    detail: str | UnsetType
+    detail: str | UnsetType = UNSET
 
 
 class ApprovalValue(Result):
@@ -44,7 +44,7 @@ class ActionValue(Result):
     decision: Verdict
     determinable: bool
     evaluated: list[Evaluated]
-    approval: ApprovalValue | UnsetType
+    approval: ApprovalValue | UnsetType = UNSET
 
 
 class SimulatedStep(Result):
@@ -52,8 +52,8 @@ class SimulatedStep(Result):
 
     id: str
     type: str
-    agent: str | UnsetType
     actions: list[ActionValue]
+    agent: str | UnsetType = UNSET
     model_call: ActionValue | UnsetType = field(default=UNSET, name="x-modelCall")
 
 
@@ -131,7 +131,7 @@ def _step(potential: Potential) -> SimulatedStep:
     step, call = potential.step, potential.model_call
     actions = [_action(action, decision) for action, decision in potential.actions.items()]
     model_call = _action(_MODEL_CALL, call) if call and call.verdict != "allow" else UNSET
-    return SimulatedStep(step.id, step.type, or_unset(step.agent), actions, model_call)
+    return SimulatedStep(step.id, step.type, actions, or_unset(step.agent), model_call)
 
 
 def reason(decision: Decision) -> str:
@@ -144,7 +144,7 @@ def reason(decision: Decision) -> str:
 
 
 def _is_field(detail: str) -> bool:
-    return "=" in detail and " " not in detail
+    return detail.startswith("allow") and detail.endswith("=false")
 
 
 def _write(result: Simulation, steps: list[Potential], budget: Budget, sheet: Sheet) -> None:

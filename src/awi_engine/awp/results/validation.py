@@ -23,11 +23,11 @@ class DocumentValue(Result):
     """`document` counts from 0. Kind, name and version are left out where they cannot be read."""
 
     document: int
-    kind: str | UnsetType
-    name: str | UnsetType
-    version: str | UnsetType
     valid: bool
     diagnostics: list[Diagnostic]
+    kind: str | UnsetType = UNSET
+    name: str | UnsetType = UNSET
+    version: str | UnsetType = UNSET
 
 
 class FileValue(Result):
@@ -82,7 +82,7 @@ def validation(
 
 def _value(checked: Validated) -> DocumentValue:
     kind, name, version = map(or_unset, identity(checked.document))
-    return DocumentValue(checked.document.index, kind, name, version, checked.valid, checked.diagnostics)
+    return DocumentValue(checked.document.index, checked.valid, checked.diagnostics, kind, name, version)
 
 
 def _write(result: Validation, sheet: Sheet) -> None:

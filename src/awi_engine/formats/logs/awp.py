@@ -1,26 +1,48 @@
-"""Audit logs of the Agentic Workflow Protocol, as JSON Lines. They hold decisions, but no model calls or results."""
+"""Audit logs of the Agentic Workflow Protocol, as JSON Lines.
+
+AWP's own events hold decisions, but no model calls or results. `awp run` adds those.
+"""
 
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
 from awi_engine.core.damage import Damage, DamageKind
-from awi_engine.core.model import UNSET, Decision, Operation, Origin, Trace, Usage
+from awi_engine.core.model import UNSET, Decision, FinishReason, Operation, Origin, Trace, Usage
 from awi_engine.core.profiles import Profile
 from awi_engine.core.times import MILLISECOND, from_epoch
 from awi_engine.formats.clock import time_of
+from awi_engine.formats.content import Heard, Reply, Said
 from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import content_id, count, dig, dollars, mapping, objects, text
 from awi_engine.formats.logs.awp_chain import HEADLESS, Chain
 from awi_engine.formats.reader import Reader
 from awi_engine.sources.records import Record
 
+# The events that `awp run` adds. AWP asks for a reversed domain, and nobody owns .local.
+_OURS = "local.awi."
+STEP_STARTED, STEP_FINISHED = f"{_OURS}step.started", f"{_OURS}step.finished"
+MODEL_STARTED, MODEL_FINISHED = f"{_OURS}model.started", f"{_OURS}model.finished"
+BAD_CALL = f"{_OURS}call.invalid"
+MODEL_CALL = "model.invoke"  # the `operation` of a decision on one
+
+_FINISH_REASONS: dict[str | None, FinishReason] = {
+    "stop": "stop",
+    "tool_call": "tool_calls",
+    "length": "length",
+    "content_filter": "content_filter",
+    "error": "error",
+}
 _DECISIONS: dict[str | None, Decision] = {"allow": "allow", "deny": "deny", "requireApproval": "require_approval"}
 _HINT = "AWP records arguments only with `audit.payload: full` in the manifest."
 
 
 def _arguments(event: Any) -> Any:
     return event["data"]["arguments"]
+
+
+def _result(event: Any) -> Any:
+    return event["data"]["result"]
 
 
 class AwpReader(Reader):
@@ -77,6 +99,8 @@ class _Execution:
         self._breaks: list[tuple[Operation, Damage, str | None]] = []  # with the hash that another part may supply
         self._agents: dict[str | None, Operation] = {}  # by step
         self._requests: dict[tuple[str | None, str | None], _Requests] = {}
+        self._responses: dict[str | None, Operation] = {}  # by step, the latest model call
+        self._unheard: dict[str | None, list[Said | Operation]] = {}  # and what the next one is given
         self._by_event: dict[str | None, tuple[Operation, _Requests]] = {}
 
     def trace(self, execution_id: str) -> Trace:
@@ -113,6 +137,8 @@ class _Execution:
             self._tool_event(record, verb, time, step, data)
         elif topic == "approval":
             self._approval_event(origin, verb, time, data)
+        elif kind.startswith(_OURS):
+            self._own_event(record, kind, time, step, data)
         elif kind != "policy.evaluated" or not self._decide(step, data):
             conversation.event(origin, time, kind).extra = {"metadata": data}
         for operation in conversation.operations[known:]:  # steps run side by side, so the event says whose it is
@@ -155,15 +181,62 @@ class _Execution:
         if verb == "started" or step not in self._agents:
             agent = self._agents[step] = self._conversation.event(origin, time, text(data.get("agentId")) or "agent")
             agent.type, agent.status, agent.end = "agent", "unknown", None
+            self._unheard.pop(step, None)
             agent.model, agent.provider = text(dig(data, "model", "name")), text(dig(data, "model", "provider"))
         if verb != "started":
             agent = self._agents.pop(step)
+            self._responses.pop(step, None)
             agent.status, agent.end = "ok", time
             _measure(agent, data)
             if verb == "failed" or data.get("status") == "failed":
                 self._conversation.fail(agent, data.get("reason"))
 
+    def _own_event(self, record: Record, kind: str, time: int | None, step: str | None, data: dict[str, Any]) -> None:
+        conversation, origin = self._conversation, record.origin
+        if kind == MODEL_STARTED:
+            response = self._responses[step] = conversation.respond(origin, time, text(dig(data, "model", "name")))
+            response.status, response.start, response.end = "unknown", time, None
+            response.provider, response.instructions = (
+                text(dig(data, "model", "provider")),
+                text(data.get("instructions")),
+            )
+            heard = self._unheard.pop(step, []) + ([Said("user", said)] if (said := text(data.get("prompt"))) else [])
+            response.messages = Heard(heard) if heard else None
+        elif kind == MODEL_FINISHED and step in self._responses:
+            self._finish(self._responses[step], time, data)
+        elif kind == BAD_CALL:
+            call = self._call(record, time, step, text(data.get("action")) or "unknown")
+            call.end, call.garbled = time, True
+            conversation.fail(call, data.get("error"))
+        elif kind == STEP_FINISHED and data.get("status") != "succeeded":
+            event = conversation.event(origin, time, f"step {step} {text(data.get('status'))}")
+            event.extra = {"metadata": data}
+
+    def _finish(self, response: Operation, time: int | None, data: dict[str, Any]) -> None:
+        response.status, response.end = "ok", time
+        response.finish_reason = _FINISH_REASONS.get(text(data.get("finishReason")))
+        if content := data.get("content"):  # a digest, unless the payload is full
+            response.result = Reply([text(content) or text(dig(content, "digest"))])
+        if usage := mapping(data.get("usage")):
+            tokens = (count(usage.get(f"{kind}Tokens")) for kind in ("input", "output", "cacheRead", "cacheWrite"))
+            given, made, read, written = tokens
+            response.usage = Usage(given, made, cache_read=read, cache_write=written)
+            response.cost = dollars(usage.get("costUsd"))
+        if data.get("outcome") == "error":
+            self._conversation.fail(response, data.get("error"))
+
+    def _call(self, record: Record, time: int | None, step: str | None, action: str) -> Operation:
+        data, response = mapping(record.value.get("data")), self._responses.get(step)
+        arguments = UNSET if data.get("arguments") is None else record.keep(_arguments)
+        call = self._conversation.call(record.origin, time, response, text(record.value.get("id")), action, arguments)
+        call.extra = {"metadata": {"stepId": step} | {key: data[key] for key in ("server", "decision") if key in data}}
+        if response:
+            self._unheard.setdefault(step, []).append(call)
+        return call
+
     def _decide(self, step: str | None, data: dict[str, Any]) -> bool:
+        if data.get("operation") == MODEL_CALL:  # one that is allowed speaks for itself
+            return data.get("decision") == "allow"
         requests = self._requests.get((step, text(data.get("action")) or text(data.get("operation"))))
         while requests and requests.undecided:
             if (call := requests.undecided.popleft()).status == "unknown":
@@ -186,12 +259,7 @@ class _Execution:
             call = requests.refused.popleft()
         elif verb != "requested":  # a call that ran though it was refused must not pass for declined
             call = requests.oldest() or (requests.refused.popleft() if requests.refused else None)
-        if call is None:
-            arguments = UNSET if data.get("arguments") is None else record.keep(_arguments)
-            call = conversation.call(record.origin, time, None, text(record.value.get("id")), action, arguments)
-            call.extra = {
-                "metadata": {"stepId": step} | {key: data[key] for key in ("server", "decision") if key in data}
-            }
+        call = call or self._call(record, time, step, action)
         if verb == "requested":
             requests.open.append(call)
             requests.undecided.append(call)
@@ -204,8 +272,10 @@ class _Execution:
             call.status, call.end, call.declined, call.error = "ok", time, False, None
             if time and (lasted := from_epoch(data.get("durationMs"), MILLISECOND)):
                 call.start = max(time - lasted, 0)  # the request may have waited for an approval
+            if data.get("result") is not None:
+                call.result, call.exit_code = record.keep(_result), count(data.get("exitCode"))
             if data.get("outcome") == "error":
-                conversation.fail(call, data.get("error"))
+                conversation.fail(call, data.get("error") or text(data.get("result")))
 
     def _approval_event(self, origin: Origin, verb: str, time: int | None, data: dict[str, Any]) -> None:
         event = self._conversation.event(origin, time, f"approval.{verb}")

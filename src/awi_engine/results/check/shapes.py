@@ -95,7 +95,7 @@ class EvaluationValue(Result):
     tool: str
     result: Literal["different", "same", "skipped"]
     recorded: Decision | None
-    rechecked: Literal["allow", "deny"] | None
+    rechecked: Decision | None
     rule_ids: list[str]
     reason: str | None
     content: str | UnsetType = UNSET

@@ -5,7 +5,7 @@ Each command imports its engine only when it runs, so that none pays for the oth
 
 from typer import Typer
 
-from awi_tui.cli.awp import audit, manifests
+from awi_tui.cli.awp import audit, manifests, run
 from awi_tui.cli.awp.options import Version
 
 app = Typer(
@@ -26,5 +26,5 @@ def _root(version: Version = False) -> None:
     pass
 
 
-for _command in (manifests.validate, manifests.lint, manifests.simulate, manifests.plan, audit.audit):
+for _command in (manifests.validate, manifests.lint, manifests.simulate, manifests.plan, run.run, audit.audit):
     app.command()(_command)
