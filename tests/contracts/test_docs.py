@@ -109,7 +109,8 @@ def test_the_example_of_a_new_screen(monkeypatch):
     monkeypatch.setitem(SCREENS, "tools", None)
     with opened(run(tool("fetch", 1), tool("fetch", 2))) as user:
         user.app.session.show_trace("tools")
-        assert "Tools" in user.press().wait_for("2 calls of fetch").screen
+        user.app.call_later(user.app.touch)
+        assert "Tools" in user.wait_for("2 calls of fetch").screen
 
 
 def test_the_example_of_a_new_verb(examples, tmp_path):

@@ -29,8 +29,9 @@ ENTRY_POINTS = {
     "ls": (command("ls examples/retries.json"), f"{UI} {SERVERS} ruamel jsonschema"),
     "awi": ("from awi_tui.cli import run; run(['inspect', 'examples/retries.json'], program='awi')", SLOW),
     "the package": ("import awi_engine", f"{SLOW} {ANALYSIS} typer"),
-    "policy": ("import awi_engine.policy", f"{SLOW} {ANALYSIS} typer"),
-    "testing": ("import awi_engine.testing", f"{UI} {SERVERS} {FILES} typer pytest"),
+    "policy": ("import awi_engine.policy", f"{UI} {SERVERS} {ANALYSIS} pydantic typer"),
+    "guard": (command("guard --print-hook"), f"{SLOW} typer awi_engine.rules"),
+    "testing": ("import awi_engine.testing", f"{UI} {SERVERS} pydantic typer pytest"),
 }
 
 

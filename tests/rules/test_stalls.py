@@ -1,5 +1,6 @@
 """AWI108 to AWI113: what triggers each, and the ordinary work that must not."""
 
+import json
 from itertools import groupby
 
 import pytest
@@ -7,6 +8,7 @@ from build import agent, analysed, found, mark, model, rules, run, shell, step, 
 from hypothesis import given
 from hypothesis import strategies as st
 
+from awi_engine import analyze
 from awi_engine.analysis.calls import streaks
 
 COMPLAINT = "Please always provide EXACTLY ONE action in triple backticks, found 2 actions."
@@ -177,3 +179,13 @@ def test_probing_finds_every_streak(values, least):
     runs = [list(group) for _, group in groupby(enumerate(values), key=lambda pair: pair[1])]
     probed = streaks(list(enumerate(values)), lambda first, second: first[1] == second[1], least)
     assert list(probed) == [each for each in runs if len(each) >= least]
+
+
+def test_replies_that_mini_swe_agent_2_keeps_only_on_its_complaints_are_counted(tmp_path):
+    response = {"choices": [{"message": {"content": "ls"}}], "usage": {"prompt_tokens": 900, "completion_tokens": 9}}
+    extra = {"interrupt_type": "FormatError", "response": response}
+    complaint = said("Tool call error:\n\n<error>\nUnknown tool.\n</error>") | {"extra": extra}
+    trajectory = {"trajectory_format": "mini-swe-agent-1.1", "messages": [said("Begin."), *[complaint] * 3]}
+    (path := tmp_path / "run.traj.json").write_text(json.dumps(trajectory))
+    (finding,) = analyze(path).findings
+    assert (finding.rule_id, finding.evidence["impact"]["inputTokens"]) == ("AWI108", 2700)

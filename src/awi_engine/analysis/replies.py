@@ -9,8 +9,9 @@ from awi_engine.core.messages import newly_given, reply_of
 from awi_engine.core.model import Operation
 
 _COMPLAINT = (
-    r"\s*+(?:Please always provide EXACTLY ONE action"  # mini-swe-agent, as are the next two
+    r"\s*+(?:Please always provide EXACTLY ONE action"  # mini-swe-agent, as are the next two lines
     r"|(?:Tool call|Format) error:\s+<error>|No tool calls found in the response"
+    r"|Your previous response reached the output token limit"
     r"|Previous response had parsing errors"  # Terminus. After "had warnings" the commands do run.
     r"|Your output was not formatted correctly"  # SWE-agent
     r"|\[ERROR\] You did not use a tool in your previous response)"  # Cline and its forks

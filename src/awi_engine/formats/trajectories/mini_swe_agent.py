@@ -74,7 +74,13 @@ class _Run(Conversation):
         role, extra = message.get("role"), mapping(message.get("extra"))
         content = flatten(message.get("content"))
         time = time_of(extra.get("timestamp"), self._origin, self._warn, lambda written: from_epoch(written, SECOND))
-        if role == "assistant" or "actions" in extra:
+        if extra.get("interrupt_type") == "FormatError" and self.turn is not None:
+            # Version 2 keeps a reply that it rejects only on its complaint, though the call was paid for.
+            said = dig(extra, "response", "choices", 0, "message", "content") or extra.get("model_response")
+            self._act({}, extra | {"actions": []}, text(said), time)
+            self._complaint = text(content) or text(dig(message, "content", 0, "text"))
+            self.tell("user", content)
+        elif role == "assistant" or "actions" in extra:
             self._act(message, extra, text(content), time)
         elif role == "exit":
             return
