@@ -4,12 +4,12 @@ import gc
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from threading import Thread
+from functools import partial
+from threading import Lock, Thread, active_count
 from typing import IO
 
 from awi_engine.core.errors import AwiError
@@ -19,28 +19,22 @@ from awi_tui.feed.source import Update
 
 _BATCH = 250  # operations; larger pickles are slower
 
+_Started = tuple[
+    int, IO[bytes], IO[bytes], Callable[[], object]
+]  # its id, its input, its output, and a wait for its end
+
 
 class Child:
     def __init__(self, reading: Reading) -> None:
         """Starts at once, whenever its updates are asked for."""
-        # -P keeps the working directory, which may be anybody's, off the child's import path.
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        assert self._process.stdin is not None
-        with suppress(OSError):  # if it has died, `updates` says so
-            _send(reading, self._process.stdin)
+        # A copy of this process need not import anything again, but only one with a single thread is safe to copy.
+        forks = sys.platform == "linux" and active_count() == 1
+        self._pid, self._requests, self._replies, self._wait = (_forked if forks else _spawned)(reading)
+        self._lock, self._over = Lock(), False
 
     def updates(self) -> Iterator[Update]:
-        requests, replies = self._process.stdin, self._process.stdout
-        assert requests is not None
-        assert replies is not None
         try:
-            while update := _receive(replies):
+            while update := _receive(self._replies):
                 yield update
         except (EOFError, OSError, pickle.UnpicklingError):
             raise AwiError(
@@ -48,13 +42,50 @@ class Child:
             ) from None
         finally:
             self.close()
-            with suppress(OSError), replies, requests:
-                self._process.wait()
+            with suppress(OSError), self._replies, self._requests:
+                self._wait()
 
     def close(self) -> None:
-        if self._process.poll() is None:
-            with suppress(OSError):
-                _end(self._process.pid)
+        """Once only: after it has been waited for, its number may be another's."""
+        with self._lock, suppress(OSError):
+            if not self._over:
+                self._over = True
+                _end(self._pid)
+
+
+def _spawned(reading: Reading) -> _Started:
+    import subprocess
+
+    # -P keeps the working directory, which may be anybody's, off the child's import path.
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    assert process.stdin is not None
+    assert process.stdout is not None
+    with suppress(OSError):  # if it has died, `updates` says so
+        _send(reading, process.stdin)
+    return process.pid, process.stdin, process.stdout, process.wait
+
+
+def _forked(reading: Reading) -> _Started:
+    (listened, requests), (replies, written) = os.pipe(), os.pipe()
+    if (pid := os.fork()) == 0:
+        try:
+            os.setsid()
+            for descriptor, target in ((listened, 0), (written, 1), (os.open(os.devnull, os.O_WRONLY), 2)):
+                os.dup2(descriptor, target)
+            for descriptor in (listened, requests, replies, written):
+                os.close(descriptor)
+            _serve(reading)
+        finally:
+            os._exit(0)
+    os.close(listened)
+    os.close(written)
+    return pid, os.fdopen(requests, "wb"), os.fdopen(replies, "rb"), partial(os.waitpid, pid, 0)
 
 
 def _end(pid: int) -> None:
@@ -103,11 +134,10 @@ def _leave_with_parent() -> None:
     _end(os.getpid())
 
 
-def _main() -> None:
+def _serve(reading: Reading) -> None:
     gc.disable()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # nothing else may write to the pipe
-    reading: Reading = pickle.load(sys.stdin.buffer)
     Thread(target=_leave_with_parent, daemon=True).start()
     try:
         for update in reading.updates():
@@ -122,4 +152,4 @@ def _main() -> None:
 
 
 if __name__ == "__main__":
-    _main()
+    _serve(pickle.load(sys.stdin.buffer))

@@ -36,13 +36,22 @@ class Files(Source):
         self.paths, self.options, self.loader = paths, options, loader
         self._jobs, self._pipe = jobs, pipe
         self._children: list[Child] = []
+        self._started: Iterator[Update] | None = None
+
+    def start(self) -> None:
+        if len(self.paths) <= _FEW_FILES and STDIN not in self.paths and all(map(os.path.isfile, self.paths)):
+            with suppress(AwiError):  # it comes again, where it can be shown
+                self._started = self._read_all()
 
     def updates(self, stop: Event) -> Iterator[Update]:
+        yield from self._started or self._read_all()
+
+    def _read_all(self) -> Iterator[Update]:
         inputs = inputs_of([path for path in self.paths if path != STDIN], self.options)
         if STDIN in self.paths:
             inputs.append(Input("<stdin>", data=b"".join(iter(lambda: os.read(self._pipe, 2**20), b""))))
         many = len(inputs) > _FEW_FILES and all(source.data is None for source in inputs)
-        yield from self._read(Reading(inputs, self.options, self.loader, many, self._jobs))
+        return self._read(Reading(inputs, self.options, self.loader, many, self._jobs))
 
     def fetch(self, run: RunRef) -> LoadedTrace:
         *_, first, priced = self._read(Reading([Input(path) for path in run.paths], self.options, self.loader))

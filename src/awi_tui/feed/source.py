@@ -35,6 +35,9 @@ class Source:
 
     live = False  # whether more may come after it has settled
 
+    def start(self) -> None:
+        """Begins what is best begun before there are threads. It is quick, and raises nothing."""
+
     def updates(self, stop: Event) -> Iterator[Update]:
         """Runs in a thread of its own, and resumes when the last update is on the screen. May raise `AwiError`."""
         raise NotImplementedError
@@ -62,6 +65,7 @@ class Feed:
         self.source = source
         self._stop, self._attached, self._taken = Event(), Event(), Event()
         self._deliver: Callable[[Update | Exception], object]
+        source.start()
         self._thread = Thread(target=self._run, name="feed", daemon=True)
         self._thread.start()
 
