@@ -2,6 +2,7 @@
 
 import json
 import time
+from threading import Event
 
 from build import agent, model, run, tool, wrapper
 from driving import opened
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from awi_engine.formats.assemble import assemble
-from awi_tui.feed import files, growth
+from awi_tui.feed import files, growth, reading
 from awi_tui.feed.growth import GrowingTraces, appended
 from awi_tui.feed.loaded import TraceLoader
 
@@ -30,7 +31,7 @@ def first(trace, count):
 def test_rows_that_come_in_order_stand_where_an_analysis_puts_them(steps, count):
     trace = run(*steps)
     quick, whole = appended(load(first(trace, count)), trace.operations[count:]), load(trace)
-    assert replace(quick.outline, previous=()) == replace(whole.outline, previous=())
+    assert quick.outline == whole.outline
     assert (quick.tokens, quick.shape.trace.depths) == (whole.tokens, whole.shape.trace.depths)
 
 
@@ -68,3 +69,18 @@ def test_a_followed_file_shows_rows_before_its_findings(tmp_path, monkeypatch):
         assert "AWI002" not in user.screen
         monkeypatch.setattr(growth, "_QUIET", -1)
         assert user.wait_for("AWI002").cursor == "op-3"
+
+
+def test_a_long_trace_is_drawn_before_its_findings_and_never_said_to_have_none(tmp_path, monkeypatch):
+    failure = {"type": "tool", "name": "fetch", "status": "error", "arguments": {"page": 1}, "error": {"code": "E"}}
+    operations = [failure | {"id": name} for name in "abc"]
+    (path := tmp_path / "run.json").write_text(json.dumps({"version": 1, "traceId": "t", "operations": operations}))
+    released, diagnosed = Event(), TraceLoader.diagnosed
+    monkeypatch.setattr(reading, "_LONG", 1)
+    monkeypatch.setattr(TraceLoader, "diagnosed", lambda *given: released.wait() and diagnosed(*given))
+    monkeypatch.setattr(files.Files, "live", True)  # so that the test does not wait for its end
+    with opened(path, at="op-2") as user:
+        assert "Looking for findings" in user.wait_for("op-3").screen
+        assert "No findings" not in user.press("]").screen
+        released.set()
+        assert "call 2 of 3" in user.wait_for("AWI002").screen

@@ -1,6 +1,6 @@
 """Counts, tokens and cost of a trace or of some of its operations. Unrecorded is None, never zero."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -129,29 +129,34 @@ class Meter:
     def totals(self, indices: Iterable[int] | None = None) -> Totals:
         """Of the given operations alone, without their descendants; by default of the whole trace."""
         shape = self.shape
-        chosen = range(len(shape.operations)) if indices is None else sorted(set(indices))
-        operations = [shape.operations[index] for index in chosen]
+        chosen = range(len(shape.operations)) if indices is None else set(indices)
+
+        def among(members: Collection[int]) -> list[int]:
+            return sorted(members if indices is None else [index for index in chosen if index in members])
+
+        operations = shape.operations if indices is None else [shape.operations[index] for index in chosen]
         tools = [operation for operation in operations if operation.type == "tool"]
-        models = [index for index in chosen if index in shape.model_calls]
-        usages = [usage for index in chosen if index in shape.metered and (usage := shape.operations[index].usage)]
-        costs = [self.costs[index] for index in chosen if index in self.costs] if self.priced else []
-        unmetered = sum(map(is_partial, usages)) + sum(map(self.lacks_usage, models))
+        errors = [tool for tool in tools if tool.status == "error"]
+        models, priced = among(shape.model_calls), among(self.costs) if self.priced else []
+        usages = [usage for index in among(shape.metered) if (usage := shape.operations[index].usage)]
+        costs = [self.costs[index] for index in priced]
+        unmetered = sum(map(is_partial, usages)) + sum(map(self.lacks_usage, set(models) - shape.metered))
         if len(chosen) == len(shape.operations):
             unmetered = 0 if shape.trace.totalled else unmetered + self.may_be_short
         return Totals(
             operations=len(operations),
             tool_calls=len(tools),
-            failed_tool_calls=sum(tool.failed for tool in tools),
-            declined_tool_calls=sum(tool.declined for tool in tools),
+            failed_tool_calls=sum(tool.failed for tool in errors),
+            declined_tool_calls=sum([tool.declined for tool in tools]),
             model_calls=sum(usage.calls if (usage := shape.operations[index].usage) else 1 for index in models),
             input_tokens=known_sum([usage.input for usage in usages]),
             output_tokens=known_sum([usage.output for usage in usages]),
             cache_read_tokens=known_sum([usage.cache_read for usage in usages]),
             cache_write_tokens=known_sum([usage.cache_write for usage in usages]),
             cost=known_sum(costs),
-            duration=known_sum([operation.duration for operation in operations]),
+            duration=known_sum([op.end - op.start for op in operations if op.start is not None and op.end is not None]),
             unmetered=unmetered,
-            unpriced=sum(self.is_unpriced(index) for index in chosen if index in self.costs) if costs else 0,
+            unpriced=sum(map(self.is_unpriced, priced)),
         )
 
     @cached_property

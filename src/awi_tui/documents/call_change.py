@@ -11,6 +11,7 @@ from awi_tui.documents.content import content_hint, redacted
 from awi_tui.documents.facts import link, status_of
 from awi_tui.documents.lens import Lens
 from awi_tui.feed.loaded import LoadedTrace
+from awi_tui.feed.outline import previous_call
 from awi_tui.text.differences import difference_lines, value_rows
 from awi_tui.text.document import Document
 from awi_tui.text.lines import STEP, Line, Span, block, line, muted
@@ -26,9 +27,9 @@ _MODEL_LABELS = {"arguments": "Messages", "result": "Reply"}
 
 
 def call_change_document(loaded: LoadedTrace, index: int, lens: Lens) -> Sequence[Line]:
-    operations, previous = loaded.shape.operations, loaded.outline.previous[index]
+    operations, previous = loaded.shape.operations, previous_call(loaded.shape, index)
     operation = operations[index]
-    if previous < 0:
+    if previous is None:
         if operation.type == "tool":
             return [line(muted("This is the first call of its tool."))]
         if index in loaded.shape.model_calls:

@@ -9,6 +9,7 @@ from awi_engine.rules.findings import Entry, describe_impact
 from awi_tui.documents.lens import Lens
 from awi_tui.feed.loaded import LoadedTrace, PolicyVerdict, TraceSummary
 
+DIAGNOSING = "Looking for findings…"
 _VERDICTS = {"violated": "high", "unverifiable": "warning", "satisfied": "ok"}
 
 

@@ -27,6 +27,7 @@ from awi_tui.documents.finding import explanation, title_of
 from awi_tui.documents.lens import Lens
 from awi_tui.documents.notes import note_lines
 from awi_tui.feed.loaded import LoadedTrace
+from awi_tui.feed.outline import previous_call
 from awi_tui.text.document import Document
 from awi_tui.text.lines import BLANK, STEP, Line, Span, heading, joined, line, muted
 
@@ -153,7 +154,7 @@ def _record(loaded: LoadedTrace, index: int, lens: Lens) -> Iterator[tuple[str, 
     shape, operation = loaded.shape, loaded.shape.operations[index]
     if operation.type == "tool" and (issuer := shape.issuer(index)) is not None:
         yield "asked by", [link(issuer), Span(" " + lens.name(shape.operations[issuer]))]
-    if (previous := loaded.outline.previous[index]) >= 0:
+    if (previous := previous_call(shape, index)) is not None:
         yield "previous", [link(previous), muted("  d shows what changed")]
     if operation.start is not None:
         yield "started", [Span(format_time(operation.start))]

@@ -13,7 +13,7 @@ from awi_engine.analysis.totals import Meter, Totals, known_sum
 from awi_engine.analysis.waits import call_time
 from awi_engine.core.wording import compact, counted, dollars, duration
 from awi_engine.rules.findings import describe_impact
-from awi_tui.documents.concerns import verdicts_of, warnings_of
+from awi_tui.documents.concerns import DIAGNOSING, verdicts_of, warnings_of
 from awi_tui.documents.facts import (
     cost_of,
     line_counts,
@@ -105,7 +105,8 @@ class _Overview:
     def _findings(self) -> Iterator[Line]:
         if not self.entries:
             unseen = self.loaded.summary.diagnosis.warnings or self.loaded.summary.diagnosis.damage
-            yield line(muted("None in what could be checked." if unseen else "None."), indent=STEP)
+            none = "None in what could be checked." if unseen else "None."
+            yield line(muted(none if self.loaded.summary.diagnosed else DIAGNOSING), indent=STEP)
             return
         rows = []
         dearest = sorted(self.entries[:_TOP_FINDINGS], key=lambda entry: entry.lead.position)

@@ -54,8 +54,9 @@ class Files(Source):
         return self._read(Reading(inputs, self.options, self.loader, many, self._jobs))
 
     def fetch(self, run: RunRef) -> LoadedTrace:
-        *_, first, priced = self._read(Reading([Input(path) for path in run.paths], self.options, self.loader))
-        for loaded, summary in zip(first.traces, priced.summaries, strict=True):
+        *earlier, priced = self._read(Reading([Input(path) for path in run.paths], self.options, self.loader))
+        traces = [loaded for update in earlier for loaded in update.traces]
+        for loaded, summary in zip(traces, priced.summaries, strict=True):
             if run.trace_id in (None, summary.trace_id):
                 return replace(loaded, summary=summary)
         raise AwiError(f"{shown(run.paths[0])}: has changed, and no longer holds this trace.")

@@ -142,7 +142,6 @@ def appended(loaded: LoadedTrace, fresh: list[Operation]) -> LoadedTrace:
     before = loaded.analysis
     analysis = TraceAnalysis(trace, before.rules, before.config, before.profile)
     analysis.shape.places, analysis.shape.order = ids, [*old.order, *added]
-    previous = array("i", outline.previous) + array("i", [-1] * len(fresh))
-    outline = Outline(array("i", outline.indices) + added, places, ends, previous, bytes(branches))
+    outline = Outline(array("i", outline.indices) + added, places, ends, bytes(branches))
     summary = replace(loaded.summary, totals=replace(loaded.summary.totals, operations=len(trace.operations)))
     return replace(loaded, analysis=analysis, outline=outline, tokens=Sums(metered, running), summary=summary)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from awi_engine.analysis.failures import failures_of
 from awi_engine.analysis.shape import Shape
+from awi_engine.analysis.summary import summarise
 from awi_engine.analysis.timeline import Timeline
 from awi_engine.analysis.totals import Totals
 from awi_engine.core.model import TestRun, Trace, Usage
@@ -53,6 +54,7 @@ class TraceSummary(Struct):
     totals: Totals
     prices: Prices | None = None
     verdicts: list[PolicyVerdict] = []
+    diagnosed: bool = True  # else the rules have yet to run, and that it has no findings means nothing
 
 
 class Outcomes(Struct):
@@ -84,13 +86,19 @@ class TraceLoader(Struct, frozen=True):
     analyzer: Analyzer = field(default_factory=Analyzer)
     policy: Policy | None = None
 
-    def load(self, trace: Trace) -> LoadedTrace:
+    def load(self, trace: Trace, *, diagnose: bool = True) -> LoadedTrace:
         """Without prices and verdicts."""
         analysis = self.analyzer(trace)
         shape, outline = analysis.shape, outline_of(analysis.shape)
         tokens = sums_of(outline, {index: tokens_used(shape.operations[index].usage) for index in shape.metered})
-        summary = _summary(analysis, analysis.diagnosis, analysis.unpriced_meter.totals())
+        diagnosis = (
+            analysis.diagnosis if diagnose else Diagnosis(summarise(shape, set(), shape.span), [], None, [], "", [])
+        )
+        summary = replace(_summary(analysis, diagnosis, analysis.unpriced_meter.totals()), diagnosed=diagnose)
         return LoadedTrace(analysis, outline, analysis.timeline, _outcomes(analysis, outline), tokens, summary)
+
+    def diagnosed(self, loaded: LoadedTrace) -> TraceSummary:
+        return _summary(loaded.analysis, loaded.analysis.diagnosis, loaded.summary.totals)
 
     def priced(self, loaded: LoadedTrace) -> TraceSummary:
         """With prices and verdicts."""

@@ -16,7 +16,6 @@ class Outline(Struct):
     indices: Sequence[int]  # by place
     places: Sequence[int]  # by index
     ends: Sequence[int]  # by place: the place after its last descendant
-    previous: Sequence[int]  # by index: the last call of the same tool, or model call of the same lane; else -1
     branches: bytes  # by place: 1 if it has children
 
     def places_of(self, indices: Iterable[int]) -> Sequence[int]:
@@ -42,7 +41,7 @@ def sums_of(outline: Outline, amounts: dict[int, float]) -> Sums:
 
 
 def outline_of(shape: Shape) -> Outline:
-    operations, parents, children = shape.operations, shape.parents, shape.children
+    children = shape.children
     indices = []
     waiting = children.get(TOP, [])[::-1]
     while waiting:
@@ -57,17 +56,18 @@ def outline_of(shape: Shape) -> Outline:
     for parent in sorted(children.keys() - {TOP}, key=places.__getitem__, reverse=True):
         branches[places[parent]] = True
         ends[places[parent]] = ends[places[children[parent][-1]]]
+    return Outline(_packed(indices), _packed(places), _packed(ends), bytes(branches))
 
-    previous = [-1] * len(parents)
-    latest: dict[str | int, int] = {}
-    owners, model_calls = shape.owners, shape.model_calls
-    for index in shape.order:
-        operation = operations[index]
-        if operation.type == "tool" or index in model_calls:
-            series = operation.identity if operation.type == "tool" else owners[index]
-            previous[index] = latest.get(series, -1)
-            latest[series] = index
-    return Outline(_packed(indices), _packed(places), _packed(ends), _packed(previous), bytes(branches))
+
+def previous_call(shape: Shape, index: int) -> int | None:
+    """The last call of the same tool, or model call of the same lane."""
+    operations, earlier = shape.operations, reversed(shape.order[: shape.positions[index]])
+    if operations[index].type == "tool":
+        tool = operations[index].identity
+        return next((at for at in earlier if operations[at].type == "tool" and operations[at].identity == tool), None)
+    if index in shape.model_calls:
+        return next((at for at in earlier if at in shape.model_calls and shape.owners[at] == shape.owners[index]), None)
+    return None
 
 
 def _packed(numbers: list[int]) -> Sequence[int]:

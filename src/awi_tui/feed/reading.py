@@ -17,7 +17,7 @@ from awi_tui.feed.loaded import LoadedTrace, TraceLoader, TraceSummary
 from awi_tui.feed.source import Update
 
 _NEWS_EVERY = 0.2  # seconds
-_WORTH_TELLING = 20_000  # operations
+_LONG = 20_000  # operations, from which the tree is drawn before the findings
 
 
 class Reading(Struct):
@@ -44,14 +44,16 @@ class Reading(Struct):
             yield update
             if update.settled:
                 break
+        if late := [loaded for loaded in update.traces if not loaded.summary.diagnosed]:
+            yield Update(summaries=list(map(self.loader.diagnosed, late)))
         if update.traces:
             yield Update(summaries=[self.loader.priced(loaded) for loaded in update.traces])
 
     def _read(self, tell: Callable[[Update], None]) -> Update:
         def load(trace: Trace) -> LoadedTrace:
-            if len(trace.operations) >= _WORTH_TELLING:
+            if long := len(trace.operations) >= _LONG:
                 tell(Update(status=f"analysing {len(trace.operations):,} operations"))
-            return self.loader.load(trace)
+            return self.loader.load(trace, diagnose=not long)
 
         found = survey(self.inputs, load, self.options)
         return Update(traces=found.results, notes=notes_on(found), status="", settled=True)

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from awi_engine.core.model import operation_alias
-from awi_tui.documents.concerns import Concern, Concerns
+from awi_tui.documents.concerns import DIAGNOSING, Concern, Concerns
 from awi_tui.documents.lens import Lens
 from awi_tui.feed.loaded import LoadedTrace
 from awi_tui.state.filter import Filter, apply_filter
@@ -129,7 +129,7 @@ class View:
         if stops:
             self.select(stops[next_of(stops, -1 if self.selected is None else self.selected, step)])
         else:
-            self.say(otherwise)
+            self.say(otherwise if self.loaded.summary.diagnosed else DIAGNOSING)
 
     def step_finding(self, step: int) -> None:
         """The first step forward goes to the worst."""
@@ -201,7 +201,7 @@ class View:
             self.select(self.concerns.worst.get(self.tree.place or 0, self.concerns.foremost), self.tree.index)
             self.topic = "operation"
         if self.selected is None:
-            self.say("No findings.")
+            self.say("No findings." if self.loaded.summary.diagnosed else DIAGNOSING)
         else:
             self.show("concern")
 
@@ -270,7 +270,7 @@ class View:
     def _install(self, parts: tuple[Concerns, Subset | None]) -> None:
         (concerns, subset), anchor, self._anchor = parts, self._anchor, None
         old, loaded = self.tree, concerns.loaded
-        grown = loaded.outline is not old.outline
+        grown, diagnosed = loaded.outline is not old.outline, old.loaded.summary.diagnosed
         following = grown and self.follows
         if grown or subset is not old.subset:
             self.tree = Tree(loaded, subset)
@@ -287,6 +287,8 @@ class View:
             self.concerns = concerns
             self.listed.refill(len(concerns.items), self.listed.cursor)
             self._choose(None if identity is None else concerns.find(identity))
+            if not diagnosed and self.tree.place in concerns.worst:  # `--at` came before its finding did
+                self.select(concerns.worst[self.tree.place], self.tree.index)
 
     def _choose(self, number: int | None) -> None:
         self.selected = number

@@ -5,7 +5,7 @@ from collections import Counter
 from awi_engine.core.model import operation_alias
 from awi_engine.core.wording import counted
 from awi_engine.rules.findings import describe_impact
-from awi_tui.documents.concerns import Concern
+from awi_tui.documents.concerns import DIAGNOSING, Concern
 from awi_tui.documents.facts import alias_width
 from awi_tui.state.scrolling import Window
 from awi_tui.state.session import Session
@@ -29,7 +29,9 @@ class FindingsPane(Pane):
         return self.session.view.listed if self.session.view else None
 
     def title(self) -> list[Span]:
-        concerns = self.session.view.concerns.items if self.session.view else ()
+        if (view := self.session.view) is None or not view.loaded.summary.diagnosed:
+            return [Span("Findings", "bold")]
+        concerns = view.concerns.items
         kinds = Counter[str](each.kind for each in concerns)
         high = sum(each.role == "high" for each in concerns if each.entry)
         return joined(
@@ -56,6 +58,8 @@ class FindingsPane(Pane):
     def body(self, width: int, height: int) -> list[Line]:
         if (view := self.session.view) is None:
             return []
+        if not view.loaded.summary.diagnosed:
+            return [line(muted(DIAGNOSING))]
         if not view.concerns.items:
             elsewhere = " in this trace. ! goes to one in another" if self.session.library.alerts else ""
             return [line(Span("✓ ", "ok"), muted(f"No findings{elsewhere}."))]

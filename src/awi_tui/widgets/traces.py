@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from awi_engine.analysis.totals import combined
 from awi_engine.core.wording import counted
-from awi_tui.documents.concerns import concerns_of
+from awi_tui.documents.concerns import DIAGNOSING, concerns_of
 from awi_tui.documents.facts import cost_of, time_of, tokens_of
 from awi_tui.state.library import ORDERS, Library, Listing
 from awi_tui.state.scrolling import Pager, Window
@@ -143,6 +143,8 @@ class TracesPane(Pane):
 
 
 def _findings(listing: Listing, *, brief: bool) -> list[Span]:
+    if not listing.summary.diagnosed:
+        return [muted("…")]
     if not listing.tally:
         diagnosis = listing.summary.diagnosis
         return [Span("✓", "ok"), Span(" warnings" * bool(diagnosis.warnings or diagnosis.damage), "faint")]
@@ -194,7 +196,8 @@ class PreviewPane(PagerPane):
             for concern in concerns_of(library.current.summary, lens):
                 cost = map(muted, concern.waste)
                 lines.append(line(Span(f"{concern.label} ", concern.role), *joined([concern.title, *cost])))
-            lines = lines or [line(Span("✓ ", "ok"), muted("No findings."))]
+            none = line(Span("✓ ", "ok"), muted("No findings."))
+            lines = lines or [none if library.current.summary.diagnosed else line(muted(DIAGNOSING))]
         if library.notes:
             notes = dict.fromkeys(lens.problem(note.removeprefix(library.folder)) for note in library.notes)
             lines += [BLANK, heading("Notes on the input"), *(row for note in notes for row in block(note, "muted", 2))]
