@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 _BLANKS = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
 _UNCHANGED = r"(?i)(?:unchanged|not (?:been )?(?:changed|modified)) since (?:the |your |it was )?last read"
+_FEW_LINES = 3
 _LONGEST_STUB = 400
 
 
@@ -62,7 +63,23 @@ class Call(Struct, gc=False):
         mine, theirs = (self._answered or self)._glance(), (other._answered or other)._glance()
         if mine is None or theirs is None or mine.digest == theirs.digest:
             return False
-        return mine.lines != theirs.lines or self.result() != other.result()
+        if mine.lines != theirs.lines:
+            return True
+        call, earlier = self._answered or self, other._answered or other
+        return (mine.lines > _FEW_LINES and call._parts_at_once(earlier)) or self.result() != other.result()
+
+    def _parts_at_once(self, other: "Call") -> bool:
+        """Whether the first lines differ in more than noise, which spares taking it out of all the rest."""
+        if self._result is not None and other._result is not None:
+            return False
+        mine, theirs = (
+            without_noise(
+                "\n".join((call._text() or "").split("\n", _FEW_LINES)[:_FEW_LINES]),
+                mints_ids=effects.named_for_making(call.operation),
+            )
+            for call in (self, other)
+        )
+        return mine != theirs
 
     def echoes(self, other: "Call") -> bool:
         """Whether both are known, without reading them again, to have failed with the very same text."""

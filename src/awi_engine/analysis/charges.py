@@ -6,7 +6,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from awi_engine.analysis.totals import Meter, Totals, column_sums, is_partial
-from awi_engine.core.model import Operation
+from awi_engine.core.model import Operation, Usage
 from awi_engine.privacy.names import safe_name
 
 _UNIQUE_ID = 20  # characters; a shorter id may be a counter, which other runs have too
@@ -33,6 +33,7 @@ class Charge(Struct, array_like=True, gc=False):
     unpriced: int = 0
 
 
+_NO_USAGE = Usage()
 _SUMMED = Charge.__struct_fields__[4:]
 _summands = attrgetter(*_SUMMED)
 
@@ -48,32 +49,40 @@ def receipt_of(response: Operation) -> str | None:
 
 def charges_of(meter: Meter) -> list[Charge]:
     """They add up to the meter's totals. Spend falls at the time when its call ended."""
-    shape, costs = meter.shape, meter.costs
+    shape, costs, unpriced = meter.shape, meter.costs, meter.unpriced
     operations, metered, model_calls, whole = shape.operations, shape.metered, shape.model_calls, shape.trace.totalled
-    charges = [Charge(unmetered=1)] if meter.may_be_short else []
     responses: dict[str | None, Charge] = {}
     for index in sorted(metered | model_calls | costs.keys()):
         each = operations[index]
-        model = each.model and safe_name(each.model)
-        charge = responses[each.id] = Charge(each.end or each.start, model, None, receipt_of(each))
-        charge.duration = each.duration
-        if index in model_calls:
-            charge.model_calls = each.usage.calls if each.usage else 1
-        if index in metered and (usage := each.usage):
-            charge.input_tokens, charge.output_tokens = usage.input, usage.output
-            charge.cache_read_tokens, charge.cache_write_tokens = usage.cache_read, usage.cache_write
-            charge.unmetered = int(not whole and is_partial(usage))
-        elif index in model_calls:
-            charge.unmetered = int(not whole and meter.lacks_usage(index))
-        if index in costs:
-            charge.cost, charge.unpriced = costs[index], int(meter.is_unpriced(index))
-        charges.append(charge)
+        usage = each.usage or _NO_USAGE
+        counted = usage if index in metered else _NO_USAGE
+        lacking = is_partial(usage) if counted is not _NO_USAGE else index in model_calls and meter.lacks_usage(index)
+        responses[each.id] = Charge(
+            each.end or each.start,
+            each.model and safe_name(each.model),
+            None,
+            receipt_of(each),
+            0,
+            0,
+            0,
+            each.duration,
+            usage.calls if index in model_calls else 0,
+            counted.input,
+            counted.output,
+            counted.cache_read,
+            counted.cache_write,
+            costs.get(index),
+            1 if lacking and not whole else 0,
+            1 if index in unpriced else 0,
+        )
+    charges = [*([Charge(unmetered=1)] if meter.may_be_short else ()), *responses.values()]
     nobody = Charge()
     for each in operations:
         if each.type == "tool":
-            asker = responses.get(each.issued_by, nobody)
-            tool, outcome = safe_name(each.identity), (int(each.failed), int(each.declined), each.duration)
-            charges.append(Charge(each.start or each.end, asker.model, tool, asker.receipt, 1, *outcome))
+            asker, tool = responses.get(each.issued_by, nobody), safe_name(each.tool or each.name)
+            failed, declined = (0, 1) if each.declined else (1, 0) if each.status == "error" else (0, 0)
+            time = each.start or each.end
+            charges.append(Charge(time, asker.model, tool, asker.receipt, 1, failed, declined, each.duration))
     return charges
 
 

@@ -52,7 +52,9 @@ def without_places(text: str) -> str:
 def _masked(pattern: str, text: str) -> str:
     """Whatever is masked has a digit and lies within a line, so most lines need no search."""
     mask, has_digit = re.compile(pattern, re.VERBOSE | re.ASCII).sub, re.compile("[0-9]").search
-    return "\n".join([mask(_MASK, line) if has_digit(line) else line for line in text.split("\n")])
+    lines = text.split("\n")
+    masked = {line: mask(_MASK, line) for line in filter(has_digit, set(lines))}
+    return "\n".join(map(masked.get, lines, lines))
 
 
 def without_wrappers(text: str) -> str:

@@ -55,6 +55,8 @@ def _tariff(operation: Operation, prices: Prices) -> tuple[Rates, bool] | None:
     if (schedule := _schedule(operation.model, operation.provider, usage.tier, prices)) is None:
         return None
     tariff = schedule.at(operation.start)
+    if not tariff.edges:
+        return tariff.rates[0], tariff.at_least
     # A whole run's total says nothing of how long any one prompt was, so it takes the lowest tier.
     prompt = (usage.input or 0) // max(usage.calls, 1) if operation.type == "model" else 0
     return tariff.for_prompt(prompt), tariff.at_least
@@ -72,9 +74,10 @@ def price_of(operation: Operation, prices: Prices = ()) -> Price | None:
         return None
     rates, at_least = found
     read, written = usage.cache_read or 0, usage.cache_write or 0
-    kept = min(usage.cache_write_1h or 0, written)
+    kept = min(usage.cache_write_1h, written) if usage.cache_write_1h else 0
+    fresh = (usage.input or 0) - read - written
     return Price(
-        rates.input * max((usage.input or 0) - read - written, 0),
+        rates.input * fresh if fresh > 0 else 0.0,
         rates.cache_read * read,
         rates.cache_write * (written - kept) + rates.cache_write_1h * kept,
         rates.output * (usage.output or 0),

@@ -156,7 +156,7 @@ class Meter:
             cost=known_sum(costs),
             duration=known_sum([op.end - op.start for op in operations if op.start is not None and op.end is not None]),
             unmetered=unmetered,
-            unpriced=sum(map(self.is_unpriced, priced)),
+            unpriced=len(self.unpriced.intersection(priced)) if priced else 0,
         )
 
     @cached_property
@@ -176,9 +176,10 @@ class Meter:
     def _of_lane(self, lane: list[int], inner: list[Totals]) -> Totals:
         return combined([self.totals(lane), *inner])
 
-    def is_unpriced(self, index: int) -> bool:
-        """Of an operation in `costs`: whether its price, or part of it, is unknown."""
-        return index in self._estimates and ((price := self._estimates[index]) is None or price.at_least)
+    @cached_property
+    def unpriced(self) -> set[int]:
+        """The operations in `costs` whose price, or part of it, is unknown."""
+        return {index for index, price in self._estimates.items() if price is None or price.at_least}
 
     def lacks_usage(self, index: int) -> bool:
         shape = self.shape

@@ -9,6 +9,7 @@ from awi_engine.effects.calls import commands_of
 from awi_engine.effects.footprint import Footprint
 from awi_engine.effects.patches import patched_files
 from awi_engine.effects.syntax import Command
+from awi_engine.effects.tools import may_run
 from awi_engine.effects.words import HOLE, Options, join_path, names
 from awi_engine.effects.wrappers import GIT_VALUED
 
@@ -45,6 +46,8 @@ def git_parts(command: Command) -> tuple[str, list[str]]:
 
 
 def git_operations(operation: Operation) -> list[GitOperation]:
+    if not may_run(operation, _HINT):
+        return []
     return [_git_operation(command) for command in commands_of(operation, _HINT) if command.program == "git"]
 
 

@@ -156,6 +156,8 @@ def may_run(operation: Operation, hint: re.Pattern[str]) -> bool:
         return kind in ("shell", "script", "unknown")
     if type(command := arguments.get("command") or arguments.get("cmd")) is str and kind != "script":
         return hint.search(command) is not None
+    if kind == "shell" and type(command) is list and command[:-1] == ["bash", "-lc"] and type(command[2]) is str:
+        return hint.search(command[2]) is not None
     return kind in ("shell", "script")
 
 

@@ -1,5 +1,7 @@
 """A trace to its summary. This is the slow part of indexing, and runs in the workers."""
 
+from collections import defaultdict
+
 from msgspec import Raw, msgpack
 
 from awi_engine.analysis.charges import Charge, added, charges_of
@@ -23,10 +25,11 @@ def summarise(trace: Trace, config: Config) -> RunSummary:
     found = entries(diagnosis.findings)
     start, end = (each if each and 0 < each < _LAST_TIME else None for each in shape.span or (None, None))
     charges = charges_of(analysis.meter)
-    slots: dict[tuple[int | None, str | None], list[Charge]] = {}
+    slots: dict[tuple[int | None, str | None], list[Charge]] = defaultdict(list)
     for charge in charges:
-        time = charge.time = charge.time if charge.time and 0 < charge.time < _LAST_TIME else start
-        slots.setdefault((time and time - time % SLOT, charge.model), []).append(charge)
+        if not (time := charge.time) or not 0 < time < _LAST_TIME:
+            time = charge.time = start
+        slots[time and time - time % SLOT, charge.model].append(charge)
     tally = Tally.of(charges, len(trace.operations), peak_context(shape), len(found), diagnosis.waste)
     return RunSummary(
         id=run_id(trace.id),
