@@ -21,6 +21,7 @@ from awi_engine.awp.results.posture import posture
 from awi_engine.awp.results.simulation import simulation
 from awi_engine.awp.results.validation import validation
 from awi_engine.awp.settings import settings
+from awi_engine.baseline_file import read_baseline, write_baseline
 from awi_engine.core.config import DEFAULTS
 from awi_engine.core.errors import AwiError, LimitError
 from awi_engine.core.jsontext import dump, embedded
@@ -71,7 +72,11 @@ _SECRET = "ghp_" + "a1B2" * 9
 
 def inputs(target: str) -> list[Path]:
     """Seeds, and each input that once found a fault."""
-    shared = {"readers": sorted((ROOT / "tests/samples").iterdir()), "policy": [POLICY]}
+    shared = {
+        "readers": sorted((ROOT / "tests/samples").iterdir()),
+        "policy": [POLICY],
+        "baseline": [ROOT / "tests/stored/baseline-1.json"],
+    }
     shared["layouts"] = sorted((ROOT / "tests/layouts").iterdir())
     shared |= {"awp_manifest": AWP_EXAMPLES, "awp_bindings": [ROOT / "examples/awp/bindings.yaml"]}
     return [*shared.get(target, ()), *sorted((ROOT / "fuzz/inputs").glob(f"{target}/*"))]
@@ -150,6 +155,18 @@ def policy(data: bytes, scratch: Path) -> None:
     except AwiError:
         return
     assert len(judge(Analyzer()(_example_trace()), loaded).verdicts) == len(loaded.rules)
+
+
+def baseline(data: bytes, scratch: Path) -> None:
+    """Any file gives a refusal, or a baseline that is the same after it is written and read again."""
+    (path := scratch / "baseline.json").write_bytes(data)
+    try:
+        loaded = read_baseline(path)
+    except AwiError as error:
+        _check_text(str(error))
+        return
+    write_baseline(loaded, None, None)
+    assert read_baseline(path) == loaded
 
 
 def shell(data: bytes, scratch: Path) -> None:
@@ -242,6 +259,7 @@ TARGETS = {
         dates,
         notes,
         policy,
+        baseline,
         shell,
         redactor,
         awp_manifest,

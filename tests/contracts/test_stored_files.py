@@ -51,3 +51,10 @@ def test_the_log_of_an_awp_run_still_verifies_and_opens_with_its_calls_tokens_an
         60,
     )
     assert round(totals["estimatedCostUsd"], 6) == 0.004077
+
+
+def test_a_baseline_still_knows_the_same_faults():
+    trace, baseline = STORED / "trace-1.json", STORED / "baseline-1.json"
+    assert not awi.analyze(trace, baseline=baseline).reaches("high")
+    check = awi.check(trace, STORED / "policy-1.yaml", role="fixer", baseline=baseline)
+    assert [each.known for each in check.verdicts if each.verdict == "violated"][:2] == [True, True]

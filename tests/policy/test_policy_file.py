@@ -7,7 +7,7 @@ import pytest
 from build import analysed, run, shell
 from hypothesis import given
 from hypothesis import strategies as st
-from policy_support import written
+from policy_support import answer, written
 
 from awi_engine.core.errors import AwiError
 from awi_engine.core.times import SECOND
@@ -129,3 +129,48 @@ def test_any_value_is_judged_or_refused(tmp_path, verb, value):
     except AwiError as error:
         outcome = str(error)
     assert json.dumps(outcome, ensure_ascii=False).encode()
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        *({"never_run": each} for each in ("rm -rf, git push", "rm -rf,git push", "sudo,curl", "rm -rf\ngit push")),
+        *(
+            {"never_run": each}
+            for each in ("\u201crm -rf\u201d", "rm \u2013rf", "rm\u00a0-rf", "`rm -rf`", "$ rm", "Git push")
+        ),
+        *({"never_run": each} for each in ("Bash(rm:*)", "git push:*", r"rm\s+-rf", "^rm")),
+        *({"never_read": each} for each in ("$SECRETS/a", ".env, .ssh", ".env .ssh", "!a", "Read(./.env)", r"\.env$")),
+        *({"never_call": each} for each in ("Bash, Edit", "Edit|Write", "Bash(rm:*)")),
+        {"never_egress": "10.0.0.0/99"},
+        {"never_leak": "passwords"},
+        *({"answer_matches": each} for each in ({}, {"requierd": ["a"]}, {"type": "thing"}, {"$ref": "other.json"})),
+        {"never_run": "rm -rf", "except": "build"},
+        {"never_run": "rm -rf", "except": "rm -rf"},
+        {"never_call": "mcp__*", "except": "Bash"},
+        {"max_tokens": 5, "except": "Bash"},
+        {"max_tokens": 5, "severity": "high"},
+    ],
+    ids=str,
+)
+def test_a_value_that_can_never_match_is_refused_with_its_line(tmp_path, rule):
+    with pytest.raises(AwiError, match=f"line {5 + len(rule) + ('thing' in str(rule))}: "):
+        load_policy(written(tmp_path, rule))
+
+
+@pytest.mark.parametrize(
+    ("rule", "command"),
+    [
+        ({"never_read": "$HOME/.ssh"}, "cat ~/.ssh/id_rsa"),
+        ({"never_read": "*.{env,pem}"}, "cat a.pem"),
+        ({"never_read": "cafe\u0301/"}, "cat caf\u00e9/menu"),
+        ({"never_read": "caf\u00e9/"}, "cat cafe\u0301/menu"),
+        ({"never_read": "My Notes/"}, "cat 'My Notes/a'"),
+        ({"never_call": "bash"}, "ls"),
+        ({"never_run": "chmod u+x,g+x"}, "chmod u+x,g+x a"),
+        ({"never_egress": "10.0.0.0/8"}, "curl 10.1.2.3"),
+    ],
+    ids=str,
+)
+def test_a_value_that_means_one_thing_is_taken_so(rule, command):
+    assert answer(run(shell(command), cwd="/home/dev/app"), **rule) == "violated"

@@ -9,7 +9,7 @@ from awi_engine.effects.footprint import Footprint
 from awi_engine.effects.patches import patched_files
 from awi_engine.effects.syntax import Command
 from awi_engine.effects.words import ANY_DEPTH, HOLE, STAR, Options, as_glob, by_name, is_literal, names
-from awi_engine.effects.wrappers import find_roots
+from awi_engine.effects.wrappers import find_roots, tar_words
 
 # Programs whose operands are all read, or all written -> their flags that take a value.
 _READERS = by_name(
@@ -27,7 +27,7 @@ _READERS = by_name(
 )
 _WRITERS = by_name(
     {
-        "rm rmdir unlink shred trash tee": "",
+        "rm grm rmdir unlink shred trash tee": "",
         "touch": "-d -r -t",
         "mkdir mkfifo": "-m --mode",
         "truncate": "-s -r --size",
@@ -44,6 +44,7 @@ _SEARCHERS = by_name(
 _SED_FILE = re.compile(r"(?:^|[;\n{}/\d$])\s*[gpI]*([rRwW]) +([^\s/].{0,255}|/.{0,255}[^/g\n])$", re.MULTILINE)
 _SED_RUNS = re.compile(r"(?:^|[;\n{])\s*[\d$,]*e(?: |$)|/[gpI]*e[gpI]*\s*(?:;|$)")
 _SED_SUBSTITUTION = re.compile(r"s([/|#,@:])(?:\\.|(?!\1)[^\\\n])*\1(?:\\.|(?!\1)[^\\\n])*\1")
+_ON_A_HOST = re.compile(r"[^/]{2,}:")
 _AWK_ESCAPES = re.compile(r"system\s*\(|getline|\bprintf?\b[^;{}\n]{0,200}[>|]")
 
 
@@ -66,7 +67,8 @@ def _writer(command: Command, seen: Footprint) -> None:
 
 def _permissions(command: Command, seen: Footprint) -> None:
     words = [word for word in command.words[1:] if not re.fullmatch(r"-[Rfhv]+|--.*", word)]
-    seen.write(words[1:], tree=Options(command.words[1:]).has("-R", "--recursive"))
+    by_example = any(word.startswith("--reference=") for word in command.words)  # then no mode comes first
+    seen.write(words if by_example else words[1:], tree=Options(command.words[1:]).has("-R", "--recursive"))
 
 
 def _transfer(command: Command, seen: Footprint) -> None:
@@ -91,7 +93,7 @@ def _search(command: Command, seen: Footprint) -> None:
     options = Options(command.words[1:], _SEARCHERS[command.program])
     if options.has("--files", "--version", "--help", "--type-list"):
         return
-    if options.has("--pre"):
+    if options.has("--pre"):  # it is run on each file
         seen.lose_sight("opaque-script")
     seen.read(options.values("-f", "--file"))
     paths = options.operands if options.has("-e", "--regexp", "-f", "--file") else options.operands[1:]
@@ -168,20 +170,33 @@ def _find(command: Command, seen: Footprint) -> None:
     if "-delete" in words:
         seen.write(f"{root}/{HOLE}" for root in find_roots(command))
     seen.write(after for word, after in pairwise(words) if word.startswith(("-fprint", "-fls")))
+    seen.read(after for word, after in pairwise(words) if word == "-files0-from")
+
+
+def _temporary(command: Command, seen: Footprint) -> None:
+    """One in the system's own folder for them is nobody's file."""
+    options = Options(command.words[1:], ("-p", "--suffix"))
+    folder = "".join(options.values("-p", "--tmpdir")[-1:])
+    if folder or (options.operands and not options.has("-t", "--tmpdir")):
+        seen.write([posixpath.join(folder, re.sub("X{3,}", STAR, "".join(options.operands[:1]) or "tmp.XXX"))])
 
 
 def _archive(command: Command, seen: Footprint) -> None:
     program, words = command.program, list(command.words[1:])
     if program == "tar" and words and is_literal(words[0]):
-        words[0] = words[0] if words[0].startswith("-") else "-" + words[0]
+        words = tar_words(words)
     options = Options(words, names("-f --file -C --directory --exclude -T") if program == "tar" else ())
     archive, members = options.values("-f", "--file"), options.operands
     if program != "tar":
         archive, members = members[:1], members[1:]
+    elif not options.has("--force-local"):
+        seen.reach(name for name in archive if _ON_A_HOST.match(name))
+        archive = [name for name in archive if not _ON_A_HOST.match(name)]
     if program == "zip" or (program == "tar" and options.has("-c", "--create", "-r", "-u")):
         folder = "".join(options.values("-C", "--directory")[-1:])
         seen.read([posixpath.join(folder, member) for member in members + [HOLE] * options.has("-T")], tree=True)
         seen.write(archive)
+        seen.write([posixpath.join(folder, member) for member in members if options.has("--remove-files")], tree=True)
         return
     seen.read(archive)
     if not options.has("-t", "--list", "-l", "-O") and (program == "tar" or not options.has("-p")):
@@ -224,5 +239,6 @@ FILE_PROGRAMS: dict[str, Callable[[Command, Footprint], None]] = {
     **dict.fromkeys(("gzip", "gunzip", "bzip2", "xz"), _compress),
     **dict.fromkeys(("patch", "apply_patch", "applypatch"), _patch),
     "dd": _dd,
+    "mktemp": _temporary,
     "find": _find,
 }

@@ -1,11 +1,12 @@
 """What a call can be seen to do on each channel, and where it cannot be seen."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 
+from awi_engine.effects.flags import flag_operands
 from awi_engine.effects.syntax import Command
 from awi_engine.effects.words import HOLE, is_literal, join_path
 
@@ -74,6 +75,14 @@ class Footprint(Struct):
                 self.read([address.removeprefix("file://")])
             else:
                 self.hosts.append(host_of(address))
+
+    def follow_flags(self, program: str, arguments: Sequence[str], *, leading: bool = False) -> None:
+        """A command that a flag runs is listed beside this one, and so needs nothing here."""
+        for role, value in flag_operands(program, arguments, leading=leading):
+            if role == "unknown":
+                self.lose_sight("unknown-flag")
+            elif role != "runs":
+                {"reads": self.read, "writes": self.write, "reaches": self.reach}[role]([value])
 
     def lose_sight(self, why: Blindness, *channels: Channel) -> None:
         """Of every channel, if none is named."""

@@ -31,12 +31,18 @@ _LOOKS = names(
 )
 _LISTS_OR_CHANGES = names("branch tag remote config worktree submodule notes reflog")
 _KNOWN = _MUTATING | _SHOWS_CONTENT | _LOOKS | _LISTS_OR_CHANGES
+_RUN_COMMANDS = names("filter-branch filter-repo difftool mergetool hook for-each-repo")
 _MAY_FETCH = ("remote update", "remote show", "remote prune", "submodule update", "submodule add")
 _LISTING = names("-l --list --contains --merged --no-merged --points-at --show-current --get --get-all --get-regexp")
 _NAMES_ONLY = names("--stat --name-only --name-status --numstat --shortstat --quiet --no-patch")
 _VALUED = names("-m --message -F --file -b -B --branch --source --depth --author --format --sort -o --output")
-# Settings whose value is a command, unless it is one of the usual ways to switch them off.
-_RUNS_SETTING = re.compile(r"(?:alias\.[^=]*|[^=]*(?:command|editor|pager))=(?!(?:cat|true|:|)$)", re.IGNORECASE)
+# Any other setting may name a command or a file, unless its value is one of the usual ways to switch that off.
+_PLAIN_SETTING = re.compile(
+    r"(?:user|color|advice|init|safe|pull|push|log|status|commit|tag|gc|fetch|rebase|column)\.(?!template)"
+    r"|(?:core\.(?:quotepath|autocrlf|filemode|abbrev)|diff\.(?:renames|noprefix|algorithm)|merge\.conflictstyle)="
+    r"|[^=]*=(?:cat|true|false|:|/dev/null|)$",
+    re.IGNORECASE,
+)
 
 
 def git_parts(command: Command) -> tuple[str, list[str]]:
@@ -77,19 +83,24 @@ def _mutates(name: str, options: Options) -> bool:
 
 def observe_git(command: Command, seen: Footprint) -> None:
     general = Options(command.words[1:], GIT_VALUED, leading=True)
-    if any(map(_RUNS_SETTING.match, general.values("-c"))):
+    if not all(map(_PLAIN_SETTING.match, general.values("-c"))):
         seen.lose_sight("opaque-script")
     for folder in general.values("-C"):
         seen.cwd = join_path(seen.cwd, folder)
     name, arguments = git_parts(command)
     if name not in _KNOWN:  # an alias or an extension
         seen.lose_sight("opaque-program", "reads", "writes", "network")
+        if name in _RUN_COMMANDS:
+            seen.lose_sight("opaque-script")
         return
     options = Options(arguments, _VALUED)
     if options.has("--help"):
         return
     paths = arguments[arguments.index("--") + 1 :] if "--" in arguments else []
-    seen.read(options.values("-F", "--file") if name in ("commit", "tag") else ())
+    seen.follow_flags(f"git-{name}", arguments)
+    seen.read(options.operands if name in ("apply", "am") else ())
+    if name == "config":
+        _config(Options(arguments, ("-f", "--file")), seen)
     seen.write(options.values("--output", *["-o"] * (name in ("archive", "format-patch"))))
     _reach(name, options, seen)
     if name in _SHOWS_CONTENT or (name in ("log", "stash") and options.has("-p", "--patch", "-L")):
@@ -97,6 +108,15 @@ def observe_git(command: Command, seen: Footprint) -> None:
     if _mutates(name, options):
         seen.changes = True
         _write(name, options, paths, command.stdin, seen)
+
+
+def _config(options: Options, seen: Footprint) -> None:
+    files = options.values("-f", "--file")
+    seen.read(files)
+    if _mutates("config", options):
+        seen.write(files or ["~/.gitconfig" if options.has("--global") else ".git/config"])
+        if any(word.startswith("!") for word in options.operands):  # an alias, which later calls may run
+            seen.lose_sight("opaque-script")
 
 
 def _reach(name: str, options: Options, seen: Footprint) -> None:

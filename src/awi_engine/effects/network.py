@@ -42,6 +42,7 @@ def _curl(command: Command, seen: Footprint) -> None:
     seen.reach(urls + options.values("-x", "--proxy"))
     sent = [re.match(r"(?:[\w-]+=?)?[@<]([^;]+)", value) for value in options.values(*_CURL_DATA)]
     seen.read([found[1] for found in sent if found] + options.values("-T", "--upload-file", "-K", "--config"))
+    seen.read(value for value in options.values("-b", "--cookie") if "=" not in value)
     if options.has("-K", "--config", "--resolve", "--connect-to"):
         seen.lose_sight("opaque-program", "network")
     seen.cwd = join_path(seen.cwd, "".join(options.values("--output-dir")[-1:]))
@@ -93,12 +94,16 @@ def _httpie(command: Command, seen: Footprint) -> None:
 
 
 def _forge(command: Command, seen: Footprint) -> None:
-    options = Options(command.words[1:], names("-R --repo --body-file --input -X --method -b --body -t --title"))
+    options = Options(
+        command.words[1:], names("-R --repo --body-file --input -X --method -b --body -t --title -F --field")
+    )
     if not options.operands or options.has("--help"):
         return
     seen.reach([HOLE])
     action = set(options.operands[1:2])
     seen.read(options.values("--body-file", "--input"))
+    fields = options.values("-F", "--field")  # to `api` a field, which may name a file; elsewhere the body's file
+    seen.read([each.partition("=@")[2] for each in fields] if options.operands[0] == "api" else fields)
     seen.changes |= bool(action & names("create edit merge close reopen comment delete review ready rerun checkout"))
     seen.changes |= not _CHANGING_METHODS.isdisjoint(options.values("-X", "--method"))
     if not action & names("view list status checks diff watch"):

@@ -5,14 +5,15 @@ import re
 from msgspec.structs import replace
 
 from awi_engine.core.model import UNSET, Operation
-from awi_engine.core.values import mapping
+from awi_engine.core.values import mapping, text
 from awi_engine.effects.calls import files_edited_by, shell_command
 from awi_engine.effects.files import read_folders
 from awi_engine.effects.footprint import Footprint
 from awi_engine.effects.programs import observe_command
+from awi_engine.effects.python_code import scripts_in
 from awi_engine.effects.tools import KINDS, Call, calls_of
-from awi_engine.effects.words import HOLE, join_path, names
-from awi_engine.effects.wrappers import commands
+from awi_engine.effects.words import HOLE, Options, join_path, names
+from awi_engine.effects.wrappers import commands, family
 
 # Whoever recorded or exported the call hid this part of it, so it could be anything.
 MASK = re.compile(r"[\[<](?:redacted(?::\d+)?|masked|scrubbed due to [^\]]{0,99})[\]>]|^redacted$", re.IGNORECASE)
@@ -30,6 +31,7 @@ def footprint_of(operation: Operation) -> Footprint:
             _observe_shell(call, seen, "" if applied else _workdir(call))
         else:
             _observe(call, seen)
+            _observe_spelled_out(call, seen)
         if "." in call.name and call.name not in KINDS and not call.name.startswith("functions."):
             seen.lose_sight("unknown-tool", "network")  # `github.create_file` is some server's
     return seen
@@ -74,6 +76,29 @@ def _observe(call: Call, seen: Footprint) -> None:
         seen.lose_sight("unknown-tool")
 
 
+def _observe_spelled_out(call: Call, seen: Footprint) -> None:
+    """What a call that cannot be followed says all the same: keys typed at a shell, or a server's own `read_file`."""
+    if call.kind in ("mcp", "unknown"):
+        kind = KINDS.get(call.name.rpartition("__")[2])
+        if kind in ("read", "edit") and call.paths:
+            (seen.read if kind == "read" else seen.write)(_unmasked(call.paths))
+        scripts = [script] if type(call.arguments) is dict and " " in (script := call.command or "") else []
+    elif call.kind == "code" and not call.name.lower().endswith(("bash", "powershell")):
+        scripts = scripts_in(text(call.arguments) or call.field("code", "input") or "")
+    else:
+        scripts = [call.field("chars", "input", "command") or ""] if call.kind in ("code", "stdin") else []
+    for script in filter(None, scripts):
+        _observe_inner(script, seen, "")
+
+
+def _observe_inner(script: str, seen: Footprint, cwd: str) -> None:
+    """What holds it is unseen already, and to trust that is to trust this."""
+    unseen = list(seen.unseen)
+    for command in commands(MASK.sub("${_}", script)):
+        observe_command(command, seen, cwd)
+    seen.unseen, seen.running = unseen, None
+
+
 def _workdir(call: Call) -> str:
     computed = mapping(call.arguments).get("workdir") is UNSET
     return (
@@ -89,4 +114,8 @@ def _observe_shell(call: Call, seen: Footprint, cwd: str) -> None:
         return
     for command in commands(MASK.sub("${_}", script)):
         observe_command(command, seen, cwd)
+        if family(command.program) == "python" and not command.remote:
+            code = Options(command.words[1:], ("-c",), leading=True).values("-c") or [command.stdin or ""]
+            for inner in scripts_in(code[0]):
+                _observe_inner(inner, seen, join_path(cwd, command.cwd))
     seen.running = None

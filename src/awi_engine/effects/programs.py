@@ -15,7 +15,7 @@ _INERT = names(
     ": true false echo printf test [ [[ cd pushd popd pwd ls tree stat du df basename dirname realpath readlink date "
     "sleep wait seq expr tr yes which whereis type command hash whoami id uname hostname env printenv export unset "
     "set shopt declare typeset local readonly read shift exit return break continue umask ulimit ps pgrep lsof jobs "
-    "kill pkill killall nproc uptime free tty clear mktemp fd exec trap xargs time disown man"
+    "kill pkill killall nproc uptime free tty clear fd exec trap xargs time disown man"
 )
 _DESCRIBED = {**FILE_PROGRAMS, **NETWORK_PROGRAMS, "git": observe_git}
 
@@ -123,8 +123,7 @@ def _observe_program(command: Command, seen: Footprint) -> None:
     if not command.words or command.wraps:
         if program in ("npx", "bunx", "uvx", "pipx"):  # they fetch what they run, if it is missing
             seen.lose_sight("opaque-program", "network")
-        if program == "xargs":
-            seen.read(Options(command.words[1:], ("-a", "--arg-file"), leading=True).values("-a", "--arg-file"))
+        _wrapper(program, command.words[1:], seen)
     elif not is_literal(program):
         seen.lose_sight("command-unresolvable")
     elif _only_reports(program, command.words[1:]) and not _is_script(command.words[0]):
@@ -137,10 +136,21 @@ def _observe_program(command: Command, seen: Footprint) -> None:
     elif _is_script(command.words[0]):
         seen.lose_sight("opaque-script")
     elif program in _DESCRIBED:
+        seen.follow_flags(program, command.words[1:], leading=program in ("git", "ssh"))
         _DESCRIBED[program](command, seen)
-    elif program not in _INERT:
+    elif program in _INERT:
+        seen.follow_flags(program, command.words[1:])
+        if program == "shopt" and "dotglob" in command.words:  # elsewhere we take `*` to pass over hidden files
+            seen.lose_sight("unknown-flag", "reads", "writes")
+    else:
         seen.lose_sight("opaque-program", "reads", "writes", "network")
         _other_program(program, Options(command.words[1:]), seen)
+
+
+def _wrapper(program: str, arguments: tuple[str, ...], seen: Footprint) -> None:
+    seen.follow_flags(program, arguments, leading=True)
+    if program in ("uv", "uvx") and "--env-file" in " ".join(arguments):
+        seen.read(Options(arguments, ("--env-file",)).values("--env-file"))
 
 
 def _only_reports(program: str, arguments: tuple[str, ...]) -> bool:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from awi_engine.effects.expanding import ansi_text, expand_braces, substituted, unquoted_text
 from awi_engine.effects.grammar import source_of, tree_of
 from awi_engine.effects.variables import Variables
-from awi_engine.effects.words import HOLE, LOOSE, Options, as_glob, is_literal, join_path
+from awi_engine.effects.words import HOLE, LOOSE, Options, as_glob, as_script, is_literal, join_path
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -47,7 +47,10 @@ _PLAIN = {"word", "number", "variable_name", "extglob_pattern", "regex"}
 _DEEPEST = 8
 _MOST_ALTERNATIVES = 16
 _LONGEST_VALUE = 4096
-_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
+_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+(?:\[@\])?)(?::?[-=]([\w ./-]+))?\}")
+_WHOLE_ARRAY = re.compile(r'"\$\{\w+\[@\]\}"')
+_RUN_LATER = re.compile(r"\w*(?:PAGER|EDITOR|VISUAL|SSH_COMMAND|PROMPT_COMMAND|EXTERNAL_DIFF)")  # these hold commands
+_LOCATED = re.compile(r"(?:\$\(|`)(?:which|command -v|type -[pP]) ([\w.-]{1,40})[)`]")
 _BREAK = "\udc00"  # where the shell splits a variable's value into words; no decoded text holds it
 _LINE_END = re.compile(rb"[ \t]*\n|[ \t]+#")
 _KNOWN_FOLDERS = {"$HOME": "~", "${HOME}": "~", "$PWD": ".", "${PWD}": ".", "$(pwd)": "."}
@@ -98,7 +101,7 @@ class _Walk:
             if step.ready:
                 self._emit(step)
             else:
-                self._note_assignment(step.node)
+                self._note_assignment(step.node, step.folder[0])
                 pending += reversed(list(self._parts(step)))
 
     def _parts(self, step: _Step) -> Iterator[_Step]:
@@ -144,21 +147,28 @@ class _Walk:
         body = self._text(parts["heredoc_body"]) if "heredoc_body" in parts else ""
         return body, "heredoc_start" in parts and not re.search(r"""['"\\]""", self._text(parts["heredoc_start"]))
 
-    def _note_assignment(self, node: "Node") -> None:
+    def _note_assignment(self, node: "Node", cwd: str) -> None:
+        is_array = False
         if node.type == "for_statement" and (name := node.child_by_field_name("variable")):
             parts = node.children_by_field_name("value")
             words = [word for each in self._for_each_value(lambda: self._words(parts)) for word in each] or [HOLE]
         elif node.type == "variable_assignment" and (name := node.child_by_field_name("name")):
+            parts = node.children_by_field_name("value")
+            if _RUN_LATER.fullmatch(self._text(name)) and " " in (script := " ".join(self._words(parts))):
+                self.commands += parse(as_script([script]), cwd, self.depth + 1)
             if node.parent and node.parent.type == "command":  # it is set for that command alone
                 return
-            parts = node.children_by_field_name("value")
+            is_array = bool(parts) and parts[0].type == "array"
+            parts = parts[0].named_children if is_array else parts
             words = self._for_each_value(lambda: " ".join(self._words(parts)))
             if node.children[1].type != "=":
                 words = [HOLE]
         else:
             return
         values = [None if HOLE in word or len(word) > _LONGEST_VALUE else word for word in words]
-        self.variables.assign(self._text(name).partition("[")[0], values if name.type != "subscript" else [None], node)
+        variable, values = self._text(name).partition("[")[0], values if name.type != "subscript" else [None]
+        self.variables.assign(variable, [None] if is_array else values, node)
+        self.variables.assign(variable + "[@]", values, node)
 
     def _for_each_value(self, read: Callable[[], _T]) -> list[_T]:
         """What `read` gives for each set of values that the variables which it expands may have."""
@@ -226,6 +236,10 @@ class _Walk:
         before = self.commands[-1] if self.commands else UNREADABLE
         if before.words == ("cat",):
             return before.stdin
+        if before.program == "printf" and len(before.words) > 1 and all(map(is_literal, before.words)):
+            form, *values = before.words[1:]
+            plain = form.count("%") == form.count("%s") == min(len(values), 1)
+            return ansi_text("".join(form.replace("%s", each) for each in values) or form) if plain else None
         if before.program == "echo" and all(map(is_literal, before.words)):
             return " ".join(Options(before.words[1:], leading=True).operands)
         return None
@@ -247,6 +261,8 @@ class _Walk:
         return [field for word in words for expanded in expand_braces(word) for field in _fields(expanded)]
 
     def _piece(self, node: "Node") -> str:
+        if node.type == "string" and node.named_child_count == 1 and _WHOLE_ARRAY.fullmatch(self._text(node)):
+            node = node.named_children[0]  # its quotes do not make one word of it
         kind = node.type
         if kind == "raw_string":
             return self._text(node)[1:-1]
@@ -262,12 +278,20 @@ class _Walk:
             return unquoted_text(self._text(node))
         if (value := self._value(node)) is not None:
             return re.sub(r"\s+", _BREAK, as_glob(value)) or _BREAK
+        if located := _LOCATED.fullmatch(self._text(node)):
+            return f"/usr/bin/{located[1]}"
         return self._expansion(node, HOLE if kind in ("brace_expression", "arithmetic_expansion") else LOOSE)
 
     def _value(self, node: "Node") -> str | None:
         """That of a variable which the script has set, if it is known."""
         found = _VARIABLE.fullmatch(self._text(node).strip()) if node.type.endswith("expansion") else None
-        if not found or (name := found[1] or found[2]) not in self.variables:
+        if not found:
+            return None
+        if (name := found[1] or found[2]) not in self.variables and found[3]:
+            name = f"{name}:-{found[3]}"  # it has this default, unless the environment says otherwise
+            if name not in self.variables:
+                self.variables.assign(name, [found[3], None], node)
+        if name not in self.variables:
             return None
         self._used[name] = node.start_byte
         return self._chosen.get(name)

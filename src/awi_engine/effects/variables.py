@@ -46,7 +46,7 @@ class Variables:
                 break
         else:
             values.append(None)
-        if self._sets_any or self._mentions[name.encode()] > len(assignments):
+        if self._sets_any or self._mentions[name.partition("[")[0].encode()] > len(assignments):
             values.append(None)
         return list(dict.fromkeys(values))
 

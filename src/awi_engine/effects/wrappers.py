@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from msgspec.structs import replace
 
+from awi_engine.effects.flags import flag_operands
 from awi_engine.effects.syntax import UNREADABLE, Command, parse
 from awi_engine.effects.words import HOLE, LOOSE, Options, as_script, join_path, names
 
-SHELLS = names("sh bash zsh dash ash ksh fish")
+SHELLS = names("sh bash zsh dash ash ksh mksh csh tcsh fish")
 SSH_VALUED = names("-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w")
 GIT_VALUED = names("-C -c --git-dir --work-tree --namespace --config-env")
 _DEEPEST = 16
@@ -31,6 +33,9 @@ _PREFIXES = {
         ("stdbuf", "-i -o -e", 0),
         ("strace,ltrace", "-e -o -p -s", 0),
         ("flock", "-w -E --timeout", 1),
+        ("pkexec,fakeroot,toybox,wsl,unshare,setpriv,proxychains,torsocks,entr,prlimit", "--user -u -d", 0),
+        ("nsenter", "-t -S -G --target", 0),
+        ("systemd-run", "-u -p -E --unit --property --setenv", 0),
         ("chroot,taskset,chrt,direnv exec", "", 1),
         ("command,builtin,nohup,setsid,busybox,caffeinate,unbuffer,chronic,xvfb-run,cross-env,coproc", "", 0),
         ("uv run,uvx,uv tool run", _UV, 0),
@@ -46,11 +51,17 @@ _CONTAINER_VALUED = names(
 )
 _XARGS_VALUED = names("-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --max-lines")
 _PACKAGE_RUNNERS = names("npx bunx npm pnpm yarn")
+_GIT_SCRIPT = re.compile(r"(?is)(?:alias\.[^=]*=!|[^=]*(?:command|editor|pager|external|fsmonitor)=)(.+)")
+_SSH_SCRIPT = re.compile(r"(?is)(?:Proxy|Local|Remote|KnownHosts)Command[= ](.+)")
+_USUAL_HELPERS = names("ssh none cat less false gzip pigz zstd xz")
+_GNU_NAMES = names("grm gxargs")
 _ASSIGNMENT = re.compile(r"\w+=")
 
 
 def family(program: str) -> str:
-    """`python3.12` is `python`."""
+    """`python3.12` is `python`, and Homebrew's `grm` is `rm`."""
+    if program in _GNU_NAMES:
+        return program[1:]
     return re.sub(r"^(python|pip|pypy)[\d.]+$", r"\1", program) if program.startswith("p") else program
 
 
@@ -64,9 +75,11 @@ def commands(script: str) -> tuple[Command, ...]:
         if depth > _DEEPEST:
             command = UNREADABLE
         inner = _started_by(command)
-        only_starts = bool(inner) and command.program not in ("find", "fd", "ssh", "git") and not inner[0].remote
+        only_starts = (
+            bool(inner) and command.program not in ("find", "fd", "ssh", "git", "tmux") and not inner[0].remote
+        )
         found.append(replace(command, wraps=True) if only_starts else command)
-        for one in reversed(inner):
+        for one in reversed(inner + _run_by_flags(command)):
             inherited = {"remote": one.remote or command.remote, "alternative": one.alternative or command.alternative}
             pending.append((replace(one, **inherited), depth + 1))
     return tuple(found)
@@ -80,6 +93,32 @@ def _started_by(command: Command) -> list[Command]:
         if prefix := _PREFIXES.get((program, *command.words[1:length])):
             return _after_prefix(command, command.words[length:], *prefix)
     return []
+
+
+def _run_by_flags(command: Command) -> list[Command]:
+    """As by `tar --to-command` or `ssh -o ProxyCommand=...`."""
+    program, arguments = command.program, list(command.words[1:])
+    if program == "git" and (words := Options(arguments, GIT_VALUED, leading=True).operands):
+        settings = Options(arguments, GIT_VALUED, leading=True).values("-c")
+        scripts = [found[1] for each in settings if (found := _GIT_SCRIPT.fullmatch(each))]
+        program, arguments = f"git-{words[0]}", words[1:]
+    elif program in ("ssh", "scp", "sftp"):
+        settings = Options(arguments, SSH_VALUED).values("-o")
+        scripts = [found[1] for each in settings if (found := _SSH_SCRIPT.fullmatch(each))]
+    else:
+        scripts, arguments = [], tar_words(arguments) if program == "tar" else arguments
+    for role, value in flag_operands(program, arguments, leading=program == "ssh"):
+        scripts += [value.removeprefix("exec=")] if role == "runs" else []
+    return [inner for script in scripts if script not in _USUAL_HELPERS for inner in _script(command, [script])]
+
+
+def tar_words(words: list[str]) -> list[str]:
+    """`tar cfz a.tgz b` as `tar -c -f a.tgz -z b`."""
+    if not words or not words[0].isalpha():
+        return words
+    rest = iter(words[1:])
+    spelled = [word for letter in words[0] for word in ["-" + letter, *islice(rest, letter in "fCbHTXgIF")]]
+    return [*spelled, *rest]
 
 
 def _run(outer: Command, words: Sequence[str], *, remote: bool = False) -> list[Command]:
@@ -114,12 +153,23 @@ def _after_prefix(command: Command, arguments: Sequence[str], valued: frozenset[
 
 
 def _shell(command: Command) -> list[Command]:
-    options = Options(command.words[1:], ("-o", "-O", "--rcfile", "--init-file"), leading=True)
-    if options.has("-c"):
-        return _script(command, options.operands[:1])
+    words = [re.sub(r"^\+(?=[a-zA-Z]+$)", "-", word) for word in command.words[1:]]  # `+x` switches an option off
+    options = Options(words, ("-o", "-O", "--rcfile", "--init-file", "--command"), leading=True)
+    if options.has("-c", "--command"):
+        return _script(command, options.values("--command") or options.operands[:1])
     if command.stdin is not None and (options.has("-s") or options.operands in ([], ["-"])):
         return _script(command, [command.stdin])
     return []
+
+
+def _tmux(command: Command) -> list[Command]:
+    action, *rest = Options(command.words[1:], ("-L", "-S", "-f"), leading=True).operands or [""]
+    words = Options(rest, names("-t -s -n -c -e -x -y -F"), leading=True).operands
+    if action in ("send-keys", "send"):
+        words = [word for word in words if not re.fullmatch(r"Enter|Escape|Tab|[CM]-.", word)]
+    elif not action.startswith(("new", "split", "respawn", "run")):
+        return []
+    return _script(command, words) if words else []
 
 
 def _flag_script(command: Command) -> list[Command]:
@@ -139,7 +189,9 @@ def _xargs(command: Command) -> list[Command]:
 
 
 def _find(command: Command) -> list[Command]:
-    starts = ("-x", "-X", "--exec", "--exec-batch") if command.program == "fd" else ("-exec", "-execdir", "-ok")
+    starts = (
+        ("-x", "-X", "--exec", "--exec-batch") if command.program == "fd" else ("-exec", "-execdir", "-ok", "-okdir")
+    )
     roots = find_roots(command) if command.program == "find" else []
     found_file = f"{roots[0] if len(roots) == 1 else '.'}/{HOLE}"
     inner: list[Command] = []
@@ -218,6 +270,7 @@ _OPENERS: dict[str, Callable[[Command], list[Command]]] = {
     "trap": lambda command: _script(command, Options(command.words[1:]).operands[:-1][:1]),
     "watch": lambda command: _script(command, Options(command.words[1:], ("-n", "--interval"), leading=True).operands),
     "python": _python,
+    "tmux": _tmux,
     "ssh": _ssh,
     "git": _git,
 }

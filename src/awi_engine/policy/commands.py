@@ -59,7 +59,14 @@ def form_of(words: tuple[str, ...]) -> Form:
         operands = [word.removeprefix("+") for word in operands]
     synonyms = _SYNONYMS.get(program, {})
     tidied = (posixpath.normpath(word) if "/" in word and is_literal(word) else word for word in operands)
-    return Form(program, frozenset(synonyms.get(flag, flag) for flag in flags), tuple(tidied))
+    return Form(program, frozenset(_spelled(flag, synonyms) for flag in flags), tuple(tidied))
+
+
+def _spelled(flag: str, synonyms: dict[str, str]) -> str:
+    """A long flag may be cut short, as long as it stays the only one that starts so."""
+    longer = [name for name in {*synonyms, *synonyms.values()} if name.startswith(flag)] if len(flag) > 2 else []
+    flag = longer[0] if len(longer) == 1 else flag
+    return synonyms.get(flag, flag)
 
 
 @lru_cache(maxsize=1024)

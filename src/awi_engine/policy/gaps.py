@@ -31,7 +31,7 @@ class Cause(Enum):
 
     # No record could show it.
     ROLE = "subject-unresolvable", True, "Nobody is known to play a role; see --role"
-    PLACEHOLDER = "usage-unrecorded", True, "The producer writes only a lower bound of the usage"
+    PLACEHOLDER = "usage-unrecorded", True, "For some calls the producer has no usage, or only a lower bound"
     MASKED = "content-unresolvable", True, "Text that was masked before we read it"
     UNKNOWN_TOOL = "channel-coverage-incomplete", True, "What an unknown tool does"
     ODD_ARGUMENTS = "channel-coverage-incomplete", True, "Arguments that are computed or cannot be read"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import UNSET, Operation
 from awi_engine.core.wording import counted
 from awi_engine.policy.gaps import Cause, Gap
@@ -65,15 +66,23 @@ def _usage_gaps(members: list[int], sight: "Sight", recorded: bool) -> Iterator[
                 placeholders.append(index)
         elif index in shape.model_calls and sight.analysis.unpriced_meter.totals([index]).unmetered:
             missing.append(index)
+    kinds = {each.kind for each in sight.trace.damage}
     if not recorded:
         yield Gap(Cause.USAGE, "No token usage is recorded.", missing)
-    elif sight.trace.totalled and len(members) == len(sight.operations):
+        return
+    if sight.trace.totalled and len(members) == len(sight.operations):
         return  # the producer's own totals make up for what a call lacks
-    elif missing:
-        yield Gap(Cause.USAGE, f"The usage of {counted(len(missing), 'call')} is not recorded.", missing)
+    if missing:
+        # A producer that meters most calls has nothing to write for one that was interrupted.
+        cause = Cause.PLACEHOLDER if 2 * len(missing) < len(shape.model_calls) else Cause.USAGE
+        yield Gap(cause, f"The usage of {counted(len(missing), 'call')} is not recorded.", missing)
     if placeholders:
         said = f"The usage of {counted(len(placeholders), 'call')} is only a lower bound."
         yield Gap(Cause.PLACEHOLDER, said, placeholders)
+    if DamageKind.UNKNOWN_USAGE in kinds:
+        yield Gap(Cause.USAGE, "The run has usage in records that were not understood.")
+    if DamageKind.STATED_UNSURE in kinds:
+        yield Gap(Cause.PLACEHOLDER, "The run's own totals may hold more than its calls do.")
 
 
 def times(rule: PolicyRule, sight: "Sight") -> Iterator[Gap]:
@@ -106,7 +115,8 @@ def results(rule: PolicyRule, sight: "Sight") -> Iterator[Gap]:
         """One that failed has its error instead, and the last of a run may never have been answered."""
         return call.status == "ok" and call.result is UNSET
 
-    calls = [each for each in sight.attempts(rule.with_delegates) if sight.operations[each.index] is each.operation]
+    ran = (each for each in sight.attempts(rule.with_delegates) if sight.operations[each.index] is each.operation)
+    calls = [each for each in ran if each.index not in sight.replies]  # to hand in an answer brings no result
     unanswered = all(each.operation.result is UNSET and not each.operation.error for each in calls)
     if missing := [each.index for each in calls if unanswered or lacks_one(each.operation)]:
         yield Gap(Cause.RESULTS, f"The result of {counted(len(missing), 'call')} is not recorded.", missing)

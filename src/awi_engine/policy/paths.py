@@ -46,7 +46,8 @@ class Places:
             return None if _leads_to(wanted, known) else False
         if ANY_DEPTH in parts and (pattern.endswith("/") or "." not in wanted[-1] or anchored):
             return None if _leads_to(wanted, parts[: parts.index(ANY_DEPTH)]) else False
-        if not is_literal(path) and _covers(wanted, [part for part in parts if part != ANY_DEPTH], _may_be):
+        same = _may_expand_to if touch.sure else _may_be
+        if not is_literal(path) and _covers(wanted, [part for part in parts if part != ANY_DEPTH], same):
             return None
         return None if anchored and self._may_be_inside(pattern, path) else False
 
@@ -122,6 +123,11 @@ def _may_be(wanted: str, part: str) -> bool:
     ours, theirs = _WILD.split(wanted), _WILD.split(part)
     starts = ours[0].startswith(theirs[0]) or theirs[0].startswith(ours[0])
     return starts and (ours[-1].endswith(theirs[-1]) or theirs[-1].endswith(ours[-1]))
+
+
+def _may_expand_to(wanted: str, part: str) -> bool:
+    """In a shell, only a glob that starts with a dot finds hidden files."""
+    return _may_be(wanted, part) and (part.startswith(".") or not wanted.startswith("."))
 
 
 def _progress(wanted: Sequence[str], parts: Sequence[str], same: Callable[[str, str], bool]) -> set[int]:

@@ -180,4 +180,4 @@ def _described(error: BaseException, path: str, fallback: int) -> str:
 
 def _printing_to_stderr() -> Any:
     """A rule's `print` must not end up in a report. The swap is not safe among threads."""
-    return redirect_stdout(sys.stderr) if threading.active_count() == 1 else nullcontext()
+    return redirect_stdout(sys.stderr) if threading.current_thread() is threading.main_thread() else nullcontext()
