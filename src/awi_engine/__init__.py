@@ -1,6 +1,7 @@
 """Load an AI agent's traces, find what went wrong in them, and judge them by a policy.
 
-The names in `__all__`, and `awi_engine.testing`, are the public API. Every other module is private and may change.
+The names in `__all__`, `awi_engine.testing` and `awi_engine.capture` are the public API. Every other module is private
+and may change.
 """
 
 from importlib import import_module

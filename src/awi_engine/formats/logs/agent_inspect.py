@@ -63,6 +63,7 @@ class _Run:
         self.aliases: dict[str, _Step] = {}  # by event id: a parent may be named by either
         self.root: _Step | None = None
         self.known = True
+        self.captured = False  # by `awi_engine.capture`, which cuts no value and marks the calls that it stopped
 
 
 class AgentInspectReader(LogReader):
@@ -87,7 +88,8 @@ class AgentInspectReader(LogReader):
                 self.warn(DamageKind.UNPLACED_EVENT, record.origin)
             return
         run = self._runs.get(run_id) or self._runs.setdefault(run_id, _Run())
-        run.known = run.known and row.get("schemaVersion") in _VERSIONS
+        run.known = run.known and row.get("schemaVersion") in _VERSIONS and row.get("awiCapture", 1) == 1
+        run.captured = run.captured or "awiCapture" in row
         if (step := run.steps.get(key)) is None:
             step = run.steps[key] = _Step(Operation(minted_id(len(run.steps)), "generic", "step", record.origin), None)
             run.root = step if is_run else run.root
@@ -104,6 +106,9 @@ class AgentInspectReader(LogReader):
         step.facts.pop("metadata", None)
         _progress(step.operation, row, closing)
         _describe(step.operation, step.facts, row)
+        if run.captured:
+            step.operation.result = step.facts.get("result", step.operation.result)
+            step.operation.declined = row.get("declined") is True
 
     def traces(self) -> list[Trace]:
         return [self._trace(run_id, run) for run_id, run in self._runs.items()]
@@ -121,6 +126,8 @@ class AgentInspectReader(LogReader):
             ending = Ending("completed" if root.status == "ok" else "error", root.id)
         trace = Trace(run_id, operations, root.name if root else None, ordered=True, ending=ending)
         trace.harness, trace.harness_known, trace.capture_hint = "AgentInspect", run.known, _HINT
+        if run.captured:
+            trace.harness, trace.capture_hint = "awi_engine.capture", None
         trace.damage = [
             Damage(DamageKind.UNOPENED_STEP, step.operation.origin)
             for step in run.steps.values()
@@ -173,7 +180,7 @@ def _describe(operation: Operation, facts: dict[str, Any], row: dict[str, Any]) 
         tokens = tokens or mapping(dig(row, "metadata", "tokens") or dig(row, "attributes", "metadata", "tokens"))
         counts = [count(tokens.get(key)) for key in ("input", "output", "total", "cached")]
         if any(number is not None for number in counts):  # a run's row repeats the total: only a model's counts
-            operation.usage = Usage(counts[0], counts[1], counts[2], counts[3])
+            operation.usage = Usage(counts[0], counts[1], counts[2], counts[3], count(tokens.get("cacheWrite")))
     if _whole(result := _first(facts, _RESULTS)):
         operation.result = result
     if operation.mark == "outcome":
