@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from layout import unpack
+from msgspec.structs import replace
 
 from awi_engine import effects
 from awi_engine.awp.files import Files
@@ -25,7 +26,7 @@ from awi_engine.baseline_file import read_baseline, write_baseline
 from awi_engine.core.config import DEFAULTS
 from awi_engine.core.errors import AwiError, LimitError
 from awi_engine.core.jsontext import dump, embedded
-from awi_engine.core.model import Operation, Origin, Trace
+from awi_engine.core.model import Operation, Origin, Trace, resolve
 from awi_engine.core.profiles import AWI, DEFAULT
 from awi_engine.effects.edits import edits_of
 from awi_engine.effects.git import git_operations
@@ -33,6 +34,9 @@ from awi_engine.effects.observing import footprint_of
 from awi_engine.export.exporter import Exporter
 from awi_engine.formats.logs.application.config import read_log_config
 from awi_engine.formats.spans.otlp import logs_of_calls
+from awi_engine.guard.event import Event, read_event
+from awi_engine.guard.transcript import recent
+from awi_engine.guard.verdict import reason_to_stop
 from awi_engine.history.dates import period, zone_named
 from awi_engine.history.notes import add_note, notes_of
 from awi_engine.loading.run import Options
@@ -77,6 +81,7 @@ def inputs(target: str) -> list[Path]:
         "policy": [POLICY],
         "baseline": [ROOT / "tests/stored/baseline-1.json"],
     }
+    shared["guarded_transcript"] = shared["readers"]
     shared["layouts"] = sorted((ROOT / "tests/layouts").iterdir())
     shared |= {"awp_manifest": AWP_EXAMPLES, "awp_bindings": [ROOT / "examples/awp/bindings.yaml"]}
     return [*shared.get(target, ()), *sorted((ROOT / "fuzz/inputs").glob(f"{target}/*"))]
@@ -196,6 +201,25 @@ def redactor(data: bytes, scratch: Path) -> None:
     _check_text(sanitize(text, multiline=True))
 
 
+def hook_event(data: bytes, scratch: Path) -> None:
+    """Any event is refused or judged, and the reason is safe to print."""
+    with suppress(AwiError):
+        if event := read_event(data):
+            event = replace(event, transcript=str(ROOT / "examples/claude-code.jsonl"))
+            _check_text(sanitize(reason_to_stop(event, _example_policy(), DEFAULTS) or "", multiline=True))
+
+
+def guarded_transcript(data: bytes, scratch: Path) -> None:
+    """Any file is refused as a hook's transcript, or has its last call judged when that comes again."""
+    (path := scratch / "session.jsonl").write_bytes(data)
+    with suppress(AwiError):
+        trace = recent(str(path))
+        calls = [each for each in trace.operations if each.type == "tool"] if trace else []
+        for call in calls[-1:]:
+            event = Event(call.identity, resolve(call.arguments), transcript=str(path))
+            reason_to_stop(event, _example_policy(), DEFAULTS)
+
+
 def dates(data: bytes, scratch: Path) -> None:
     """Any text is refused, or is a period that does not end before it begins."""
     written = data.decode(errors="replace")
@@ -261,6 +285,8 @@ TARGETS = {
         policy,
         baseline,
         shell,
+        hook_event,
+        guarded_transcript,
         redactor,
         awp_manifest,
         awp_bindings,

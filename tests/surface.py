@@ -10,7 +10,7 @@ from pathlib import Path
 import typer
 
 import awi_engine
-from awi_engine import testing
+from awi_engine import capture, testing
 from awi_engine.formats import FORMATS
 from awi_engine.rules.ruleset import builtin_rules
 from awi_engine.schemas import SCHEMAS, schema
@@ -29,6 +29,12 @@ def parameters(name, function):
 
 def python():
     yield from parameters("testing.assert_clean", testing.assert_clean)
+    for name in capture.__all__:
+        yield f"python capture.{name}"
+        if inspect.isfunction(member := getattr(capture, name)):
+            yield from parameters(f"capture.{name}", member)
+    for name in ("usage", "result"):
+        yield from parameters(f"capture.Step.{name}", getattr(capture.Step, name))
     traces = awi_engine.load(ROOT / "examples/retries.json")
     report, result = awi_engine.analyze(traces), awi_engine.check(traces, ROOT / "examples/policy.yaml")
     samples = [traces, traces[0], traces[0].operations[0], report, report.findings[0], result, result.verdicts[0]]

@@ -31,6 +31,7 @@ ENTRY_POINTS = {
     "the package": ("import awi_engine", f"{SLOW} {ANALYSIS} typer"),
     "policy": ("import awi_engine.policy", f"{UI} {SERVERS} {ANALYSIS} pydantic typer"),
     "guard": (command("guard --print-hook"), f"{SLOW} typer awi_engine.rules"),
+    "capture": ("from awi_engine import capture", f"{SLOW} {ANALYSIS} typer asyncio logging"),
     "testing": ("import awi_engine.testing", f"{UI} {SERVERS} pydantic typer pytest"),
 }
 

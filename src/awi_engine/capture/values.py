@@ -30,6 +30,8 @@ class Opaque:
 
 
 def plain(value: Any) -> Any:
+    if type(value) is str:
+        return value
     try:
         return _Copy().of(value, 0)
     except Exception:  # such as a dictionary that another thread is changing
@@ -57,14 +59,14 @@ class _Copy:
         self._room -= len(members)
         self._above.add(id(value))
         if isinstance(members, dict):
-            copy: Any = {self._key(key): self.of(member, depth + 1) for key, member in members.items()}
+            copy: Any = {}
+            for key, member in members.items():
+                name = key if type(key) is str else str(self.of(key, DEEPEST - 2))
+                copy[name] = member if type(member) is str else self.of(member, depth + 1)
         else:
             copy = [self.of(member, depth + 1) for member in members]
         self._above.discard(id(value))
         return copy
-
-    def _key(self, key: Any) -> str:
-        return key if type(key) is str else str(self.of(key, DEEPEST - 2))
 
 
 def _simpler(value: Any) -> Any:
@@ -80,6 +82,8 @@ def _simpler(value: Any) -> Any:
         return f"<{len(value)} bytes, {_number_for(bytes(value))}>"
     if kind.__module__.partition(".")[0] in _SPELT_OUT:
         return str(value)
+    if kind.__module__ == "numpy" and getattr(value, "shape", None) == ():
+        return value.item()
     if fields := _fields(kind):
         return {name: getattr(value, name, None) for name in fields}
     if isinstance(value, dict) or (isinstance(value, Mapping) and kind.__module__ in ("builtins", "collections", "os")):
@@ -118,7 +122,7 @@ def _number_for(data: bytes) -> int:
 
 
 class Masking(Redactor):
-    """Equal secrets get equal masks, so that a loop shows. One that was masked once is known when it comes back bare."""
+    """Equal secrets get equal masks, so that a loop shows. One that was masked is known when it comes back."""
 
     def __init__(self) -> None:
         super().__init__("secrets")

@@ -33,7 +33,9 @@ _NAME_OF_NEXT = r"(?i:--?[\w-]{1,40}|authorization|(?:set-)?cookie|x-[\w-]{1,40}
 _HOLDING = frozenset({"value", "Value", "ParameterValue", "text", "val"})
 _NAMING = ("key", "name", "Key", "Name", "ParameterKey", "header", "field", "variable", "label", "id", "type")
 _POINTING = ("selector", "element", "locator", "target", "placeholder", "label", "name", "field", "xpath")
+_BY_NEIGHBOURS = ("attributes", "data", "stringData", "args")
 _SHORTEST_SECRET = 6
+_MOST_ORDINARY = 4096
 
 
 @lru_cache(maxsize=4096)
@@ -53,6 +55,7 @@ class Redactor:
 
     def __init__(self, level: Level = "secrets") -> None:
         self.level = level
+        self._ordinary: set[str] = set()  # keys that hold no secret and tell of none
 
     def mask(self, hidden: Any, key: str | None = None) -> str:
         """What stands in for a hidden value. `key` is the one that gave it away, if any."""
@@ -92,7 +95,12 @@ class Redactor:
     def _object(self, members: dict[str, Any], depth: int) -> dict[str, Any]:
         redacted: dict[str, Any] = {}
         for key, member in members.items():
+            if key in self._ordinary and key not in redacted:
+                redacted[key] = self._value(member, depth)
+                continue
             shown = self.text(key)
+            if shown == key and len(self._ordinary) < _MOST_ORDINARY and _says_nothing(key, self.level):
+                self._ordinary.add(key)
             if shown in redacted:
                 shown = f"{shown} {len(redacted)}"
             telling = _telling_key(key, members) if key in _HOLDING or key == "attributes" else key
@@ -120,6 +128,11 @@ class Redactor:
                 redacted.append(self._value(member, depth))
             before = member
         return redacted
+
+
+def _says_nothing(key: str, level: Level) -> bool:
+    """Whatever its value and its neighbours."""
+    return not (key in _HOLDING or key in _BY_NEIGHBOURS or hidden_key(key, level) or label_of(key))
 
 
 def _telling_key(key: str, members: dict[str, Any]) -> str:

@@ -6,7 +6,7 @@ Every pattern starts with a literal and is bounded or possessive, so a search is
 from awi_engine.privacy.secrets.commands import in_commands
 from awi_engine.privacy.secrets.labelled import labelled
 from awi_engine.privacy.secrets.placed import placed
-from awi_engine.privacy.secrets.shaped import shaped_keys
+from awi_engine.privacy.secrets.shaped import SHORTEST_KEY, shaped_keys
 from awi_engine.privacy.spans import Span, merged
 
 _STRIDE, _OVERLAP = 1 << 20, 1 << 16  # characters
@@ -30,6 +30,8 @@ def find_secrets(text: str) -> list[Span]:
 
 
 def _find_all(text: str) -> list[Span]:
+    if len(text) < SHORTEST_KEY and text.replace("-", "").replace("_", "").isalnum():
+        return []
     lowered = text.replace("\u0130", "i").lower()  # the one letter whose lower case is longer
     spans = [*shaped_keys(text), *labelled(text, lowered), *placed(text, lowered), *in_commands(text)]
     return merged(spans) if spans else spans
