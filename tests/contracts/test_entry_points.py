@@ -1,11 +1,13 @@
 """What each way into the product must not import. Most of a short run's time is its imports."""
 
-import json
 import subprocess
 import sys
 
 import pytest
+from reading import SAMPLES
 from surface import ROOT
+
+from awi_engine.formats import FORMATS
 
 UI = "textual rich awi_tui.app awi_tui.screens"
 SERVERS = "aiohttp mcp dask distributed google opentelemetry"
@@ -51,9 +53,9 @@ def test_an_entry_point_imports_only_what_it_needs(name):
     assert not set(barred.split()).intersection(modules)
 
 
-def test_a_list_of_chat_messages_loads_few_formats(tmp_path):
-    (path := tmp_path / "chat.json").write_text(json.dumps([{"role": "user", "content": "Hello"}]))
-    modules = loaded(command(f"{path} --json"))
+@pytest.mark.parametrize("sample", [name for name in FORMATS if FORMATS[name].reader.startswith("chats.")])
+def test_a_list_of_chat_messages_loads_few_formats(sample):
+    modules = loaded(command(f"{SAMPLES / sample}.json --json"))
     assert 0 < sum(name.startswith("awi_engine.formats") for name in modules) <= 15
 
 

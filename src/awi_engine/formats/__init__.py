@@ -26,7 +26,8 @@ def _has_session_id(first: dict[str, Any]) -> bool:
 
 
 def _names_speaker(first: dict[str, Any]) -> bool:
-    return "messages" in first or first.get("type") in ("human", "ai", "system", "tool", "constructor")
+    message = mapping(dig(first, "messages", 0)) or first
+    return message.get("type") in ("human", "ai", "system", "tool", "constructor")
 
 
 def _opens_task(first: dict[str, Any]) -> bool:
@@ -69,6 +70,9 @@ FORMATS = {
     "cursor": Format("agents.cursor:CursorReader", "role message", homes.CURSOR),
     "amp": Format("agents.amp:AmpReader", "v id messages", homes.AMP),
     "inspect-ai": Format("agents.inspect_ai:InspectReader", "eval | id epoch"),
+    "langchain": Format(
+        "chats.langchain:LangChainReader", "type content | type data | lc kwargs | messages", hint=_names_speaker
+    ),
     "agents-sdk": Format("spans.agents_sdk:AgentsSdkReader", "object span_data | object workflow_name | data"),
     "jaeger": Format("spans.jaeger:JaegerReader", "spans | data"),
     "trail": Format("spans.trail:TrailReader", "spans"),
@@ -91,9 +95,6 @@ FORMATS = {
     "openai-messages": Format("chats.reader:ChatReader", _MESSAGES),
     "gemini-messages": Format("chats.gemini:GeminiContentsReader", "role parts | contents | history"),
     "pydantic-ai": Format("chats.pydantic_ai:PydanticAiReader", "kind parts | messages"),
-    "langchain": Format(
-        "chats.langchain:LangChainReader", "type content | type data | lc kwargs | messages", hint=_names_speaker
-    ),
 }
 
 AGENTS = {agent.id: agent for entry in FORMATS.values() for agent in entry.agents}
@@ -104,6 +105,11 @@ def reader_class(name: str) -> type[Reader]:
     module, _, attribute = FORMATS[name].reader.partition(":")
     reader: type[Reader] = getattr(import_module(f"{__name__}.{module}"), attribute)
     return reader
+
+
+def typed(name: str, text: bytes) -> Any:
+    """`Reader.typed` of a format. Each that has one keeps its steps in `operations`: other text spares the import."""
+    return reader_class(name).typed(text) if b'"operations"' in text else None
 
 
 def recognise(value: Any, among: Iterable[str]) -> str | None:

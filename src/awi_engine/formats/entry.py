@@ -41,13 +41,18 @@ class Format:
         return any(map(keys.issuperset, self.signature))
 
     def hinted_by(self, value: Any) -> bool:
-        first = value[0] if type(value) is list and value else value
-        return self._hint is None or (type(first) is dict and self._hint(first))
+        if self._hint is None:
+            return True
+        first = _first(_first(value))
+        return type(first) is dict and self._hint(first)
+
+
+def _first(value: Any) -> Any:
+    return value[0] if type(value) is list and value else value
 
 
 def keys_of(value: Any) -> set[str]:
     """What a signature is held against: an object's keys, those of an array's first members, or else a type's name."""
     if type(value) is not list:
         return set(value) if type(value) is dict else {type(value).__name__}
-    members = (member[0] if type(member) is list and member else member for member in value[:_MEMBERS_LOOKED_AT])
-    return {key for member in members if type(member) is dict for key in member}
+    return {key for member in map(_first, value[:_MEMBERS_LOOKED_AT]) if type(member) is dict for key in member}

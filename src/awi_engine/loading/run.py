@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ from awi_engine.core.errors import AwiError
 from awi_engine.core.model import Origin, Trace
 from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.core.run_ids import run_id
-from awi_engine.formats import FORMATS, agent_of, reader_class, recognise
+from awi_engine.formats import FORMATS, agent_of, reader_class, recognise, typed
 from awi_engine.formats.assemble import assemble
 from awi_engine.formats.reader import LogReader, Reader
 from awi_engine.loading.strangers import other_format
@@ -60,13 +61,13 @@ class Run:
         self._start()
 
     def _start(self) -> None:
-        typed = reader_class(self.options.formats()[0]).typed  # asking the others would import them all
-        self.cursors = {source.path: self._cursor(source, typed) for source in self.inputs}
+        decode = partial(typed, self.options.formats()[0])  # asking the others would import them all
+        self.cursors = {source.path: self._cursor(source, decode) for source in self.inputs}
         self.reading = object()  # a new one whenever the files are read from their start
         self._formats: dict[str, str] = {}
         self._readers: dict[str, Reader] = {}
 
-    def _cursor(self, source: Input, typed: Callable[[bytes], Any]) -> Cursor:
+    def _cursor(self, source: Input, decode: Callable[[bytes], Any]) -> Cursor:
         head = first_bytes(file_of(source.path)) if source.data is None else source.data[: len(SQLITE)]
         if head.startswith((SQLITE, b"PK")) and not self.options.profile.documents_only:
             from awi_engine.sources import containers
@@ -79,7 +80,7 @@ class Run:
             from awi_engine.formats.logs.application.lines import LogCursor
 
             return LogCursor(source, config.event_key)
-        return Cursor(source, typed)
+        return Cursor(source, decode)
 
     def read(self) -> None:
         """Reads every file to its end, with the companions that the readers ask for."""

@@ -6,7 +6,6 @@ from typing import Any
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.messages import text_of
 from awi_engine.core.model import Operation, Origin, Trace, Usage
-from awi_engine.formats.anthropic_blocks import usage_of
 from awi_engine.formats.content import decoded, flatten
 from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import count, dig, items, mapping, objects, text
@@ -120,7 +119,10 @@ class Chat:
         response = self.respond(
             origin, message.get("model"), message.get("stop_reason") or message.get("finish_reason")
         )
-        response.usage = openai_usage(message.get("usage")) or usage_of(message.get("usage"))
+        if recorded := message.get("usage"):
+            from awi_engine.formats.anthropic_blocks import usage_of  # few lists have any
+
+            response.usage = openai_usage(recorded) or usage_of(recorded)
         self.conversation.say(response, text(message.get("content")) or text(message.get("refusal")))
         if thought := text(message.get("reasoning_content")):
             self.conversation.say(response, thought, thought=True)
