@@ -106,7 +106,8 @@ def debugger(
         return files.followed() if request.follow else files
 
     def session_of(pool: JobPool) -> Session:
-        session = Session(Lens(request.private, request.show_content, request.redaction), pool, request.loader, opener)
+        lens = Lens(request.private, request.show_content, request.redaction)
+        session = Session(lens, pool, request.loader, opener, request.jobs)
         if feed or comparison:
             session.pages.clear()  # there is no home screen to go back to
         if feed:

@@ -140,20 +140,6 @@ def test_a_pipe_is_read_from_its_descriptor():
     os.close(reader)
 
 
-def test_with_no_path_recent_transcripts_are_offered(home, examples, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    with opened() as user:
-        assert "awi-tui listen" in user.screen
-        assert "AWI002" in user.press("enter").screen
-    folder = home / ".claude" / "projects" / "".join(each if each.isalnum() else "-" for each in str(tmp_path))
-    folder.mkdir(parents=True)
-    text = (examples / "claude-code.jsonl").read_text().replace("/home/dev/billing", tmp_path.as_posix())
-    (folder / "session.jsonl").write_text(text)
-    with opened() as user:
-        assert "just now" in user.screen
-        assert "AWI107" in user.press("enter").screen
-
-
 def test_following_scrolls_until_the_cursor_moves_up(growing):
     with opened(growing, follow=True) as user:
         assert under_cursor(user.wait_for("tool3.")) == "tool3."

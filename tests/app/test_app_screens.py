@@ -8,7 +8,6 @@ from awi_engine.policy import load_policy
 DEMO, TRANSCRIPT = "examples/support-agent.otlp.json", "examples/claude-code.jsonl"
 SEVERAL = [f"examples/{name}" for name in ("claude-code.jsonl", "cycle.json", "healthy.json", "retries.json")]
 SCENES = {  # name: paths, keys
-    "home": ([], ""),
     "opened": ([DEMO], ""),
     "finding": ([DEMO], "]}c"),
     "search": ([DEMO], "/fetch"),

@@ -33,3 +33,8 @@ def dollars(amount: float, *, at_least: bool = False) -> str:
     """Always marked as an estimate or a lower bound."""
     digits = 2 if amount >= 0.0095 or amount == 0 else 4
     return f"{'≥' if at_least else '~'}${amount:,.{digits}f}"
+
+
+def folder_name(path: str) -> str:
+    """Of a path that any system may have recorded."""
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path

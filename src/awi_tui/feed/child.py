@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from threading import Lock, Thread, active_count
-from typing import IO
+from typing import IO, Any, Generic, Protocol, TypeVar
 
 from awi_engine.core.errors import AwiError
 from awi_engine.core.gc_control import gc_paused, spare_what_is_loaded
-from awi_tui.feed.reading import Reading
 from awi_tui.feed.source import Update
+
+News = TypeVar("News", covariant=True)
 
 _BATCH = 250  # operations; larger pickles are slower
 
@@ -24,17 +25,23 @@ _Started = tuple[
 ]  # its id, its input, its output, and a wait for its end
 
 
-class Child:
-    def __init__(self, reading: Reading) -> None:
+class Reading(Protocol[News]):
+    """It and its news must pickle."""
+
+    def updates(self) -> Iterator[News]: ...
+
+
+class Child(Generic[News]):
+    def __init__(self, reading: Reading[News]) -> None:
         """Starts at once, whenever its updates are asked for."""
         # A copy of this process need not import anything again, but only one with a single thread is safe to copy.
         forks = sys.platform == "linux" and active_count() == 1
         self._pid, self._requests, self._replies, self._wait = (_forked if forks else _spawned)(reading)
         self._lock, self._over = Lock(), False
 
-    def updates(self) -> Iterator[Update]:
+    def updates(self) -> Iterator[News]:
         try:
-            while update := _receive(self._replies):
+            while (update := _receive(self._replies)) is not None:
                 yield update
         except (EOFError, OSError, pickle.UnpicklingError):
             raise AwiError(
@@ -53,7 +60,7 @@ class Child:
                 _end(self._pid)
 
 
-def _spawned(reading: Reading) -> _Started:
+def _spawned(reading: Reading[object]) -> _Started:
     import subprocess
 
     # -P keeps the working directory, which may be anybody's, off the child's import path.
@@ -71,7 +78,7 @@ def _spawned(reading: Reading) -> _Started:
     return process.pid, process.stdin, process.stdout, process.wait
 
 
-def _forked(reading: Reading) -> _Started:
+def _forked(reading: Reading[object]) -> _Started:
     (listened, requests), (replies, written) = os.pipe(), os.pipe()
     if (pid := os.fork()) == 0:
         try:
@@ -115,16 +122,16 @@ def _send_update(update: Update, pipe: IO[bytes]) -> None:
             _send(kept[start : start + _BATCH], pipe)
 
 
-def _receive(pipe: IO[bytes]) -> Update | None:
+def _receive(pipe: IO[bytes]) -> Any:
     pipe.peek(1)  # type: ignore[attr-defined]  # wait here, with the collector on
     with gc_paused():
-        news: Update | Exception | None = pickle.load(pipe)
-        if isinstance(news, Exception):
+        if isinstance(news := pickle.load(pipe), Exception):
             raise news
-        for loaded in news.traces if news else ():
+        traces = news.traces if isinstance(news, Update) else []
+        for loaded in traces:
             while len(loaded.shape.operations) < len(loaded.shape.parents):
                 loaded.shape.operations.extend(pickle.load(pipe))
-        if news and news.traces:
+        if traces:
             spare_what_is_loaded()  # else its next pass would walk every payload
     return news
 
@@ -134,14 +141,17 @@ def _leave_with_parent() -> None:
     _end(os.getpid())
 
 
-def _serve(reading: Reading) -> None:
+def _serve(reading: Reading[object]) -> None:
     gc.disable()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # nothing else may write to the pipe
     Thread(target=_leave_with_parent, daemon=True).start()
     try:
         for update in reading.updates():
-            _send_update(update, replies)
+            if isinstance(update, Update):
+                _send_update(update, replies)
+            else:
+                _send(update, replies)
         _send(None, replies)
     except AwiError as error:
         _send(error, replies)

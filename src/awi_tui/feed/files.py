@@ -15,7 +15,7 @@ from awi_engine.core.wording import compact
 from awi_engine.loading.live import Live
 from awi_engine.loading.run import Options, Run
 from awi_engine.loading.survey import inputs_of, survey
-from awi_engine.sources.inputs import STDIN, Input, shown
+from awi_engine.sources.inputs import STDIN, Input, RunFile, shown
 from awi_tui.feed.child import Child
 from awi_tui.feed.growth import LONG, GrowingTraces
 from awi_tui.feed.loaded import LoadedTrace, TraceLoader
@@ -35,7 +35,7 @@ class Files(Source):
         """`pipe` is the descriptor that "-" stands for."""
         self.paths, self.options, self.loader = paths, options, loader
         self._jobs, self._pipe = jobs, pipe
-        self._children: list[Child] = []
+        self._children: list[Child[Update]] = []
         self._started: Iterator[Update] | None = None
 
     def start(self) -> None:
@@ -54,7 +54,8 @@ class Files(Source):
         return self._read(Reading(inputs, self.options, self.loader, many, self._jobs))
 
     def fetch(self, run: RunRef) -> LoadedTrace:
-        *earlier, priced = self._read(Reading([Input(path) for path in run.paths], self.options, self.loader))
+        inputs = [Input(path, runs=frozenset([path.run] if isinstance(path, RunFile) else ())) for path in run.paths]
+        *earlier, priced = self._read(Reading(inputs, self.options, self.loader))
         traces = [loaded for update in earlier for loaded in update.traces]
         for loaded, summary in zip(traces, priced.summaries, strict=True):
             if run.trace_id in (None, summary.trace_id):

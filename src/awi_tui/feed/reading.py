@@ -2,8 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator
-from queue import SimpleQueue
-from threading import Thread
 from typing import Any
 
 from msgspec import Struct
@@ -14,9 +12,9 @@ from awi_engine.loading.survey import Outcome, Survey, survey
 from awi_engine.loading.workers import mapper_for
 from awi_engine.sources.inputs import Input
 from awi_tui.feed.loaded import LoadedTrace, TraceLoader, TraceSummary
+from awi_tui.feed.relay import NEWS_EVERY, relayed
 from awi_tui.feed.source import Update
 
-_NEWS_EVERY = 0.2  # seconds
 _LONG = 20_000  # operations, from which the tree is drawn before the findings
 
 
@@ -28,22 +26,8 @@ class Reading(Struct):
     jobs: int | None = 1
 
     def updates(self) -> Iterator[Update]:
-        """The reading has a thread of its own, so that it can report progress from deep within."""
-        news: SimpleQueue[Update | Exception] = SimpleQueue()
-
-        def read() -> None:
-            try:
-                news.put((self._list if self.list_only else self._read)(news.put))
-            except Exception as error:
-                news.put(error)
-
-        Thread(target=read, name="reading", daemon=True).start()
-        while True:
-            if isinstance(update := news.get(), Exception):
-                raise update
+        for update in relayed(self._list if self.list_only else self._read):
             yield update
-            if update.settled:
-                break
         if late := [loaded for loaded in update.traces if not loaded.summary.diagnosed]:
             yield Update(summaries=list(map(self.loader.diagnosed, late)))
         if update.traces:
@@ -67,7 +51,7 @@ class Reading(Struct):
             fresh += outcome.results.values()
             if time.monotonic() >= due:
                 tell(Update(summaries=fresh, status=f"read {done:,} of {total:,} files"))
-                fresh, due = [], time.monotonic() + _NEWS_EVERY
+                fresh, due = [], time.monotonic() + NEWS_EVERY
 
         found = survey(self.inputs, self.loader.listing, self.options, mapper=mapper_for(self.jobs), progress=progress)
         # A subagent's file may have been listed by itself, before the run that it belongs to.

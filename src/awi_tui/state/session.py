@@ -36,9 +36,12 @@ _MANY = 5000  # operations
 class Session:
     """`pages` is a stack of screens' names. With nothing read or compared, it is the home screen alone."""
 
-    def __init__(self, lens: Lens, pool: JobPool, loader: TraceLoader, opener: Opener | None = None) -> None:
+    def __init__(
+        self, lens: Lens, pool: JobPool, loader: TraceLoader, opener: Opener | None = None, jobs: int | None = None
+    ) -> None:
         """`opener` makes the source of the paths that are chosen within the app."""
         self.lens, self.pool, self.loader, self._opener = lens, pool, loader, opener
+        self.jobs = jobs  # the most processes to read with
         self.pages = ["home"]
         self.feed: Feed | None = None
         self.library = self._new_library()

@@ -7,7 +7,7 @@ from datetime import tzinfo
 from msgspec import UNSET
 
 from awi_engine.core.times import parse_rfc3339
-from awi_engine.core.wording import counted
+from awi_engine.core.wording import counted, folder_name
 from awi_engine.history.dates import local
 from awi_engine.history.spend import UNKNOWN
 from awi_engine.privacy.names import safe_name
@@ -163,7 +163,7 @@ def _when(written: str | None, zone: tzinfo | None) -> str:
 
 
 def _folder_name(path: str | None) -> str:
-    return safe_name(re.split(r"[/\\]", path.rstrip("/\\"))[-1] or path) if path else ""
+    return safe_name(folder_name(path)) if path else ""
 
 
 def _short_projects(paths: list[str]) -> list[str]:
