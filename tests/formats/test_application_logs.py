@@ -117,7 +117,9 @@ def test_a_growing_log(tmp_path, reading):
     ("config", "words"),
     [
         ({"eventkey": "e"}, "`eventKey` is"),
-        ({"mappings": {"a": {"kind": "tool"}}}, "kind"),
+        ({"mappings": {"a": {"kind": "tools"}}}, "kind of `a` is none of RUN"),
+        ({"EVENTKEY": "e"}, "`eventKey` is"),
+        ({"runIdKeys": ["runId "]}, "ends with a blank"),
         ({"eventKey": "what"}, "Set eventKey"),
         ({"runIdKeys": ["job"]}, "Set runIdKeys"),
     ],
@@ -131,3 +133,100 @@ def test_a_wrong_configuration_names_its_fault(read, config, words):
 def test_a_configuration_as_windows_saves_it(tmp_path, encoding):
     (path := tmp_path / "config").write_text('{"eventKey": "e", "heuristicWindowMs": 2000}\r\n', encoding)
     assert read_log_config(os.fspath(path)).event_key == "e"
+
+
+START, END = line("tool.search.started", args={"q": 1}), line("tool.search.completed", 250)
+
+
+def untimed(record):
+    return {key: value for key, value in record.items() if key != "timestamp"}
+
+
+def clock(record):
+    return f"2026-05-28 20:26:40,{record['timestamp'] % 1000:03d}"
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda each: f"{json.dumps(each)} +2ms\n",
+        lambda each: f"INFO {each!r}\n",
+        lambda each: f"INFO {json.dumps(each)}",
+        lambda each: f"{clock(each)} INFO {json.dumps(untimed(each))}\n",
+        lambda each: json.dumps({"log": json.dumps(untimed(each)) + "\n", "time": clock(each)}) + "\n",
+        lambda each: json.dumps(untimed(each) | {"time": each["timestamp"] * 10**6}) + "\n",
+        lambda each: json.dumps(untimed(each) | {"ts": str(each["timestamp"] / 1000)}) + "\n",
+    ],
+)
+def test_as_loggers_write_an_event(read, written):
+    trace = read((written(START) + written(END)).encode())
+    [call] = trace.operations
+    assert (call.arguments, call.status, call.end - call.start, trace.damage) == ({"q": 1}, "ok", 250_000_000, [])
+
+
+def test_a_key_may_be_a_path_and_a_choice_in_any_case(read):
+    config = {"runIdKeys": "ctx.id", "eventKey": "ctx.what", "mappings": {"x": {"kind": "tool"}}}
+    trace = read({"ctx": {"id": "r", "what": "x"}}, **config)
+    assert (trace.id, len(tools(trace))) == ("r", 1)
+
+
+def test_the_first_run_may_come_late(read):
+    assert len(tools(read(b"waiting\n" * 12_000, START))) == 1
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (f"INFO {json.dumps(END, indent=2)}\n".encode(), "on one line"),
+        (f"INFO {json.dumps(END | {'result': 'é'}, ensure_ascii=False)}\n".encode("latin-1"), "not UTF-8"),
+    ],
+)
+def test_an_event_that_cannot_be_read_is_a_loss(read, bad, cause):
+    assert [(each.lost, cause in each.what) for each in read(START, bad, START).damage] == [(True, True)]
+    with pytest.raises(AwiError, match=cause):
+        read(bad)
+
+
+@pytest.mark.parametrize(
+    "mark", [{"error": "boom"}, {"success": False}, {"isError": True}, {"status": 503}, {"status": "Cancelled"}]
+)
+def test_a_failure_however_it_is_marked(read, mark):
+    trace = read(START, END | mark, START | line("tool.search.started", 300), line(END["event"], 400, error=None))
+    assert [call.status for call in tools(trace)] == ["error", "ok"]
+
+
+@pytest.mark.parametrize(
+    "names", [("tool.call", "tool.result"), ("on_tool_start", "on_tool_end"), ("tool_call_started", "tool_call_done")]
+)
+def test_a_call_and_its_answer_under_other_names(read, names):
+    asked = [line(names[0], tool="get", args=number) for number in (1, 2)]
+    trace = read(*asked, *(line(names[1], tool="get", result=number) for number in (1, 2)), line("tool_list_loaded"))
+    assert [(call.arguments, call.result, call.status) for call in tools(trace)] == [(1, 1, "ok"), (2, 2, "ok")]
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"input_tokens": 10, "output_tokens": 5, "cache_read_input_tokens": 2000},
+        {"prompt_tokens": 2010, "completion_tokens": 5, "prompt_tokens_details": {"cached_tokens": 2000}},
+        {"inputTokens": 2010, "outputTokens": 5, "cachedInputTokens": 2000},
+        {"promptTokenCount": 2010, "candidatesTokenCount": 5, "cachedContentTokenCount": 2000},
+    ],
+)
+def test_each_providers_usage(read, usage):
+    [call] = models(read(line("llm.request"), line("llm.response", usage=usage)))
+    assert (call.usage.input, call.usage.output, call.usage.cache_read) == (2010, 5, 2000)
+
+
+@pytest.mark.parametrize(
+    ("closing", "stated"), [("run.summary", 100), ("agent.run.completed", 100), ("agent.x.done", 150)]
+)
+def test_a_runs_totals_are_not_added_to_its_calls(read, closing, stated):
+    trace = read(line("llm.a.done", inputTokens=100), line(closing, inputTokens=stated, durationMs=1))
+    assert sum(each.usage.input for each in trace.operations if each.usage) == stated
+
+
+def test_an_event_in_two_files_counts_once(tmp_path, reading):
+    failed = line("tool.search.failed")
+    files = [write(tmp_path / "combined.log", failed, failed), write(tmp_path / "error.log", failed, failed)]
+    assert [len(tools(trace)) for trace in survey(files, lambda each: each, reading()).results] == [2]

@@ -37,6 +37,8 @@ def log_refusal(cursor: Cursor, values: Sequence[Any], config: "LogConfig") -> A
     path = shown(cursor.source.path)
     if any(map(config.event_of, values)):
         return AwiError(f"{path}: no event has a run's id under {', '.join(config.run_id_keys)}. Set runIdKeys.")
+    if lost := next((each for each in cursor.damage if each.lost), None):
+        return AwiError(f"{path}, line {lost.origin.line}: {lost.what}, and no event is left.")
     error = refusal(cursor, values, list(FORMATS))
     return type(error)(f"{path}: is no trace, and no line of it has JSON with `{config.event_key}`. Set eventKey.")
 

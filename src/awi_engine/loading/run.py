@@ -79,7 +79,7 @@ class Run:
         if config := self.options.log_config:
             from awi_engine.formats.logs.application.lines import LogCursor
 
-            return LogCursor(source, config.event_key)
+            return LogCursor(source, config)
         return Cursor(source, decode)
 
     def read(self) -> None:
@@ -162,6 +162,12 @@ class Run:
                 seen.append(record)
                 if name := self._as_log(record.value) or recognise(record.value, formats):
                     break
+        if name is None and (config := self.options.log_config):  # a log's first run may come after any number of lines
+            for record in filter(None, records):
+                if config.event_of(record.value):
+                    seen.append(record)
+                    if name := self._as_log(record.value):
+                        break
         if cursor.damage or cursor.failure:
             from awi_engine.loading.refusals import refuse_tar
 

@@ -5,10 +5,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from awi_engine.core.model import UNSET, Failure, Operation, OperationType, Origin, Usage
+from awi_engine.core.model import UNSET, Failure, Operation, OperationType, Origin
 from awi_engine.core.times import MILLISECOND, SECOND, from_epoch, parse_time
 from awi_engine.formats.fields import count, dig, dollars, mapping, text
-from awi_engine.formats.logs.application.config import Kind, LogConfig, Mapping, id_text
+from awi_engine.formats.logs.application.config import Kind, LogConfig, Mapping, id_text, member
+from awi_engine.formats.logs.application.counts import usage_of
 from awi_engine.formats.spans.dialects.payloads import structured
 
 Phase = Literal["start", "end", "point"]
@@ -19,7 +20,15 @@ _STARTS, _FAILURES = ("started", "start", "begin"), ("failed", "failure", "error
 _ENDS = ("completed", "complete", "finished", "ended", "end", "done", "succeeded", "success", *_FAILURES)
 _SUFFIX = re.compile(rf"[._:-]({'|'.join(_STARTS + _ENDS)})\Z", re.I)
 _CALL_IDS = ("callId", "toolCallId", "stepId", "spanId", "call_id", "tool_call_id", "id")
-_SIDES = (("input", "prompt"), ("output", "completion"))
+_CALL = re.compile(r"(?:^|[._:-])(tool|llm)(?:[._-]?(?:call|use|request|invocation|execution))?\Z", re.I)
+_ASKS = re.compile(r"[._:-](?:call|request)\Z", re.I)
+_ANSWER = re.compile(r"[._:-](?:result|response)\Z", re.I)
+_DECIMAL = re.compile(r"[0-9]+\.[0-9]+")
+_STATUSES = {
+    **dict.fromkeys(("running", "started", "pending", "in_progress"), "running"),
+    **dict.fromkeys(("ok", "success", "succeeded"), "ok"),
+    **dict.fromkeys((*_FAILURES, "fail", "timed_out", "cancelled", "canceled", "aborted"), "error"),
+}
 
 
 class Meaning(Struct, frozen=True):
@@ -27,7 +36,7 @@ class Meaning(Struct, frozen=True):
 
     type: OperationType
     name: str
-    stem: str  # the name less its last word, where that only tells of a start or an end
+    stem: str  # the name less its last word, where that only tells of a start or an end, or a call or its answer
     phase: Phase
     failed: bool
     mapped: Mapping
@@ -40,6 +49,11 @@ def meaning_of(event: str, config: LogConfig) -> Meaning:
     if kind in (None, "ERROR"):  # a call that failed is still a call
         segments = event.lower().split(".")[:-1]
         kind = next((_SEGMENTS[each] for each in _SEGMENTS if each in segments), None)
+        if kind is None and (call := _CALL.search(_ANSWER.sub("", stem))):
+            kind = _SEGMENTS[call[1].lower()]
+    if kind in ("TOOL", "LLM"):
+        word = word or ("end" if _ANSWER.search(stem) else "")
+        stem = _ASKS.sub("", _ANSWER.sub("", stem))
     failed = mapped.status == "error" or (mapped.status is None and (mapped.kind == "ERROR" or word in _FAILURES))
     phase: Phase = "point"
     if mapped.starts_run or mapped.starts_step:
@@ -71,68 +85,74 @@ class Event(Struct):
 
 
 def event_of(line: dict[str, Any], meaning: Meaning, origin: Origin, config: LogConfig) -> Event:
-    stated = str(line.get(config.status_key or "status")).lower()
-    duration = 0 if line.get(config.duration_key) == 0 else from_epoch(line.get(config.duration_key), MILLISECOND)
+    stated = _outcome(line, config)
+    duration = _duration(member(line, config.duration_key, "durationMs", "duration_ms"))
     phase = "start" if meaning.phase == "point" and stated == "running" else meaning.phase
-    level = line.get(config.level_key)
+    level = member(line, config.level_key) or line.get("levelname") or line.get("severity")
     severe = (count(level) or 0) >= 50 or str(level).lower() in ("error", "fatal", "critical")
-    failed = stated != "ok" and (meaning.failed or stated in _FAILURES or (severe and phase != "start"))
+    failed = stated != "ok" and (meaning.failed or stated == "error" or (severe and phase != "start"))
     settled = failed or phase == "end" or duration is not None or "ok" in (stated, meaning.mapped.status)
-    call_id = id_text(_member(line, config.id_key, *_CALL_IDS))
-    tool = text(_member(line, config.tool_key, "toolName", "tool", "tool_name"))
-    return Event(
-        meaning, line, origin, _time(line.get(config.timestamp_key)), duration, phase, failed, settled, call_id, tool
-    )
+    call_id = id_text(member(line, config.id_key, *_CALL_IDS))
+    time = instant(config.time_of(line))
+    return Event(meaning, line, origin, time, duration, phase, failed, settled, call_id, _tool(line, config))
 
 
-def _time(written: Any) -> int | None:
-    if type(written) is str and not written.isdigit():
-        return parse_time(written)
-    # As milliseconds, a time in seconds would be in January 1970, and one in microseconds too late to hold.
-    time = from_epoch(written, MILLISECOND)
-    return from_epoch(written, SECOND) if time and 10**15 < time < 10**16 else time
+def _tool(line: dict[str, Any], config: LogConfig) -> str | None:
+    return text(member(line, config.tool_key, "toolName", "tool", "tool_name"))
+
+
+def _outcome(line: dict[str, Any], config: LogConfig) -> str | None:
+    """`running`, `ok` or `error`, if its fields say."""
+    status = member(line, config.status_key, "status")
+    if type(status) is bool:
+        return "ok" if status else "error"
+    if (stated := _STATUSES.get(str(status).lower())) or 400 <= (count(status) or 0) < 600:
+        return stated or "error"
+    if type(succeeded := member(line, None, "success", "ok")) is bool:
+        return "ok" if succeeded else "error"
+    return "error" if any(map(line.get, ("error", "err", "isError", "is_error"))) else None
+
+
+def _number(written: Any) -> Any:
+    return float(written) if type(written) is str and _DECIMAL.fullmatch(written) else written
+
+
+def _duration(written: Any) -> int | None:
+    return 0 if written in (0, "0") else from_epoch(_number(written), MILLISECOND)
+
+
+def instant(written: Any) -> int | None:
+    """Any two units are a factor of 1,000 apart, so only one gives a date from 1973 on that we can hold."""
+    number = _number(written)
+    if type(number) is str and not number.isdigit():
+        return parse_time(number)
+    times = (from_epoch(number, unit) for unit in (1, 1000, MILLISECOND, SECOND))
+    return next((time for time in times if time and time >= 10**17), None) or from_epoch(number, MILLISECOND)
 
 
 def describe(operation: Operation, fields: dict[str, Any], config: LogConfig) -> None:
     """From the fields of its start and its end."""
     if operation.type == "tool":
-        operation.name = text(_member(fields, config.tool_key, "toolName", "tool", "tool_name")) or operation.name
+        operation.name = _tool(fields, config) or operation.name
         operation.tool = operation.name
-        if (given := _member(fields, config.arguments_key, "arguments", "args", "input", "params")) is not None:
+        if (given := member(fields, config.arguments_key, "arguments", "args", "input", "params")) is not None:
             operation.arguments = structured(given)
     elif operation.type == "model":
         operation.model, operation.provider = text(fields.get("model")), text(fields.get("provider"))
         operation.name = operation.model or operation.name
     if operation.type in ("tool", "model"):
-        result = _member(fields, config.result_key, "result", "output")
+        result = member(fields, config.result_key, "result", "output")
         operation.result = UNSET if result is None else result
-    given, output = (_tokens(fields, names) for names in _SIDES)
-    if given or output:
-        operation.usage = Usage(given, output, cache_read=_tokens(fields, ("cached",)))
+    if usage := usage_of(fields):
+        operation.usage = usage
         operation.model = text(fields.get("model"))
-    operation.cost = dollars(fields.get("costUsd"))
+    operation.cost = dollars(_number(member(fields, None, "costUsd", "cost_usd")))
     if operation.status == "error":
-        error = _member(fields, None, "error", "err")
-        code = id_text(fields.get("errorCode")) or id_text(_member(mapping(error), None, "code", "type", "name"))
+        error = member(fields, None, "error", "err")
+        code = id_text(fields.get("errorCode")) or id_text(member(mapping(error), None, "code", "type", "name"))
         said = (
             text(error)
             or text(dig(error, "message"))
-            or text(_member(fields, None, "errorMessage", config.message_key))
+            or text(fields.get("errorMessage") or member(fields, config.message_key) or fields.get("msg"))
         )
         operation.error = Failure(code, said)
-
-
-def _tokens(fields: dict[str, Any], sides: tuple[str, ...]) -> int | None:
-    found = [
-        count(value)
-        for side in sides
-        for holder in (fields, mapping(fields.get("usage")), mapping(fields.get("tokens")))
-        for value in map(
-            holder.get, (f"{side}Tokens", f"{side}_tokens", f"tokens{side.title()}" if holder is fields else side)
-        )
-    ]
-    return next((number for number in found if number is not None), None)
-
-
-def _member(fields: dict[str, Any], configured: str | None, *usual: str) -> Any:
-    return next((fields[key] for key in ([configured] if configured else usual) if fields.get(key) is not None), None)

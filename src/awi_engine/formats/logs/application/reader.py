@@ -1,7 +1,10 @@
 """Events to runs. A start and its end are one operation, and nothing is nested by time alone."""
 
-from collections import deque
+from collections import Counter, deque
+from math import isclose
 from typing import Any
+
+from msgspec.structs import replace
 
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.jsontext import dump
@@ -9,9 +12,11 @@ from awi_engine.core.model import Ending, Operation, Trace
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.clock import is_unread
 from awi_engine.formats.fields import content_id, minted_id
-from awi_engine.formats.logs.application.config import LogConfig, Redaction, id_text
-from awi_engine.formats.logs.application.events import Event, Meaning, describe, event_of, meaning_of
+from awi_engine.formats.logs.application.config import LogConfig, Redaction, id_text, member
+from awi_engine.formats.logs.application.events import Event, Meaning, describe, event_of, instant, meaning_of
+from awi_engine.formats.logs.application.lines import LINE_TIME
 from awi_engine.formats.reader import LogReader
+from awi_engine.formats.stated import Stated, reconciled
 from awi_engine.sources.records import Record
 
 _HINT = "Log each tool call's arguments under `arguments`, or name their key as argumentsKey in the log configuration."
@@ -42,7 +47,7 @@ class ApplicationLogReader(LogReader):
             if event.meaning.type != "generic":
                 self.warn(DamageKind.UNPLACED_EVENT, record.origin)
             return
-        if is_unread(line.get(config.timestamp_key), event.time):
+        if is_unread(config.time_of(line), event.time):
             self.warn(DamageKind.UNREADABLE_TIME, record.origin)
         self._events.setdefault(run, []).append(event)
         self._traces.pop(run, None)
@@ -73,23 +78,20 @@ class _Run:
         self._hidden: dict[str, int] = {}
 
     def trace(self, run: str, events: list[Event]) -> Trace:
-        if all(event.time for event in events):  # they may come from several files or processes
-            events = sorted(events, key=lambda event: event.time or 0)
-        for event in events:
+        for event in _in_order(events):
             self._add(event)
         by_id = {step.first.id: step.operation for step in reversed(self._steps) if step.first.id}
         root = self._root and self._root.operation
         for step in self._steps:
             operation = step.operation
-            parent = by_id.get(id_text(step.first.fields.get(self._config.parent_id_key or "")) or "") or root
+            parent = by_id.get(id_text(member(step.first.fields, self._config.parent_id_key)) or "") or root
             operation.parent_id = parent.id if parent and operation is not parent and operation is not root else None
             fields = self._redacted(step.fields) if self._redactions else step.fields
             describe(operation, fields, self._config)
             operation.extra = {"metadata": fields | ({"pairing": step.paired} if step.paired else {})}
         operations = [step.operation for step in self._steps]
-        return Trace(
-            run, operations, root.name if root else None, ordered=True, ending=self._ending, capture_hint=_HINT
-        )
+        name = root.name if root else None
+        return _counted_once(Trace(run, operations, name, ordered=True, ending=self._ending, capture_hint=_HINT))
 
     def _add(self, event: Event) -> None:
         meaning = event.meaning
@@ -141,15 +143,15 @@ class _Run:
             else []
         )
         for key in keys:
-            if (step := self._first_open(key)) and _may_end(step.first, event, by_id=key[0] == "id"):
+            if (step := self._first_open(key, event)) and _may_end(step.first, event, by_id=key[0] == "id"):
                 return step
         return None
 
-    def _first_open(self, key: _Key) -> _Step | None:
+    def _first_open(self, key: _Key, end: Event) -> _Step | None:
         waiting = self._waiting.get(key)
         while waiting:
             # Where only a failure is logged after a call, it is that of the latest.
-            newest = waiting[0].first.phase == "point"
+            newest = waiting[0].first.phase == "point" and end.failed
             if (step := waiting[-1 if newest else 0]).open:
                 return step
             waiting.pop() if newest else waiting.popleft()
@@ -163,8 +165,8 @@ class _Run:
             return value
         rules = self._redactions
         return {
-            key: self._masked(member, rules[key.lower()]) if key.lower() in rules else self._redacted(member)
-            for key, member in value.items()
+            key: self._masked(each, rules[key.lower()]) if key.lower() in rules else self._redacted(each)
+            for key, each in value.items()
         }
 
     def _masked(self, value: Any, rule: Redaction) -> str:
@@ -172,6 +174,46 @@ class _Run:
             return f"[HASH:{content_id(value)[:8]}]"
         kept = value[: rule.keep] if rule.strategy == "prefix" and type(value) is str else ""
         return f"{kept}[HIDDEN-{self._hidden.setdefault(dump(value), len(self._hidden) + 1)}]"
+
+
+def _in_order(events: list[Event]) -> list[Event]:
+    """They may come from several files or processes."""
+    if not any(event.time for event in events):  # a logger's own times may be in another zone, so the two never mix
+        events = [replace(event, time=instant(event.fields.get(LINE_TIME))) for event in events]
+    if not all(event.time for event in events):
+        return events
+    if len({event.origin.file for event in events}) > 1:
+        events = _without_copies(events)
+    return sorted(events, key=lambda event: event.time or 0)
+
+
+def _without_copies(events: list[Event]) -> list[Event]:
+    """A logger may write one event to several files, as to `error.log` and `combined.log`."""
+    in_file: Counter[tuple[str, str]] = Counter()
+    kept: dict[tuple[str, int], Event] = {}
+    for event in events:
+        in_file[key := (event.origin.file, said := dump(event.fields))] += 1
+        kept.setdefault((said, in_file[key]), event)
+    return list(kept.values())
+
+
+def _counted_once(trace: Trace) -> Trace:
+    """An agent's last event often adds up its model calls, and so may a summary."""
+    calls = [each.usage for each in trace.operations if each.type == "model" and each.usage]
+    sums = sum(usage.input or 0 for usage in calls), sum(usage.output or 0 for usage in calls)
+    paid = sum(each.cost.amount for each in trace.operations if each.type == "model" and each.cost)
+    stated = []
+    for each in trace.operations if calls else ():
+        if each.type not in ("agent", "generic"):
+            continue
+        if each.usage and (each.type == "agent" or (each.usage.input or 0, each.usage.output or 0) == sums):
+            stated.append(Stated(each.origin, each.usage, each.cost.amount if each.cost else None))
+            each.usage = each.cost = None
+        elif each.cost and not each.usage and (each.type == "agent" or isclose(each.cost.amount, paid, rel_tol=0.01)):
+            each.cost = None
+    most = max(stated, key=lambda each: (each.usage and each.usage.input) or 0, default=None)
+    # That of one agent among several is below the run's, which is no fault.
+    return reconciled(trace, [most]) if most and most.usage and (most.usage.input or 0) >= sums[0] else trace
 
 
 def _may_end(start: Event, end: Event, *, by_id: bool) -> bool:
