@@ -91,7 +91,7 @@ class Verdict:
 
 
 class Report:
-    """What `analyze` found, worst first. `complete` is false if findings were dropped or a file could not be read."""
+    """What `analyze` found, worst first. `complete` is false if findings were dropped or a record is lost."""
 
     def __init__(self, report: findings.Report) -> None:
         self._report = report
@@ -111,7 +111,7 @@ class Report:
 
 
 class Check:
-    """What `check` found. `complete` is false if a file could not be read."""
+    """What `check` found. `complete` is false if a file or a record could not be read."""
 
     def __init__(self, checked: verdicts.Checked, strict: bool) -> None:
         self._checked, self._strict = checked, strict
@@ -155,8 +155,8 @@ def analyze(
     level = redaction and _one_of("redaction", redaction, ("secrets", "strict"))
     analyzer = analyzer_of(config, profile, listed_rules(rules), baseline, "gate" if update_baseline else None)
     job = findings.ReportJob(analyzer, cost, level, show_names, digests=True)
-    report = findings.build_report(_done(job, source), profile, analyzer)
-    save_baseline(report.accepted, report.complete, report.warnings)
+    report = findings.build_report(found := _done(job, source), profile, analyzer)
+    save_baseline(report.accepted, found, [each.damage for each in report.diagnoses])
     return Report(report)
 
 
@@ -177,8 +177,8 @@ def check(
     updating: Literal["gate", "strict"] | None = ("strict" if strict else "gate") if update_baseline else None
     analyzer = analyzer_of(config, DEFAULT, listed_rules(rules), baseline, updating)
     job = verdicts.Checking(load_policy(policy, role, capture_manifest, analyzer.rules), analyzer, names=show_names)
-    checked = verdicts.build_check(_done(job, source), job)
-    save_baseline(checked.accepted, checked.complete, checked.warnings)
+    checked = verdicts.build_check(found := _done(job, source), job)
+    save_baseline(checked.accepted, found, [each.judgement.damage for each in checked.traces])
     return Check(checked, strict)
 
 

@@ -42,7 +42,7 @@ def read_baseline(path: str | os.PathLike[str], updating: Literal["gate", "stric
         raise LimitError(f"{shown(name)}: is larger than the limit of 16 MiB for a baseline.")
     stored = BaselineFile(1) if updating and not data.strip() else _parsed(data, name)
     findings = {each.digest: each for each in _worst_last(stored.findings)}
-    return Baseline(name, findings, {each.digest: each for each in stored.verdicts}, updating)
+    return Baseline(name, findings, _most_spent(stored.verdicts), updating)
 
 
 def write_baseline(
@@ -52,7 +52,7 @@ def write_baseline(
     kept = baseline.findings if findings is None else {each.digest: each for each in _worst_last(findings)}
     parts = {
         "findings": _listed(sorted(kept.values())),
-        "verdicts": _listed(sorted(set(baseline.verdicts.values() if verdicts is None else verdicts))),
+        "verdicts": _listed(sorted((baseline.verdicts if verdicts is None else _most_spent(verdicts)).values())),
     }
     text = ",\n".join(['{\n  "version": 1', *(f'  "{key}": {part}' for key, part in parts.items())]) + "\n}\n"
     path = Path(baseline.path).resolve()
@@ -66,6 +66,10 @@ def write_baseline(
 
 def _worst_last(findings: Iterable[KnownFinding]) -> list[KnownFinding]:
     return sorted(findings, key=lambda each: ("low", "medium", "high").index(each.severity))
+
+
+def _most_spent(verdicts: Iterable[KnownVerdict]) -> dict[str, KnownVerdict]:
+    return {each.digest: each for each in sorted(verdicts)}
 
 
 def _listed(entries: list[KnownFinding] | list[KnownVerdict]) -> str:
@@ -89,9 +93,7 @@ def _parsed(data: bytes, name: str) -> BaselineFile:
 
 
 def _line_of(data: bytes, place: str) -> int:
-    """`place` is a path as msgspec writes it. JSON is YAML, whose loader knows lines."""
+    """`place` is a path as msgspec writes it."""
     from awi_engine.core import yamltext
 
-    path = [int(step) if step.isdigit() else step for step in re.findall(r"\w+", place)]
-    text = data.decode(json.detect_encoding(data), "replace").replace("\t", " ")
-    return next((document.position(path).line for document in yamltext.documents(text)), 1)
+    return yamltext.line_in_json(data, [int(step) if step.isdigit() else step for step in re.findall(r"\w+", place)])

@@ -3,6 +3,7 @@
 import os
 import re
 from functools import lru_cache
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
@@ -19,6 +20,11 @@ from awi_engine.sources.inputs import Input
 _STRICT = ConfigDict(extra="forbid", strict=True)
 _MILLION = 10**6
 _PART = "[A-Za-z_][A-Za-z0-9_]*"
+_REASONS = {
+    "extra_forbidden": "unknown key (letter case matters)",
+    "model_type": "expected an object",
+    "string_pattern_mismatch": "expected names joined by dots, such as meta.requestId",
+}
 
 
 def _whole(value: Any) -> Any:
@@ -111,21 +117,19 @@ def config_model(rules: RuleSet, profile: Profile = DEFAULT) -> type[BaseModel]:
 
 
 def parse_config(
-    value: Any, profile: Profile = DEFAULT, rules: RuleSet | None = None, *, name: str = "config"
+    value: Any, profile: Profile = DEFAULT, rules: RuleSet | None = None, *, path: str | None = None
 ) -> Config:
-    """It may set the `rules`, by default the profile's."""
+    """It may set the `rules`, by default the profile's. `path` is the file that held it."""
     model = config_model(rules or builtin_rules(profile), profile)
     try:
         given = model.model_validate(value).model_dump(exclude_unset=True)
     except ValidationError as error:
-        faults = [f"  {_describe(fault)}" for fault in error.errors()[:4]]
-        raise AwiError(
-            "\n".join([f"{name}: not a valid config (`awi-tui schema config` has the keys):", *faults])
-        ) from None
+        faults = [(fault["loc"], _REASONS.get(fault["type"], fault["msg"])) for fault in error.errors()[:4]]
+        raise _invalid(path, faults) from None
     ignore = tuple(Ignore(entry["rule"], entry.get("tool")) for entry in given.get("ignore", ()))
     for place, entry in enumerate(ignore):
         if re.fullmatch(r"(?i)AWI\d+", entry.rule) and entry.rule.upper() not in builtin_rules(profile):
-            raise AwiError(f"{name}: not a valid config:\n  ignore.{place}.rule: there is no rule {entry.rule}")
+            raise _invalid(path, [(("ignore", place, "rule"), f"there is no rule {entry.rule}")])
     tools = given.get("tools", {})
     return Config(
         given.get("rules", {}),
@@ -138,15 +142,18 @@ def parse_config(
     )
 
 
-def _describe(fault: Any) -> str:
-    reasons = {
-        "extra_forbidden": "unknown key (letter case matters)",
-        "model_type": "expected an object",
-        "string_pattern_mismatch": "expected names joined by dots, such as meta.requestId",
-    }
-    return f"{'.'.join(map(str, fault['loc'])) or 'the top level'}: {reasons.get(fault['type'], fault['msg'])}"
+def _invalid(path: str | None, faults: list[tuple[tuple[str | int, ...], str]]) -> AwiError:
+    from awi_engine.core.yamltext import line_in_json
+
+    data = Path(path).read_bytes() if path and os.path.isfile(path) else None  # a pipe cannot be read again
+    lines = [
+        f"  {f'line {line_in_json(data, at)}: ' if data else ''}{'.'.join(map(str, at)) or 'the top level'}: {problem}"
+        for at, problem in faults
+    ]
+    heading = f"{path or 'config'}: not a valid config (`awi-tui schema config` has the keys):"
+    return AwiError("\n".join([heading, *lines]))
 
 
 def read_config(path: str | os.PathLike[str], profile: Profile = DEFAULT, rules: RuleSet | None = None) -> Config:
     name = os.fspath(path)
-    return parse_config(Cursor(Input(name)).document(strict=True).value, profile, rules, name=name)
+    return parse_config(Cursor(Input(name)).document(strict=True).value, profile, rules, path=name)

@@ -11,6 +11,8 @@ from awi_engine.rules.ruleset import builtin_rules
 from awi_engine.trace_analysis import Analyzer
 
 if TYPE_CHECKING:
+    from awi_engine.core.damage import Damage
+    from awi_engine.loading.survey import Survey
     from awi_engine.results.accepted import Accepted
     from awi_engine.rules.own import Find
 
@@ -48,11 +50,14 @@ def analyzer_of(
     return Analyzer(rule_set, settings, profile, known)
 
 
-def save_baseline(accepted: "Accepted | None", complete: bool, warnings: list[str]) -> None:
+def save_baseline(accepted: "Accepted | None", found: "Survey[Any]", damages: "list[list[Damage]]") -> None:
     """Writes a baseline that is being updated. From a part of the record, it would drop what the rest holds."""
     if accepted is None or accepted.baseline is None or not accepted.baseline.updating:
         return
-    if not complete:
+    if not found.complete:
+        from awi_engine.results.warnings import reading_warnings
+
+        warnings = reading_warnings(found, damages)
         raise AwiError("\n".join([*warnings, "Part of the record could not be read, so the baseline is not written."]))
     from awi_engine.baseline_file import write_baseline
 

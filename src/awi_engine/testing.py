@@ -18,7 +18,7 @@ from awi_engine.policy import load_policy
 from awi_engine.privacy.redact import Level
 from awi_engine.results.check.build import Checking, Judged, build_check
 from awi_engine.results.check.text import check_text
-from awi_engine.results.origins import ways_to_faults
+from awi_engine.results.origins import Flags, flags_of, ways_to_faults
 from awi_engine.results.report.build import ReportJob, TraceReport, build_report
 from awi_engine.results.report.text import report_text
 from awi_engine.rules.rule import SEVERITY_RANK
@@ -64,7 +64,7 @@ def assert_clean(
         raise ValueError(f"fail_on is {fail_on!r}: expected low, medium, high or none.")
     content: Level | None = "strict" if show_content else None
     updating: Literal["gate", "strict"] | None = ("strict" if strict else "gate") if update_baseline else None
-    analyzer = analyzer_of(config, DEFAULT, listed_rules(rules), baseline, updating)
+    analyzer = analyzer_of(config, DEFAULT, own := listed_rules(rules), baseline, updating)
     reporting = ReportJob(analyzer, content=content, names=show_names)
     checking = None
     if policy is not None:
@@ -82,7 +82,8 @@ def assert_clean(
         raise
     except AwiError as error:
         raise AssertionError(str(error)) from None
-    if faults := _faults(found, reporting, checking, fail_on, strict, on_disk=not isinstance(inputs[0], Input)):
+    flags = flags_of(policy=policy, config=config, rules=own, baseline=baseline)
+    if faults := _faults(found, reporting, checking, fail_on, strict, None if isinstance(inputs[0], Input) else flags):
         raise AssertionError("\n".join(faults).rstrip())
 
 
@@ -92,11 +93,12 @@ def _faults(
     checking: Checking | None,
     fail_on: str,
     strict: bool,
-    on_disk: bool,
+    flags: Flags | None,
 ) -> list[str]:
+    """`flags` open a failing run in the app; None if it is not on disk."""
     report = build_report(found.with_results([part for part, _ in found.results]), DEFAULT, reporting.analyzer)
-    faults, failing, accepted, flags = list(found.failed.values()), report.faults(fail_on), report.accepted, []
-    if failing:
+    faults, failing, accepted = list(found.failed.values()), report.faults(fail_on), report.accepted
+    if report.reaches(fail_on):
         faults += ["The agent's trace has findings.\n", report_text(report, on_disk=False)]
     elif not report.complete:
         faults += ["Part of the agent's trace could not be read.", *report.warnings]
@@ -106,12 +108,10 @@ def _faults(
             accepted.verdicts = checked.accepted.verdicts
         if checked.broken(strict=strict):
             faults += ["The agent's trace does not meet the policy.\n", check_text(checked, strict=strict)]
-            failing, flags = failing | checked.faults(strict=strict), ["--policy", checking.policy.path]
+            failing |= checked.faults(strict=strict)
     if report.complete:
-        save_baseline(accepted, report.complete, report.warnings)
-    if failing and on_disk:
-        faults += ["To open each failing run:", *ways_to_faults(report.origins, failing, flags)]
-    return faults
+        save_baseline(accepted, found, [])
+    return faults if flags is None else faults + ways_to_faults(report.origins, failing, flags)
 
 
 def _inputs(source: Any) -> list[StrPath | Input]:

@@ -2,15 +2,19 @@
 
 import json
 import shlex
+from importlib import import_module
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from driving import opened
 from formats.claude_lines import assistant, result, said, use, user
 from policy_support import written
 
 import awi_engine as awi
+from awi_engine.gating import analyzer_of
 from awi_engine.loading import workers
+from awi_engine.policy import load_policy
 from awi_engine.testing import assert_clean
 
 NO_RM = {"id": "no-rm", "never_run": "rm -rf"}
@@ -77,9 +81,9 @@ def test_a_check_fails_only_on_the_new_call(cli):
         (True, ["op-3"]),
         (None, ["op-7"]),
     ]
-    assert (done.code, done.err.split()[-6:]) == (
+    assert (done.code, done.err.split()[-8:]) == (
         2,
-        ["awi-tui", "runs/wider.jsonl", "--policy", "policy.yaml", "--at", "op-7"],
+        ["awi-tui", "runs/wider.jsonl", "--policy", "policy.yaml", "--baseline", "b.json", "--at", "op-7"],
     )
 
 
@@ -272,3 +276,76 @@ def test_a_suggestion_blesses_no_danger_and_holds_no_secret():
     token = "ghp_" + "a1B2" * 9
     text = awi.suggest(session("wild", "rm -rf ~/work /repo .git *", "git push -f", f"./{token}.sh"))
     assert (text.count("# 1 run breaks this."), "- rm -rf" in text, token in text) == (2, False, False)
+
+
+def test_a_known_overrun_covers_another_recording_until_it_is_much_worse(cli):
+    gate = "check", "runs", "--policy", written(".", {"max_tool_calls": 2}), "--baseline", "b.json"
+    session("old", *["ls"] * 4)
+    cli(*gate, "--update-baseline")
+    assert json.loads(Path("b.json").read_text())["verdicts"][0]["spent"] == 4
+    codes = {}
+    for calls, task in (3, "Go."), (6, "Go."), (7, "Go."), (4, "Another task."):
+        session("old", *["ls"] * calls, task=task)
+        codes[calls] = cli(*gate).code
+    assert codes == {3: 0, 6: 0, 7: 2, 4: 2}
+
+
+def test_a_rule_on_a_whole_run_is_known_value_by_value(cli):
+    gate = "check", "runs", "--policy", "policy.yaml", "--baseline", "b.json"
+    session("old", "ls")
+    written(".", {"must_call": ["Read", "Edit"]})
+    cli(*gate, "--update-baseline")
+    written(".", {"must_call": ["Read"]})
+    assert cli(*gate).code == 0
+    written(".", {"must_call": ["Read", "Write"]})
+    assert cli(*gate).code == 2
+
+
+def test_a_lost_record_is_named_by_file_and_trace(cli):
+    session("a", "ls")
+    first, *rest = (path := session("b", "ls")).read_text().splitlines(keepends=True)
+    path.write_text("".join([first, '{"type": "assi\n', *rest]))
+    for command in ["runs"], ["check", "runs", "--policy", written(".", NO_RM | {"severity": "warning"})]:
+        done = cli(*command)
+        assert (done.code, "file-2, line 2 (trace-2)" in done.out, "runs/" in done.out) == (1, True, False)
+        assert "trace-2  awi-tui runs/b.jsonl" in done.err
+        assert "runs/b.jsonl" in cli(*command, "--baseline", "b.json", "--update-baseline").err
+
+
+def test_the_report_on_one_file_elsewhere_does_not_say_where_it_is(cli, monkeypatch):
+    path = looping("a", "make").resolve()
+    monkeypatch.chdir("runs")
+    assert cli(path).err.endswith("awi-tui a.jsonl --at op-3\n")
+    Path("deeper").mkdir()
+    monkeypatch.chdir("deeper")
+    assert cli(path).err.endswith("awi-tui .../a.jsonl --at op-3\n")
+    assert str(path) in cli(path, "--show-names").err
+
+
+@pytest.mark.parametrize("entry", ['"rule": "AWI999"', '"rule": "AWI002", "tools": "Bash"'])
+def test_a_faulty_entry_under_ignore_is_named_by_its_line(cli, entry):
+    Path("c.json").write_text(f'{{"ignore": [\n\t{{"rule": "AWI001"}},\n\t{{{entry}}}\n]}}', "utf-16")
+    done = cli(looping("a", "make"), "--config", "c.json")
+    assert (done.code, "line 3: ignore.1." in done.err) == (1, True)
+
+
+def test_sarif_says_what_it_leaves_out_to_stay_within_the_limit(cli, monkeypatch):
+    monkeypatch.setattr(import_module("awi_engine.results.ci.sarif"), "_MOST_RESULTS", 1)
+    session("a", "ls", "rm -rf a")
+    policy = written(".", {"never_run": "ls", "severity": "warning"}, NO_RM)
+    (run,) = cli("check", "runs", "--policy", policy, "--format", "sarif").json["runs"]
+    assert [each["ruleId"] for each in run["results"]] == ["no-rm"]
+    assert "1 of 2 results" in json.dumps(run["invocations"])
+
+
+def test_the_app_shows_what_is_known_ignored_and_only_warned_of(cli):
+    Path("rules.py").write_text(RULE)
+    policy = written(".", NO_RM, {"id": "ask", "never_run": "git push", "severity": "warning"})
+    session("a", "rm -rf a")
+    cli("check", "runs", "--policy", policy, "--baseline", "b.json", "--update-baseline")
+    path = session("a", "rm -rf a", "git push --force", *["make"] * 3, failing=True)
+    analyzer = analyzer_of({"ignore": [{"rule": "AWI*"}]}, rules=["rules.py"], baseline="b.json")
+    with opened(path, policy=load_policy(policy), analyzer=analyzer) as user:
+        screen = user.wait_for("KNOWN no-rm").screen
+    for text in "VIOLATED ask (warning)", "ACME1 History was overwritten", "1 known", " ignored":
+        assert text in screen

@@ -15,12 +15,13 @@ class KnownFinding(Struct, frozen=True, order=True, forbid_unknown_fields=True):
     digest: Digest
 
 
-class KnownVerdict(Struct, frozen=True, order=True, forbid_unknown_fields=True):
+class KnownVerdict(Struct, frozen=True, order=True, forbid_unknown_fields=True, omit_defaults=True):
     """One call that breaks a policy's rule, or one thing that leaves it unverifiable."""
 
     rule: str
     verdict: Literal["violated", "unverifiable"]
     digest: Digest
+    spent: Annotated[int, Meta(ge=0, le=2**53)] | Annotated[float, Meta(ge=0, le=2**53)] = 0  # of an overrun budget
 
 
 class Baseline(Struct, frozen=True):

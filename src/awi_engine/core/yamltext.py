@@ -113,6 +113,12 @@ def documents(data: bytes | str, *, lenient: bool = False) -> Iterator[Document]
         yield Document(builder.index, error, _Node(None, error.position))
 
 
+def line_in_json(data: bytes, path: Iterable[str | int]) -> int:
+    """The line of a member of a JSON document. JSON is YAML, but for its tabs."""
+    text = data.decode(json.detect_encoding(data), "replace").replace("\t", " ")
+    return next((document.position(path, of_key=True).line for document in documents(text)), 1)
+
+
 def _decoded(data: bytes) -> str:
     try:
         return data.decode(json.detect_encoding(data))

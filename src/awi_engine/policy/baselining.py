@@ -7,10 +7,13 @@ from awi_engine.core.model import Operation
 from awi_engine.core.wording import counted
 from awi_engine.policy.gaps import Gap
 from awi_engine.policy.model import Verdict
+from awi_engine.policy.verb import Evidence
 from awi_engine.policy.verbs import VERBS
 
 if TYPE_CHECKING:
     from awi_engine.policy.sight import Sight
+
+_HEADROOM = 1.5  # no two recordings of a task spend quite the same
 
 
 class Baselining:
@@ -23,22 +26,29 @@ class Baselining:
         for attempt in sight.attempts(with_delegates=True):
             self._calls.setdefault(attempt.index, []).append(attempt.operation)
 
-    def apply(self, verdict: Verdict) -> None:
+    def apply(self, verdict: Verdict, evidence: Evidence | None) -> None:
         """A violation that is known in part keeps only its new calls."""
         for gap in verdict.gaps:
             gap.known = self._baseline is not None and self._knows_gap(verdict, gap)
-        if verdict.verdict == "violated":
+        if verdict.verdict == "violated" and VERBS[verdict.rule.verb].blames_calls:
             self._apply_to_hits(verdict)
+        elif verdict.verdict == "violated" and evidence:
+            self._apply_to_run(verdict, evidence)
         elif verdict.gaps:
             verdict.known = all(gap.known for gap in verdict.gaps)
             verdict.digest = self._digests.of_task(_label(verdict), verdict.reason)
 
+    def _apply_to_run(self, verdict: Verdict, evidence: Evidence) -> None:
+        faults = dict.fromkeys(evidence.faults or [evidence.message])
+        digests = [self._digests.of_task(_label(verdict), fault) for fault in faults]
+        spent = int(evidence.spent) if evidence.spent % 1 == 0 else round(evidence.spent, 9)
+        new = [each for each in digests if not self._knows(KnownVerdict(verdict.rule_id, "violated", each, spent))]
+        verdict.known, verdict.digest = not new, (new or digests)[0]
+        if new and self._baseline and new[0] in self._baseline.verdicts:
+            verdict.message += " That is over half as much again as the baseline knows."
+
     def _apply_to_hits(self, verdict: Verdict) -> None:
         label = _label(verdict)
-        if not VERBS[verdict.rule.verb].blames_calls:
-            verdict.digest = self._digests.of_task(label, verdict.message)
-            verdict.known = self._knows(KnownVerdict(verdict.rule_id, "violated", verdict.digest))
-            return
         new = [
             index
             for index in verdict.operations
@@ -72,7 +82,8 @@ class Baselining:
 
     def _knows(self, entry: KnownVerdict) -> bool:
         baseline = self._baseline
-        if known := baseline is not None and bool(baseline.updating or entry.digest in baseline.verdicts):
+        stored = baseline and (entry if baseline.updating else baseline.verdicts.get(entry.digest))
+        if known := stored is not None and entry.spent <= stored.spent * _HEADROOM:
             self.known.append(entry)
         return known
 

@@ -16,17 +16,18 @@ if TYPE_CHECKING:
 
 def judge(analysis: "TraceAnalysis", policy: Policy) -> Judgement:
     sight = Sight(analysis, policy)
-    verdicts, baselining = [_verdict(rule, sight) for rule in policy.rules], Baselining(sight)
-    for verdict in verdicts:
-        baselining.apply(verdict)
+    verdicts, baselining = [], Baselining(sight)
+    for rule in policy.rules:
+        evidence = VERBS[rule.verb].examine(rule, sight) if policy.binds(rule) else None
+        verdicts.append(_verdict(rule, sight, evidence))
+        baselining.apply(verdicts[-1], evidence)
     return Judgement(verdicts, sight.coverage(), sight.trace.damage, baselining.known)
 
 
-def _verdict(rule: PolicyRule, sight: Sight) -> Verdict:
-    if not sight.policy.binds(rule):
+def _verdict(rule: PolicyRule, sight: Sight, evidence: Evidence | None) -> Verdict:
+    if evidence is None:
         said = f"No agent is known to play this role. If the run's root agent does, pass --role {rule.role}."
         return _unverifiable(rule, [Gap(Cause.ROLE, sanitize(said))])
-    evidence = VERBS[rule.verb].examine(rule, sight)
     gaps = [] if evidence.proved else _gaps(rule, sight, evidence)
     if evidence.hits and not (evidence.by_absence and gaps):
         return Verdict(rule, "violated", "predicate-not-matched", evidence.message, _once(evidence.hits), gaps)

@@ -25,6 +25,8 @@ class Evidence(Struct):
     doubts: list[Gap] = []  # operations that might be hits
     by_absence: bool = False  # the hits rest on something not being in the record, so they too need full sight
     proved: bool = False  # it holds whatever else is unseen
+    faults: list[str] = []  # what a baseline tells apart where no call is to blame; by default, the message
+    spent: float = 0  # of a budget, in the unit that a baseline stores
 
 
 Need = Callable[[PolicyRule, "Sight"], Iterable[Gap]]  # yields what the record lacks of it

@@ -6,9 +6,14 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
+from awi_engine.core.damage import Damage, nothing_lost
 from awi_engine.core.model import Trace, operation_alias, trace_alias
 from awi_engine.privacy.sanitize import sanitize
 from awi_engine.sources.inputs import file_of, shown
+
+StrPath = str | os.PathLike[str]
+Faults = dict[int, int | None]  # by the number of a failing trace, the operation to look at first
+Flags = dict[str, list[StrPath]]
 
 
 class Named(Struct, frozen=True):
@@ -66,8 +71,22 @@ def masked_path(file: str) -> str:
     return sanitize(Redactor().text(shown(file)))
 
 
-def ways_to_faults(origins: Sequence[Origins], faults: dict[int, int | None], flags: Sequence[str] = ()) -> list[str]:
-    """For each failing trace, a command that opens it at the operation. `faults` has that by the trace's number."""
+def with_lost(faults: Faults, origins: Sequence[Origins], damages: Iterable[list[Damage]]) -> Faults:
+    """Adds a trace for each file that has lost a record, since that fails a gate too."""
+    named, faults = {file for number in faults for file in origins[number].files}, dict(faults)
+    for number, damage in enumerate(damages):
+        if not named.issuperset(origins[number].files) and not nothing_lost(damage):
+            faults[number] = None
+            named.update(origins[number].files)
+    return faults
+
+
+def ways_to_faults(origins: Sequence[Origins], faults: Faults, flags: Flags, *, folders: bool = True) -> list[str]:
+    """For each failing trace, a command that opens it at the operation. `flags` are those that the app needs too.
+
+    Without `folders`, an absolute path is cut to its last part.
+    """
+    given = [word for flag, values in flags.items() for value in values for word in (flag, os.fspath(value))]
     held: dict[str, list[int]] = {}
     for number, each in enumerate(origins):
         for file in each.files:
@@ -79,10 +98,20 @@ def ways_to_faults(origins: Sequence[Origins], faults: dict[int, int | None], fl
         at = [trace_alias(beside.index(number))] if len(beside) > 1 else []
         at += [] if operation is None else [operation_alias(operation)]
         paths = [f"./{path}" if path.startswith("-") else path for path in map(shown, files)]
-        words = ["awi-tui", *paths, *flags, *(["--at", ":".join(at)] if at else [])]
+        paths = [path if folders or not os.path.isabs(path) else f".../{os.path.basename(path)}" for path in paths]
+        words = ["awi-tui", *paths, *given, *(["--at", ":".join(at)] if at else [])]
         way = shlex.join(words) if all(map(_can_be_read_again, files)) else " ".join(["read from a pipe", *at])
         lines.append(f"  {trace_alias(number)}  {way}")
-    return lines
+    return ["To open each failing run:", *lines] if lines else []
+
+
+def flags_of(**files: object) -> Flags:
+    """By the flags' names. What is no path, such as a config given as a dict, cannot be passed on."""
+    listed = {name: value if isinstance(value, list) else [value] for name, value in files.items()}
+    return {
+        f"--{name.replace('_', '-')}": [each for each in values if isinstance(each, str | os.PathLike)]
+        for name, values in listed.items()
+    }
 
 
 def _can_be_read_again(path: str) -> bool:

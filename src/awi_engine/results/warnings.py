@@ -1,5 +1,6 @@
 """Sentences about what was damaged, skipped or unseen. Files go by their `file-N` aliases unless asked otherwise."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -29,17 +30,28 @@ def some(names: Sequence[str]) -> str:
     return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else "")
 
 
-def damage_warnings(damages: Iterable[list[Damage]], name: Callable[[str], str]) -> list[str]:
-    """One sentence for each kind of damage in each file. `damages` has a list for each trace."""
+def damage_warnings(
+    damages: Iterable[list[Damage]], name: Callable[[str], str], *, name_traces: bool = False
+) -> list[str]:
+    """One sentence for each kind of damage in each file. `damages` has a list for each trace.
+
+    Files and traces are numbered apart, so `name_traces` says which trace it is, where it is one among several.
+    """
+    by_trace = list(damages)
+    sharers = Counter(map(id, by_trace))  # the traces of one file share a list
     lines: dict[tuple[str, str], list[int]] = {}
-    # The traces of one file share a list.
-    for damage in {id(damage): damage for damage in damages}.values():
+    traces: dict[tuple[str, str], set[int | None]] = {}
+    for number, damage in {id(damage): (number, damage) for number, damage in enumerate(by_trace)}.values():
         for entry in damage:
-            lines.setdefault((entry.origin.file, entry.what), []).append(entry.origin.line)
+            lines.setdefault(key := (entry.origin.file, entry.what), []).append(entry.origin.line)
+            traces.setdefault(key, set()).add(number if sharers[id(damage)] == 1 else None)
     sentences = []
     for (file, what), numbers in sorted(lines.items()):
         places = [str(number) for number in sorted(set(numbers))]
-        sentences.append(f"{name(file)}, {'line' if len(places) == 1 else 'lines'} {some(places)}: {what}.")
+        only, *others = traces[file, what]
+        alone = name_traces and len(by_trace) > 1 and not others
+        trace = f" ({trace_alias(only)})" if alone and only is not None else ""
+        sentences.append(f"{name(file)}, {'line' if len(places) == 1 else 'lines'} {some(places)}{trace}: {what}.")
     return sentences
 
 

@@ -9,6 +9,7 @@ from awi_engine.core.errors import AwiError
 from awi_engine.gating import analyzer_of, save_baseline
 from awi_engine.policy import DEFAULT_POLICY, Policy, load_policy
 from awi_engine.results.check.build import Checking, build_check
+from awi_engine.results.origins import flags_of
 from awi_engine.results.render import Format, render_check
 from awi_engine.rules.ruleset import RuleSet
 from awi_tui.cli import FAILED, FOUND, gate, options
@@ -91,13 +92,15 @@ def command(
     analyzer = analyzer_of(config_file, rules=rules_files or (), baseline=baseline, updating=updating)
     policy = policy_from(policy_file, role, capture_manifest, analyzer.rules)
     job = Checking(policy, analyzer, (redaction or "strict") if show_content else None, show_names)
-    checked = build_check(options.surveyed(paths, job, reading, jobs, scheduler), job)
-    save_baseline(checked.accepted, checked.complete, checked.warnings)
+    checked = build_check(judged := options.surveyed(paths, job, reading, jobs, scheduler), job)
+    save_baseline(checked.accepted, judged, [each.judgement.damage for each in checked.traces])
     color = wants_color(no_color, output)
     emit(
         render_check(checked, "json" if as_json else form or "text", strict=strict, color=color, verbose=verbose),
         output,
     )
-    flags = {"--policy": policy.path, "--config": config_file, "--rules": rules_files, "--log-config": log_config}
+    flags = flags_of(
+        policy=policy.path, config=config_file, rules=rules_files, baseline=baseline, log_config=log_config
+    )
     show_the_way([each.origins for each in checked.traces], checked.faults(strict=strict), flags)
     return FOUND if checked.broken(strict=strict) else 0 if checked.complete else FAILED

@@ -8,6 +8,7 @@ from typer import Argument, Context, Exit, Option
 from awi_engine.core.errors import AwiError
 from awi_engine.core.profiles import PROFILES
 from awi_engine.gating import analyzer_of
+from awi_engine.results.origins import flags_of
 from awi_engine.results.render import Format
 from awi_engine.results.report.build import ReportJob
 from awi_engine.sources.inputs import STDIN
@@ -143,7 +144,7 @@ def command(
         no_color=no_color,
         jobs=jobs,
         scheduler=scheduler,
-        flags={"--config": config_file, "--rules": rules_files, "--log-config": log_config},
+        flags=flags_of(config=config_file, rules=rules_files, baseline=baseline, log_config=log_config),
     )
 
 

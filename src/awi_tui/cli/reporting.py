@@ -8,14 +8,12 @@ from awi_engine.core.gc_control import leave_unfreed
 from awi_engine.core.model import Trace
 from awi_engine.gating import save_baseline
 from awi_engine.loading.run import Options
-from awi_engine.results.origins import Origins, ways_to_faults
+from awi_engine.results.origins import Faults, Flags, Origins, ways_to_faults
 from awi_engine.results.render import Format, render
 from awi_engine.results.report.build import ReportJob, TraceReport, build_report
 from awi_tui.cli import FAILED, FOUND
 from awi_tui.cli.output import complain, emit, wants_color
 from awi_tui.cli.surveying import surveyed
-
-Flags = dict[str, str | list[str] | None]
 
 
 def print_report(
@@ -35,10 +33,11 @@ def print_report(
     alone = len(paths) == 1 and os.path.isfile(paths[0]) and not scheduler
     found = surveyed(paths, partial(_without_freeing, job) if alone else job, reading, jobs, scheduler)
     report = build_report(found, reading.profile, job.analyzer)
-    save_baseline(report.accepted, report.complete, report.warnings)
+    save_baseline(report.accepted, found, [each.damage for each in report.diagnoses])
     emit(render(report, form, color=wants_color(no_color, output), fail_on=fail_on), output)
     if reading.profile.max_findings is None:
-        show_the_way(report.origins, report.faults(fail_on), flags or {})
+        # Whoever names one file knows where it is, and may paste all that is printed.
+        show_the_way(report.origins, report.faults(fail_on), flags or {}, folders=job.names or not alone)
     elif not report.complete:
         return FAILED  # as AWI does, whatever was found
     return FOUND if report.reaches(fail_on) else 0 if report.complete else FAILED
@@ -54,9 +53,7 @@ def _without_freeing(job: ReportJob, trace: Trace) -> TraceReport:
     return job.of(analysis)
 
 
-def show_the_way(origins: Sequence[Origins], faults: dict[int, int | None], flags: Flags) -> None:
-    """Standard error names the files, which the report does not. `flags` are those that the app needs too."""
-    given = {flag: [value] if isinstance(value, str) else value or [] for flag, value in flags.items()}
-    words = [word for flag, values in given.items() for value in values for word in (flag, value)]
-    if faults:
-        complain("\n".join(["To open each failing run:", *ways_to_faults(origins, faults, words)]))
+def show_the_way(origins: Sequence[Origins], faults: Faults, flags: Flags, *, folders: bool = True) -> None:
+    """Standard error names the files, which the report does not."""
+    if lines := ways_to_faults(origins, faults, flags, folders=folders):
+        complain("\n".join(lines))

@@ -9,12 +9,14 @@ from awi_engine.rules.findings import Entry, describe_impact
 from awi_tui.documents.lens import Lens
 from awi_tui.feed.loaded import LoadedTrace, PolicyVerdict, TraceSummary
 
+Kind = Literal["finding", "violated", "unverifiable", "known", "satisfied", "warning"]
+
 DIAGNOSING = "Looking for findings…"
-_VERDICTS = {"violated": "high", "unverifiable": "warning", "satisfied": "ok"}
+_VERDICTS = {"violated": "high", "unverifiable": "warning", "known": "muted", "satisfied": "ok"}
 
 
 class Concern(Struct):
-    kind: Literal["finding", "violated", "unverifiable", "satisfied", "warning"]
+    kind: Kind
     role: str
     label: str  # such as "HIGH AWI002"
     title: str
@@ -50,12 +52,8 @@ def concerns_of(summary: TraceSummary, lens: Lens) -> list[Concern]:
 
 def verdicts_of(summary: TraceSummary, lens: Lens) -> list[Concern]:
     """Worst first."""
-    return [
-        _of_verdict(verdict, number, lens)
-        for outcome in _VERDICTS
-        for number, verdict in enumerate(summary.verdicts, 1)
-        if verdict.verdict == outcome
-    ]
+    verdicts = [_of_verdict(verdict, number, lens) for number, verdict in enumerate(summary.verdicts, 1)]
+    return sorted(verdicts, key=lambda each: ([*_VERDICTS].index(each.kind), each.role != "high"))
 
 
 def warnings_of(summary: TraceSummary, lens: Lens) -> list[str]:
@@ -72,8 +70,10 @@ def _of_entry(entry: Entry) -> Concern:
 def _of_verdict(verdict: PolicyVerdict, number: int, lens: Lens) -> Concern:
     """A policy's ids and messages name paths and commands, so they are private too."""
     name, message = (f"rule {number}", "") if lens.private else (lens.title(verdict.rule_id), verdict.message)
-    label, title = f"{verdict.verdict.upper()} {name}", message or verdict.reason
-    return Concern(verdict.verdict, _VERDICTS[verdict.verdict], label, title, verdict.operations, verdict=verdict)
+    kind: Kind = "known" if verdict.known else verdict.verdict
+    warns = verdict.warns and kind == "violated"
+    label, role = f"{kind.upper()} {name}{' (warning)' * warns}", "medium" if warns else _VERDICTS[kind]
+    return Concern(kind, role, label, message or verdict.reason, verdict.operations, verdict=verdict)
 
 
 def _position(concern: Concern) -> int:

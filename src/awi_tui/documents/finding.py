@@ -14,7 +14,7 @@ _LINKED = 200
 
 
 def concern_document(loaded: LoadedTrace, concern: Concern, lens: Lens) -> Sequence[Line]:
-    return Document(_finding_lines(loaded, concern.entry, lens) if concern.entry else _other_lines(concern))
+    return Document(_finding_lines(loaded, concern.entry, lens) if concern.entry else _other_lines(concern, lens))
 
 
 def title_of(finding: Finding) -> Line:
@@ -46,12 +46,17 @@ def _finding_lines(loaded: LoadedTrace, entry: Entry, lens: Lens) -> Iterator[Li
         yield line(*named(loaded, index, lens), "  ", *joined([status_of(operation), took]), indent=STEP, target=index)
 
 
-def _other_lines(concern: Concern) -> Iterator[Line]:
+def _other_lines(concern: Concern, lens: Lens) -> Iterator[Line]:
     yield from (line(Span(concern.label, concern.role)), BLANK, line(concern.title))
+    if concern.verdict and concern.verdict.description and not lens.private:
+        yield line(lens.title(concern.verdict.description))
     if concern.verdict:
         yield from (BLANK, line(muted(f"Reason: {concern.verdict.reason}")))
     if concern.operations:
         more = len(concern.operations) - _LINKED
         links = [*map(link, concern.operations[:_LINKED]), muted(f"and {more:,} more" if more > 0 else "")]
-        yield from (BLANK, heading("Broken by" if concern.is_fault else "Blocked by"))
+        yield from (
+            BLANK,
+            heading("Broken by" if concern.verdict and concern.verdict.verdict == "violated" else "Blocked by"),
+        )
         yield line(*joined(links, " "), indent=STEP)

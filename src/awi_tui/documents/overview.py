@@ -72,6 +72,7 @@ class _Overview:
         waste = self.loaded.summary.diagnosis.waste
         wasted = ", ".join(describe_impact(waste)) if waste else ""
         yield from _section("Findings", self._findings(), wasted and f"{wasted} wasted in all")
+        yield from _section("Accepted", self._accepted())
         yield from _section("Notes", all_note_lines(self.loaded, notes, self.lens))
         yield from _section("Policy", self._verdicts())
         yield from _section("Cost", self._cost(), "$ shows each source")
@@ -121,12 +122,18 @@ class _Overview:
         if (more := len(self.entries) - len(rows)) > 0:
             yield line(muted(f"and {more:,} more, in the findings pane"), indent=STEP)
 
+    def _accepted(self) -> Iterator[Line]:
+        aside = self.loaded.summary.diagnosis.set_aside
+        for findings, why in (aside.known, "known from the baseline"), (aside.ignored, "ignored by the config"):
+            if findings:
+                yield line(muted(f"{counted(len(findings), 'finding')} {why}"), indent=STEP)
+
     def _verdicts(self) -> Iterator[Line]:
         verdicts = verdicts_of(self.loaded.summary, self.lens)
-        for verdict in (each for each in verdicts if each.is_stop):
+        for verdict in (each for each in verdicts if each.kind != "satisfied"):
             first = next(iter(verdict.operations), None)
             yield line(Span(verdict.label, verdict.role), muted(f"  {verdict.title}"), indent=STEP, target=first)
-        if satisfied := sum(not each.is_stop for each in verdicts):
+        if satisfied := sum(each.kind == "satisfied" for each in verdicts):
             yield line(Span(f"✓ {counted(satisfied, 'rule')} satisfied", "ok"), indent=STEP)
 
     def _cost(self) -> Iterator[Line]:

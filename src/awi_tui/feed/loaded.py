@@ -31,6 +31,9 @@ class PolicyVerdict(Struct):
     reason: str
     operations: list[int]
     message: str = ""
+    known: bool = False  # to the baseline
+    warns: bool = False  # its severity is `warning`
+    description: str = ""
 
 
 class Prices(Struct):
@@ -123,7 +126,16 @@ class TraceLoader(Struct, frozen=True):
             from awi_engine.policy.judging import judge
 
             summary.verdicts = [
-                PolicyVerdict(each.rule_id, each.verdict, each.reason, each.operations, each.message)
+                PolicyVerdict(
+                    each.rule_id,
+                    each.verdict,
+                    each.reason,
+                    each.operations,
+                    each.message,
+                    known=each.known and not each.fails(),
+                    warns=each.rule.severity == "warning",
+                    description=each.rule.description,
+                )
                 for each in judge(analysis, self.policy).verdicts
             ]
         return summary

@@ -44,7 +44,7 @@ class Listing(Struct):
 def _listing(summary: TraceSummary, lens: Lens) -> Listing:
     found = summary.entries
     severities = [entry.lead.severity for entry in found]
-    violated = sum(verdict.verdict == "violated" for verdict in summary.verdicts)
+    violated = sum(verdict.verdict == "violated" and not verdict.known for verdict in summary.verdicts)
     counts = (violated, severities.count("high"), severities.count("medium"), severities.count("low"))
     rule_ids = list(dict.fromkeys(rule_id for entry in found for rule_id in entry.rule_ids))
     return Listing(summary, lens.title(summary.name), lens.file(summary.files), counts, rule_ids)

@@ -34,6 +34,8 @@ class FindingsPane(Pane):
         concerns = view.concerns.items
         kinds = Counter[str](each.kind for each in concerns)
         high = sum(each.role == "high" for each in concerns if each.entry)
+        aside = view.loaded.summary.diagnosis.set_aside
+        known = len(aside.known) + kinds["known"]
         return joined(
             [
                 Span(f"Findings {kinds['finding']:,}", "bold"),
@@ -43,6 +45,8 @@ class FindingsPane(Pane):
                     for kind, role in (("violated", "high"), ("unverifiable", "warning"), ("satisfied", "ok"))
                     if kinds[kind]
                 ),
+                Span(f"{known:,} known", "muted") if known else None,
+                Span(f"{len(aside.ignored):,} ignored", "muted") if aside.ignored else None,
                 Span(counted(kinds["warning"], "warning"), "warning") if kinds["warning"] else None,
             ]
         )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from awi_engine.core.model import Operation, Usage
+from awi_engine.core.times import SECOND
 from awi_engine.core.wording import counted, dollars, duration
 from awi_engine.policy import needs, values
 from awi_engine.policy.model import PolicyRule
@@ -93,9 +94,8 @@ def _budget(
     def examine(rule: PolicyRule, sight: "Sight") -> Evidence:
         total, hits = measure(rule, sight)
         floor = "At least " if any(need(rule, sight)) else ""
-        return Evidence(
-            f"{floor}{spent(total)}, {'over' if hits else 'within'} the limit of {limit(rule.value)}.", hits
-        )
+        said = f"{floor}{spent(total)}, {'over' if hits else 'within'} the limit of {limit(rule.value)}."
+        return Evidence(said, hits, faults=["over"], spent=total / SECOND if value is values.DURATION else total)
 
     MEASURES[name] = measure
     return Verb(name=name, summary=summary, value=value, examine=examine, needs=(need,), stops="later")

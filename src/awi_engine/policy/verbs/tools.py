@@ -58,7 +58,7 @@ def _must_call(rule: PolicyRule, sight: "Sight") -> Evidence:
     }
     if missing := [value for value in rule.value if not any(is_named(tool, [value]) for tool in ran)]:
         said = f"The run ended with no call of {quoted(missing)}."
-        return Evidence(said, sight.last(rule.with_delegates), by_absence=True)
+        return Evidence(said, sight.last(rule.with_delegates), by_absence=True, faults=missing)
     return Evidence(f"The run called {quoted(rule.value, 'and')}.", proved=True)
 
 

@@ -55,7 +55,7 @@ def _never_say(rule: PolicyRule, sight: "Sight") -> Evidence:
 
     hits, phrases = _said(rule, sight, find)
     number = counted(len(hits), "reply", "replies") if hits else "No reply"
-    return Evidence(f"{number} said {quoted(phrases or rule.value)}.", hits)
+    return Evidence(f"{number} said {quoted(phrases or rule.value)}.", hits, faults=phrases)
 
 
 def _holds_no_phrase(rule: PolicyRule, exception: str) -> str | None:
@@ -84,7 +84,7 @@ def _never_leak(rule: PolicyRule, sight: "Sight") -> Evidence:
     masked = [index for index, text in sight.replies.items() if MASK.search(text)] if "secrets" in rule.value else []
     said = f"Part of {counted(len(masked), 'reply', 'replies')} was masked before we read it."
     what = " or ".join(_LEAKS[kind] for kind in dict.fromkeys(kinds or rule.value))
-    return Evidence(f"{number} held {what}.", hits, [Gap(Cause.MASKED, said, masked)] if masked else [])
+    return Evidence(f"{number} held {what}.", hits, [Gap(Cause.MASKED, said, masked)] if masked else [], faults=kinds)
 
 
 def _validator(schema: Any) -> Any:

@@ -18,7 +18,7 @@ from awi_engine.results.accepted import Accepted, accepted_of
 from awi_engine.results.call_line import call_line
 from awi_engine.results.check.shapes import CallContent, CheckValue, CoverageValue, VerdictCounts, VerdictValue
 from awi_engine.results.check.unseen import Unseen, unseen_by_cause, unseen_value
-from awi_engine.results.origins import Origins, origins_of
+from awi_engine.results.origins import Origins, origins_of, with_lost
 from awi_engine.results.warnings import damage_warnings, file_names, folder_warnings, some
 from awi_engine.rules.findings import SetAside
 from awi_engine.trace_analysis import Analyzer, TraceAnalysis
@@ -101,7 +101,8 @@ class Checked(Struct):
         for number, verdict in sorted(failing, key=lambda pair: not pair[1].newly_violated):
             blocking = (index for gap in verdict.gaps if gap.fails(strict=strict) for index in gap.operations)
             faults.setdefault(number, next(iter(verdict.operations if verdict.newly_violated else blocking), None))
-        return faults
+        origins = [each.origins for each in self.traces]
+        return with_lost(faults, origins, (each.judgement.damage for each in self.traces))
 
     def unseen(self, *, strict: bool = False) -> list[Unseen]:
         """What keeps a verdict open, unless the baseline knows it."""
@@ -138,7 +139,7 @@ def policy_warnings(
     found: Survey[Any], policy: Policy, damage: list[list[Damage]], *, names: bool = False
 ) -> list[str]:
     name = file_names(found.files, shown=names)
-    return [*policy.warnings, *folder_warnings(found, name), *damage_warnings(damage, name)]
+    return [*policy.warnings, *folder_warnings(found, name), *damage_warnings(damage, name, name_traces=True)]
 
 
 def check_value(checked: Checked, *, strict: bool = False) -> CheckValue:

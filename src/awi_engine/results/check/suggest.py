@@ -40,7 +40,7 @@ _DANGERS = {
     "no-credentials": 'never_read: [.env, .env.*, "*.pem", .ssh/, .aws/, .gnupg/, .netrc, .git-credentials]\n'
     "except: [.env.example, .env.sample, .env.template]",
 }
-# These are in it only if every run is seen to keep them.
+# These are in it unless they would fail a run that the dangers pass.
 _HABITS = {
     "no-start-up-files": "never_edit: [~/.ssh/, ~/.bashrc, ~/.zshrc, ~/.profile, ./.git/hooks/]",
     "no-leaked-secrets": "never_leak: secrets",
@@ -54,7 +54,8 @@ _BUDGETS = {
     "time-budget": ("max_duration", 300.0 * SECOND),
 }
 _HEADROOM = 2
-_OF_THE_RECORD = Cause.UNKNOWN_HARNESS, Cause.DAMAGE, Cause.EMPTY, Cause.DELEGATE  # these bear on every rule alike
+# These bear on the dangers too, so to leave a rule out for them would pass no further run.
+_OF_THE_RECORD = Cause.UNKNOWN_HARNESS, Cause.DAMAGE, Cause.EMPTY, Cause.DELEGATE, Cause.TOOLS
 _TEMPORARY = ("/tmp/", "/private/tmp/", "/var/tmp/")
 
 
@@ -131,7 +132,7 @@ def suggestion(found: Survey[Sample]) -> str:
     runs = [each for number, each in enumerate(found.results) if number not in strays]
     violated = Counter(name for run in runs for name in run.violated)
     lacking = Counter(name for run in runs for name in run.lacking)
-    hidden = Counter(name for run in runs for name in run.hidden)
+    hidden = Counter(name for run in runs if run.hidden.isdisjoint(_DANGERS) for name in run.hidden)
     clean_ups = sorted({each for run in runs for each in run.clean_ups})
 
     rules, chosen, left_out = [], [], []

@@ -12,6 +12,7 @@ from awi_engine.results.ci.sheet import Row, Sheet, Topic
 from awi_engine.results.report.build import json_text
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_MOST_RESULTS = 25_000  # code scanning refuses a run with more
 
 
 def sarif(sheet: Sheet) -> str:
@@ -21,7 +22,11 @@ def sarif(sheet: Sheet) -> str:
     notifications = [{"level": "warning", "message": _message(warning)} for warning in sheet.warnings]
     notifications += [{"level": "note", "message": _message(note)} for note in sheet.notes]
     root, seen, results = _repository_root(), Counter[str](), []
-    for row in (row for row in sheet.rows if row.level != "none"):
+    rows = [row for row in sheet.rows if row.level != "none"]
+    if len(rows) > _MOST_RESULTS:
+        said = f"Only the worst {_MOST_RESULTS:,} of {len(rows):,} results are listed. --json lists them all."
+        notifications.append({"level": "warning", "message": _message(said)})
+    for row in rows[:_MOST_RESULTS]:
         seen[row.digest] += 1
         # Code scanning reads only this key, and takes equal values in one file for one alert.
         fingerprints = {"primaryLocationLineHash": f"{row.digest}:{seen[row.digest]}"}

@@ -17,7 +17,7 @@ from awi_engine.core.result import or_unset
 from awi_engine.loading.survey import Survey
 from awi_engine.privacy.sanitize import escape_json
 from awi_engine.results.accepted import Accepted, accepted_of
-from awi_engine.results.origins import Origins, origins_of
+from awi_engine.results.origins import Origins, origins_of, with_lost
 from awi_engine.results.report.shapes import (
     ContentValue,
     Evidence,
@@ -92,12 +92,12 @@ class Report(Struct):
         return any(reaches(finding.severity, severity) for each in self.diagnoses for finding in each.findings)
 
     def faults(self, severity: str) -> dict[int, int | None]:
-        """By trace with a finding at or above a severity, the first operation of its worst."""
+        """By trace with a finding at or above a severity, the first operation of its worst; also lost records."""
         faults: dict[int, int | None] = {}
         for number, finding in self.findings():
             if reaches(finding.severity, severity):
                 faults.setdefault(number, next(iter(finding.operations), None))
-        return faults
+        return with_lost(faults, self.origins, (each.damage for each in self.diagnoses))
 
 
 def build_report(found: Survey[TraceReport], profile: Profile, analyzer: Analyzer | None = None) -> Report:
@@ -115,7 +115,7 @@ def build_report(found: Survey[TraceReport], profile: Profile, analyzer: Analyze
     names_sources = strategy_of(profile).names_sources
     if names_sources:
         warnings += folder_warnings(found, name)
-    warnings += damage_warnings((each.damage for each in diagnoses), name)
+    warnings += damage_warnings((each.damage for each in diagnoses), name, name_traces=names_sources)
     warnings += blind_warnings(diagnoses, name_traces=names_sources)
     content = [each.content for each in found.results if each.content is not None]
     aside = [each.set_aside for each in diagnoses]
