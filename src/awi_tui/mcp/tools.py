@@ -54,7 +54,8 @@ Offset = Annotated[int, Field(ge=0, description="The nextOffset of the reply bef
 Limit = Annotated[int, Field(ge=1, le=100)]
 Reach = Annotated[int, Field(ge=0, le=12)]
 
-_NO_CONTENT = "Recorded content is withheld. The user can allow it by starting the server with --show-content."
+NO_CONTENT = "Recorded content is withheld. The user can allow it by starting the server with --show-content."
+_NONE_OPEN = "No run is open yet. Find one with list_runs or search_runs, and call open_run."
 _LISTED = (
     *("traceId", "name", "format", "ending", "operations", "toolCalls", "failedToolCalls", "modelCalls"),
     *("durationMs", "estimatedCostUsd", "findings", "worstSeverity"),
@@ -63,15 +64,28 @@ _ANSWERS = ("violated", "unverifiable", "satisfied")
 
 
 class Tools:
-    """No tool takes a path: they can reach only what was loaded at the start."""
+    """No tool takes a path: they can reach only what was loaded at the start, or opened from history."""
 
     def __init__(self, found: Survey[Trace], analyzer: Analyzer, policy: Policy | None, content: Level | None) -> None:
-        self._found, self._policy, self._content = found, policy, content
-        redactor = Redactor(content) if content else None
-        self._runs = [Run(number, analyzer(trace), redactor) for number, trace in enumerate(found.results)]
+        self._found, self._analyzer, self._policy, self._content = found, analyzer, policy, content
+        self._redactor = Redactor(content) if content else None
+        self._runs = [Run(number, analyzer(trace), self._redactor) for number, trace in enumerate(found.results)]
+
+    def take(self, found: Survey[Trace]) -> str:
+        """Adds one trace, and gives its alias. One that is known keeps its alias."""
+        trace, known = found.results[0], self._found
+        number = next((run.number for run in self._runs if run.trace.id == trace.id), len(self._runs))
+        self._runs[number : number + 1] = [Run(number, self._analyzer(trace), self._redactor)]
+        traces, files = [run.trace for run in self._runs], list(dict.fromkeys(known.files + found.files))
+        self._found = Survey(traces, files, lost=not all(each.complete for each in traces))
+        for cached in ("_report", "_stats", "_checked"):
+            vars(self).pop(cached, None)
+        return trace_alias(number)
 
     def list_traces(self, offset: Offset = 0, limit: Limit = 20) -> Page:
         """The recorded runs, worst first, each with its file, size, cost and number of findings. Start here."""
+        if not self._runs:
+            raise AwiError(_NONE_OPEN)
         rank = {"high": 0, "medium": 1, "low": 2, None: 3}
         traces = sorted(self._stats["traces"], key=lambda trace: rank[trace["worstSeverity"]])
 
@@ -118,12 +132,12 @@ class Tools:
         content = run.content(index)
         if part is not None:
             if content is None or part not in content:
-                raise AwiError(_NO_CONTENT if content is None else f"This operation has no recorded {part}.")
+                raise AwiError(NO_CONTENT if content is None else f"This operation has no recorded {part}.")
             return _text_page(content[part], offset)
         findings = [{"ruleId": each.rule_id, "why": each.why(index)} for each in run.findings_on.get(index, ())]
         children = list(map(operation_alias, run.shape.children.get(index, ())))
         facts: dict[str, Any] = run.row(index) | bounded({"findings": findings, "childIds": children})
-        return facts | ({"note": _NO_CONTENT} if content is None else {"content": bounded(content)})
+        return facts | ({"note": NO_CONTENT} if content is None else {"content": bounded(content)})
 
     def search(
         self,
@@ -151,11 +165,11 @@ class Tools:
 
     def stats(self, trace_id: AnyTrace = None) -> dict[str, Any]:
         """Tokens, estimated cost, tools and models; for one trace also its subagents, git commands and test runs."""
-        stats = self._stats
-        if trace_id is None and len(self._runs) > 1:
+        runs, stats = self._chosen(trace_id), self._stats
+        if len(runs) > 1:
             chosen = {"totals": stats["totals"], "fleet": stats["fleet"]}
         else:
-            trace = stats["traces"][self._one(trace_id).number]
+            trace = stats["traces"][runs[0].number]
             chosen = {key: value for key, value in trace.items() if key not in ("file", "files")}
         fitted: dict[str, Any] = bounded(chosen | {"warnings": stats["warnings"]})
         return fitted
@@ -212,15 +226,17 @@ class Tools:
         return page(verdicts, dict, offset, limit, {"counts": counts, "warnings": self._checked["warnings"]})
 
     def _one(self, trace_id: str | None) -> Run:
+        if not self._runs:
+            raise AwiError(_NONE_OPEN)
         if trace_id is None and len(self._runs) > 1:
             raise AwiError(f"Give a trace_id, from trace-1 to trace-{len(self._runs)}.")
         return self._runs[index_of(trace_id or "1", "trace", len(self._runs))]
 
     def _chosen(self, trace_id: str | None) -> list[Run]:
-        return self._runs if trace_id is None else [self._one(trace_id)]
+        return self._runs if trace_id is None and self._runs else [self._one(trace_id)]
 
     def _about(self, warnings: list[str]) -> dict[str, Any]:
-        return {"warnings": warnings} | ({"redaction": self._content} if self._content else {"note": _NO_CONTENT})
+        return {"warnings": warnings} | ({"redaction": self._content} if self._content else {"note": NO_CONTENT})
 
     @cached_property
     def _report(self) -> Report:
