@@ -234,10 +234,10 @@ class Lane:
         return is_listed(operation.identity, self._config.state_changing_tools) or effects.changes_state(operation)
 
 
-def lanes_of(shape: Shape, config: Config, blind: set[BlindSpot]) -> list[Lane]:
+def lanes_of(shape: Shape, config: Config, blind: set[BlindSpot]) -> Iterator[Lane]:
     """What the lanes cannot compare is added to `blind`."""
     changed_beneath: dict[int, bool] = {}
-    return [Lane(shape, members, config, blind, changed_beneath) for members in shape.lanes.values()]
+    return (Lane(shape, members, config, blind, changed_beneath) for members in shape.lanes.values())
 
 
 def cut_at(calls: list[Call], stops: list[int]) -> Iterator[list[Call]]:

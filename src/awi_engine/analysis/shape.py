@@ -2,14 +2,52 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from operator import lt
 from typing import TypeVar
+
+from msgspec import Struct
 
 from awi_engine.analysis.endings import ending_of
 from awi_engine.core.model import Ending, Operation, Trace
 
 TOP = -1  # stands for the trace itself, as a parent and as the owner of a lane
 _OWNERS = ("agent", "tool")
+_AFTER_ALL_TIMES = 2**80
 T = TypeVar("T")
+
+
+class _Census(Struct):
+    """What one pass over a trace tells. A large one is far past the processor's cache, so each pass is dear."""
+
+    starts: list[int] = []  # 0 where there is none
+    tools: list[int] = []
+    models: list[int] = []
+    with_requests: list[int] = []
+    with_usage: list[int] = []
+    with_cost: list[int] = []
+    span: tuple[int, int] | None = None
+
+
+def _census_of(operations: list[Operation]) -> _Census:
+    census = _Census()
+    earliest, latest = _AFTER_ALL_TIMES, -_AFTER_ALL_TIMES
+    for index, each in enumerate(operations):
+        if each.type == "tool":
+            census.tools.append(index)
+        elif each.type == "model":
+            census.models.append(index)
+            if each.requests:
+                census.with_requests.append(index)
+        if each.usage is not None:
+            census.with_usage.append(index)
+        if each.cost is not None:
+            census.with_cost.append(index)
+        census.starts.append(each.start or 0)
+        if (first := each.end if each.start is None else each.start) is not None:
+            last = first if each.end is None else each.end  # `assemble` has put the two in order
+            earliest, latest = first if first < earliest else earliest, last if last > latest else latest
+    census.span = (earliest, latest) if latest > -_AFTER_ALL_TIMES else None
+    return census
 
 
 class Shape:
@@ -19,13 +57,24 @@ class Shape:
         self.parents = trace.parents
 
     @cached_property
+    def _census(self) -> _Census:
+        return _census_of(self.operations)
+
+    @property
+    def tool_calls(self) -> list[int]:
+        return self._census.tools
+
+    @cached_property
     def order(self) -> list[int]:
         """Every operation as it happened: by start, and where times tie or are missing, as recorded."""
         indices = range(len(self.operations))
         if self.trace.ordered:
             return list(indices)
-        starts = [operation.start or 0 for operation in self.operations]
+        starts = self._census.starts
+        if all(map(lt, [0, *starts], starts)):
+            return list(indices)
         if len({0, *starts}) <= len(starts):
+            starts = starts.copy()
             places = [(each.origin.file, each.origin.line, each.index or 0) for each in self.operations]
             recorded = sorted(indices, key=places.__getitem__)
             latest = next(filter(None, map(starts.__getitem__, recorded)), 0)
@@ -66,29 +115,27 @@ class Shape:
     @cached_property
     def metered(self) -> set[int]:
         """The operations whose usage counts: the innermost that carry any, so that a roll-up is not added again."""
-        return self._innermost([index for index, each in enumerate(self.operations) if each.usage is not None])
+        return self._innermost(self._census.with_usage)
 
     @cached_property
     def billed(self) -> set[int]:
         """Likewise for recorded costs."""
-        return self._innermost([index for index, each in enumerate(self.operations) if each.cost is not None])
+        return self._innermost(self._census.with_cost)
 
     @cached_property
     def model_calls(self) -> set[int]:
         """Model operations, less those that only wrap another."""
-        return self._innermost([index for index, each in enumerate(self.operations) if each.type == "model"])
+        return self._innermost(self._census.models)
 
     @cached_property
     def requesters(self) -> set[int]:
         """The model calls whose recorded reply asks for tools."""
-        return {index for index in self.model_calls if self.operations[index].requests}
+        return self.model_calls.intersection(self._census.with_requests)
 
-    @cached_property
+    @property
     def span(self) -> tuple[int, int] | None:
         """The earliest and latest time recorded."""
-        times = [each.start for each in self.operations if each.start is not None]
-        times += [each.end for each in self.operations if each.end is not None]
-        return (min(times), max(times)) if times else None
+        return self._census.span
 
     @cached_property
     def ending(self) -> Ending | None:

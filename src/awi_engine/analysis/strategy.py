@@ -38,8 +38,10 @@ class Strategy:
 
     def calls(self, shape: Shape, config: Config) -> Calls:
         blind: set[BlindSpot] = set()
-        lanes = lanes_of(shape, config, blind)
-        sequences = [lane.sequence() for lane in lanes]
+        lanes, sequences = [], []
+        for lane in lanes_of(shape, config, blind):  # while its operations are in the processor's cache
+            lanes.append(lane)
+            sequences.append(lane.sequence())
         sequences += handoff_sequences(shape, lanes)
         count = sum(len(lane.calls) + len(lane.polls) for lane in lanes)
         if not count:

@@ -21,7 +21,7 @@ def summarise(shape: Shape, counted: set[int], span: tuple[int, int] | None) -> 
     operations = shape.operations
     return Summary(
         len(operations),
-        [operation.type for operation in operations].count("tool"),
+        len(shape.tool_calls),
         max(shape.trace.depths, default=0),
         span[1] - span[0] if span else None,
         usage_sums([usage for index in counted if (usage := operations[index].usage)]),

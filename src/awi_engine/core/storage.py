@@ -2,29 +2,31 @@
 
 import os
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from awi_engine.core.errors import AwiError
+
+if TYPE_CHECKING:
+    from pathlib import Path  # with what it imports, a twentieth of a small report's time
 
 _NAME = "awi-tui"
 
 
-def cache_folder() -> Path:
+def cache_folder() -> "Path":
     """For what can be worked out again."""
     from platformdirs import user_cache_path
 
     return user_cache_path(_NAME, appauthor=False)
 
 
-def data_folder() -> Path:
+def data_folder() -> "Path":
     """For what the user wrote."""
     from platformdirs import user_data_path
 
     return user_data_path(_NAME, appauthor=False)
 
 
-def write_private(path: Path, data: bytes, *, durable: bool = False) -> None:
+def write_private(path: "Path", data: bytes, *, durable: bool = False) -> None:
     """Only the user can read it, and nobody sees it half written. A `durable` file also outlasts a power cut."""
     import tempfile
 
@@ -38,7 +40,8 @@ def write_private(path: Path, data: bytes, *, durable: bool = False) -> None:
                 os.fsync(descriptor)
         os.replace(draft, path)
     finally:
-        Path(draft).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
 
 
 def write_new(path: str, data: bytes) -> None:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 from datetime import date, datetime
-from functools import cache, lru_cache
-from struct import iter_unpack
+from functools import lru_cache
+from operator import add
 from typing import Any
+
+import msgspec
 
 MILLISECOND = 10**6
 SECOND = 10**9
@@ -52,21 +54,32 @@ def parse_rfc3339(text: str) -> int | None:
 
 
 def parse_column(values: Sequence[Any]) -> list[int | None]:
-    """`parse_rfc3339` of each string. A producer writes all its times alike, so their layout is checked once."""
+    """`parse_rfc3339` of each string."""
+    return _parse_alike(values) or [parse_rfc3339(value) if type(value) is str else None for value in values]
+
+
+def _parse_alike(values: Sequence[Any]) -> list[int | None] | None:
+    """A producer writes all its times alike. If these are, and all are valid, they are read with no loop in Python."""
     try:
-        joined = "\n".join(values).encode("ascii") + b"\n"
+        text = bytearray("\n".join(values) + "\n", "ascii")
     except (TypeError, UnicodeError):
-        joined = b""
-    width = joined.find(b"\n") + 1
-    unit = _UNIT_BY_LENGTH.get(width - 1)
+        return None
+    width = text.find(b"\n") + 1
     layout = b"0000-00-00T00:00:00.".ljust(width - 2, b"0") + b"Z\n"
-    if not unit or joined.translate(_ZEROED) != layout * len(values) or max(joined[17::width]) > ord("5"):
-        return [parse_rfc3339(value) if type(value) is str else None for value in values]
-    minute_of = cache(lambda prefix: _minute(prefix.decode()))
-    return [
-        None if (minute := minute_of(prefix)) is None else minute + int(digits) * unit
-        for prefix, digits in iter_unpack(f"17s{width - 20}s2x", joined.replace(b".", b""))
-    ]
+    if width - 1 not in _UNIT_BY_LENGTH or text.translate(_ZEROED) != layout * len(values):
+        return None
+    if text[17::width].translate(None, b"012345"):
+        return None
+    # Each becomes two JSON numbers, its minute and the nanoseconds past that, with a 1 before any leading zeros.
+    text[16::width] = b"|" * len(values)
+    digits = text.translate(None, b"-T:.").replace(b"|", b",1").replace(b"Z\n", b"0" * (31 - width) + b",1")
+    numbers = msgspec.json.decode(b"[1%b]" % digits)
+    minutes, starts = numbers[:-1:2], {}
+    for minute, value in dict(zip(minutes, values, strict=True)).items():
+        if (start := _minute(value[:17])) is None:
+            return None
+        starts[minute] = start - 100 * SECOND
+    return list(map(add, map(starts.__getitem__, minutes), numbers[1::2]))
 
 
 def parse_time(value: object) -> int | None:

@@ -1,6 +1,7 @@
 """Test runs: which calls start one, and what the runner's own summary says."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from awi_engine.core.jsontext import dump
@@ -8,7 +9,7 @@ from awi_engine.core.model import UNSET, Operation, TestRun, resolve
 from awi_engine.core.values import mapping
 from awi_engine.effects.calls import commands_of
 from awi_engine.effects.syntax import Command
-from awi_engine.effects.tools import KINDS, may_run
+from awi_engine.effects.tools import COMMON_WORDS, KINDS, may_run
 from awi_engine.effects.words import Options, names
 from awi_engine.effects.wrappers import family
 
@@ -78,13 +79,16 @@ def possible_test_runs(operations: list[Operation], order: list[int]) -> list[in
         call = operations[index]
         if call.type != "tool" or call.declined:
             continue
-        arguments = call.arguments
-        if type(arguments) is dict and call.tests is None and call.continues is None:
-            command = arguments.get("command") or arguments.get("cmd")
-            if command is None and (call.tool or call.name).rpartition(".")[2] not in _RUNNING_TOOLS:
-                continue
-        possible.append(index)
+        if _is_running_tool(call.tool or call.name) or call.tests is not None or call.continues is not None:
+            possible.append(index)
+        elif type(call.arguments) is not dict or len(call.arguments) == 1:  # it may be named after its command
+            possible.append(index)
     return possible
+
+
+@lru_cache(maxsize=4096)
+def _is_running_tool(name: str) -> bool:
+    return name.rpartition(".")[2] in _RUNNING_TOOLS or name in COMMON_WORDS
 
 
 def runs_tests(operation: Operation) -> bool:

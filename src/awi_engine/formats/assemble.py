@@ -1,8 +1,8 @@
 """Pieces of traces to whole ones: merged by id, put in order, linked to their parents, and set right."""
 
 from collections.abc import Iterable, Mapping
-from itertools import chain, count
-from operator import attrgetter
+from itertools import chain, compress, count, islice, repeat
+from operator import attrgetter, lt
 
 from msgspec.structs import replace
 
@@ -29,7 +29,7 @@ class _Assembly:
     def __init__(self, pieces: list[Trace], formats: Mapping[str, str]) -> None:
         self.formats = formats
         operations = list(chain.from_iterable(piece.operations for piece in pieces))
-        files = sorted({operation.origin.file for operation in operations})
+        ids, parent_ids, files, any_reversed = _glance(operations)
         if len(operations) > MAX_OPERATIONS:
             raise LimitError(f"{shown(files[0])}: a trace has more than the limit of {MAX_OPERATIONS:,} operations.")
         self.trace = replace(
@@ -37,18 +37,16 @@ class _Assembly:
             damage=[damage for piece in pieces for damage in piece.damage],
             files={file: formats[file] for file in files or formats},
         )
-        places = self._sort(operations)
-        if len(places) < len(operations):
-            places = self._sort(self._unique(operations))
-        self._order_times()
-        self._link(places)
-
-    def _sort(self, operations: list[Operation]) -> dict[str, int]:
-        """Returns each id's place."""
-        plain = "".join([operation.id for operation in operations]).isascii()
-        ordered = sorted(operations, key=attrgetter("id") if plain else lambda operation: text_order(operation.id))
-        self.operations = self.trace.operations = ordered
-        return dict(zip([operation.id for operation in ordered], count()))
+        self.operations = self.trace.operations = operations
+        plain = "".join(ids).isascii()
+        if not (plain and all(map(lt, ids, islice(ids, 1, None)))):
+            if len(set(ids)) < len(ids):
+                operations[:] = self._unique(operations)
+            operations.sort(key=attrgetter("id") if plain else lambda operation: text_order(operation.id))
+            ids, parent_ids = [each.id for each in operations], [each.parent_id for each in operations]
+        if any_reversed:
+            self._order_times()
+        self._link(ids, parent_ids)
 
     def _repair(self, operation: Operation, fault: str, repair: DamageKind) -> None:
         if self.formats[operation.origin.file] == _STRICT_FORMAT:
@@ -91,9 +89,11 @@ class _Assembly:
                 self._repair(operation, "endTime is before startTime", repair)
                 self.operations[index] = replace(operation, start=end, end=start)
 
-    def _link(self, places: dict[str, int]) -> None:
+    def _link(self, ids: list[str], parent_ids: list[str | None]) -> None:
         operations = self.operations
-        parents = [places.get(operation.parent_id, -1) for operation in operations]  # type: ignore[arg-type]
+        is_parent = map(set(parent_ids).__contains__, ids)
+        places: dict[str | None, int] = {ids[index]: index for index in compress(count(), is_parent)}
+        parents = list(map(places.get, parent_ids, repeat(-1)))
         depths = [0] * len(parents)
         for index, parent in enumerate(parents):
             if parent < 0:
@@ -120,6 +120,19 @@ class _Assembly:
             parents[last] = index = -1
         for depth, member in enumerate(reversed(path), depths[index] + 1 if index >= 0 else 1):
             depths[member] = depth
+
+
+def _glance(operations: list[Operation]) -> tuple[list[str], list[str | None], list[str], bool]:
+    """The ids, the parents' ids, the files, and whether any ends before it starts: in one pass, as each is dear."""
+    ids, parent_ids, files, any_reversed, origin = [], [], set(), False, None
+    for each in operations:
+        ids.append(each.id)
+        parent_ids.append(each.parent_id)
+        if each.origin is not origin:
+            files.add((origin := each.origin).file)
+        if each.start is not None and each.end is not None and each.end < each.start:
+            any_reversed = True
+    return ids, parent_ids, sorted(files), any_reversed
 
 
 def _invalid(operation: Operation, fault: str) -> AwiError:

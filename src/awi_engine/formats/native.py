@@ -1,7 +1,8 @@
 """AWI's native JSON, version 1: one trace or a collection. Unlike every other format, it is read strictly."""
 
 import re
-from itertools import count
+from collections.abc import Iterator
+from itertools import chain, count
 from operator import attrgetter
 from typing import Annotated, Any, TypeVar
 
@@ -24,6 +25,7 @@ Time = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
 Count = Annotated[float, Meta(ge=0, le=MAX_SAFE_INTEGER, multiple_of=1, extra_json_schema={"type": "integer"})]
 Version = Annotated[float, Meta(ge=1, le=1, extra_json_schema={"const": 1})]
 _Shape = TypeVar("_Shape")
+_BATCH = 512  # operations that stay in the processor's cache from one pass over them to the next
 
 
 class NativeError(Struct, forbid_unknown_fields=True, gc=False):
@@ -112,8 +114,11 @@ class NativeReader(Reader):
         except (msgspec.DecodeError, ValueError, RecursionError):  # `_checked` will say what is wrong, if anything
             return None
         # Structs hide their members from that check, so their free-form fields are listed at the same depth.
-        free = [list(map(attrgetter(name), trace.operations)) for name in ("arguments", "metadata", "result_metadata")]
-        return None if nests_too_deep([[trace.metadata, free]]) else trace
+        free = (
+            [list(map(attrgetter(name), steps)) for name in ("arguments", "metadata", "result_metadata")]
+            for _, steps in _batches(trace)
+        )
+        return None if any(nests_too_deep([[each]]) for each in chain([trace.metadata], free)) else trace
 
     def add(self, record: Record) -> None:
         if type(record.value) is dict and "traces" in record.value:
@@ -167,11 +172,23 @@ def _refusal(origin: Origin, path: str, expected: str) -> AwiError:
     return AwiError(f"{shown(origin.file)}:{line} not a valid AWI trace at {path}: {expected}.")
 
 
+def _batches(trace: NativeTrace) -> Iterator[tuple[int, list[NativeOperation]]]:
+    """Each with the place of its first operation."""
+    return ((first, trace.operations[first : first + _BATCH]) for first in range(0, len(trace.operations), _BATCH))
+
+
 def _trace(trace: NativeTrace, origin: Origin, prefix: str) -> Trace:
     operations = []
-    starts = parse_column([step.start_time for step in trace.operations])
-    ends = parse_column([step.end_time for step in trace.operations])
-    for index, step, start, end in zip(count(), trace.operations, starts, ends):
+    for first, steps in _batches(trace):
+        operations += _operations(steps, first, origin, prefix)
+    return Trace(trace.trace_id, operations, metadata=trace.metadata or None)
+
+
+def _operations(steps: list[NativeOperation], first: int, origin: Origin, prefix: str) -> list[Operation]:
+    operations = []
+    starts = parse_column([step.start_time for step in steps])
+    ends = parse_column([step.end_time for step in steps])
+    for index, step, start, end in zip(count(first), steps, starts, ends):
         if (start is None and step.start_time is not UNSET) or (end is None and step.end_time is not UNSET):
             field = "startTime" if start is None and step.start_time is not UNSET else "endTime"
             expected = "expected a time such as 2026-01-31T09:30:00.250Z"
@@ -194,7 +211,7 @@ def _trace(trace: NativeTrace, origin: Origin, prefix: str) -> Trace:
         if (cost := step.cost) is not UNSET:
             operation.cost = Cost(cost.amount, cost.currency)
         operations.append(operation)
-    return Trace(trace.trace_id, operations, metadata=trace.metadata or None)
+    return operations
 
 
 def _given(text: str | UnsetType) -> str | None:

@@ -16,7 +16,7 @@ from awi_engine.core.limits import INFLATED_LINES, MAX_DOCUMENT_BYTES
 from awi_engine.core.model import Origin
 from awi_engine.sources.inputs import Input, shown
 from awi_engine.sources.records import LARGE_LINE, Line, Record, checksum
-from awi_engine.sources.streams import opened
+from awi_engine.sources.streams import long_line, opened
 
 _TOO_LARGE = f"one JSON document or line is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MiB"
 _RECORD_START = re.compile(rb'(?<![:,\[ ])\{"')  # an object that is no member of another
@@ -105,7 +105,7 @@ class Cursor:
             most_lines = sys.maxsize if on_disk else INFLATED_LINES.for_size(self.source.size())
             batch: list[Record | None] = []
             plain_from = offset  # where to try the quick way next
-            text = stream.readline(MAX_DOCUMENT_BYTES + 1)
+            text = long_line(stream, MAX_DOCUMENT_BYTES + 1) if on_disk else stream.readline(MAX_DOCUMENT_BYTES + 1)
             while size := len(text):
                 if size > MAX_DOCUMENT_BYTES:
                     raise self._past(_TOO_LARGE)

@@ -55,5 +55,14 @@ def opened(source: Input, *, text: bool = True) -> Iterator[tuple[BinaryIO, bool
         raise unreadable(source.path, error) from None
 
 
+def long_line(file: BinaryIO, limit: int) -> bytes:
+    """`readline` for a line that may be a whole document, which that would gather in pieces and so hold twice."""
+    start, size, end = file.tell(), 0, 0
+    while not end and size < limit and (piece := file.read(_BUFFER)):
+        size += (end := piece.find(b"\n") + 1) or len(piece)
+    file.seek(start)
+    return file.read(min(size, limit))
+
+
 def _buffered(raw: object) -> io.BufferedReader:
     return io.BufferedReader(cast(io.RawIOBase, raw), _BUFFER)
