@@ -1,4 +1,5 @@
 import pytest
+from history.past_runs import lines, save, shell
 
 
 @pytest.fixture
@@ -38,3 +39,16 @@ def test_the_demo_has_a_fault_and_a_cost_worth_explaining(cli, examples):
     assert [each["ruleId"] for each in cli("--demo", "--json").json["findings"]] == ["AWI002", "AWI004"]
     (trace,) = cli("cost", examples.parent / "src/awi_tui/demo.jsonl", "--json").json["traces"]
     assert (trace["sources"][0]["kind"], trace["cacheMisses"][0]["cause"]) == ("tool", "idle")
+
+
+@pytest.mark.parametrize("by", ["model", "token", "turn"])
+def test_a_call_that_a_fork_repeats_is_paid_for_once(cli, home, by):
+    parent = lines("parent", shell("ls"), shell("pwd"))
+    folder = save(home, "parent", parent).parent
+    save(home, "fork", [*parent, *lines("fork", shell("date"), start="2026-03-02T11:00:00")])
+    cost, totals = cli("cost", folder, "--by", by, "--json").json, cli("stats", folder, "--json").json["totals"]
+    sources = [source for trace in cost["traces"] for source in trace["sources"]]
+    assert [(trace["copiedCalls"], trace["inputTokens"]) for trace in cost["traces"]] == [(3, 2000), (0, 3000)]
+    assert sum(source["carriedTokens"] for source in sources) == totals["inputTokens"] == 5000
+    for parts in (sources, cost["groups"]):
+        assert sum(part["costUsd"] for part in parts) == pytest.approx(totals["estimatedCostUsd"], abs=1e-6)

@@ -6,7 +6,9 @@ from typer import Option
 
 from awi_engine.analysis.cost.groups import Grouping
 from awi_engine.core.errors import AwiError
+from awi_engine.loading.survey import inputs_of
 from awi_engine.results.cost.build import CostJob, cost_value
+from awi_engine.results.cost.forks import counted_once
 from awi_engine.results.cost.text import cost_text, folded_text
 from awi_engine.results.report.build import json_text
 from awi_tui.cli import FAILED, options
@@ -46,7 +48,10 @@ def command(
         raise AwiError(f"--json and --format {form} ask for different things.")
     paths, content = options.paths_from(paths, latest), (redaction or "strict") if show_content else None
     job = CostJob(options.analyzer_from(config_file), by, content, stacks=form == "folded")
-    found = options.surveyed(paths, job, options.reading_from(input_format, log_config), jobs, scheduler)
+    reading = options.reading_from(input_format, log_config)
+    found = counted_once(
+        inputs_of(paths, reading), job, lambda inputs, job: options.surveyed(inputs, job, reading, jobs, scheduler)
+    )
     cost = cost_value(found, job)
     if form == "folded":
         emit(folded_text(cost, found.results), output)

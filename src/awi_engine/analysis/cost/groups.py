@@ -97,7 +97,7 @@ def _by_spender(shape: Shape, costs: Costs, by: Grouping) -> Iterable[Group]:
         heads = _heads(shape, lambda operation, _: operation.type == "agent")
     for index in shape.order:
         usage = operations[index].usage if index in shape.metered else None
-        if usage is None and index not in costs.prices:
+        if (usage is None and index not in costs.prices) or index in costs.copied:
             continue
         key = (operations[index].model or UNKNOWN_MODEL) if by == "model" else heads[index]
         if key not in groups:
@@ -120,7 +120,7 @@ def _heads(shape: Shape, heads_a_group: Callable[[Operation, int], bool]) -> dic
 
 def _by_token(shape: Shape, costs: Costs) -> Iterable[Group]:
     groups = {name: Group(name) for name in ("input", "cacheRead", "cacheWrite", "output", "other")}
-    for index in sorted(shape.metered | costs.prices.keys()):
+    for index in sorted((shape.metered | costs.prices.keys()) - costs.copied):
         usage = (shape.operations[index].usage if index in shape.metered else None) or Usage()
         price, read, written = costs.prices.get(index), usage.cache_read or 0, usage.cache_write or 0
         counts = (max((usage.input or 0) - read - written, 0), read, written, usage.output or 0, 0)

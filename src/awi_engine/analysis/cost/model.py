@@ -45,3 +45,4 @@ class Costs(Struct):
     at_least: bool  # some usage is unrecorded, a placeholder or unpriced
     by_operation: dict[int, Source]  # the source that each tool call's result became
     prices: dict[int, Price]  # what was spent at each operation
+    copied: frozenset[int] = frozenset()  # the operations that another run paid for

@@ -17,20 +17,23 @@ _ATTACHMENT_CHARACTERS = 5_000  # a picture costs about as much as this much tex
 _NO_USAGE = Usage()
 
 
-def costs_of(meter: Meter) -> Costs:
-    """Raises `AwiError` if the trace's file has changed on disk."""
-    shape, prices = meter.shape, prices_of(meter)
+def costs_of(meter: Meter, copied: frozenset[int] = frozenset()) -> Costs:
+    """The `copied` calls fill the context, but cost nothing. Raises `AwiError` if the trace's file has changed."""
+    shape, prices = meter.shape, {index: price for index, price in prices_of(meter).items() if index not in copied}
     threads = [thread for thread in threads_of(shape) if thread.opens_lane or len(thread.links) > 1]
-    attribution = _Attribution(shape, prices)
+    attribution = _Attribution(shape, prices, copied)
     contexts = [attribution.follow(thread) for thread in threads]
-    sources = attribution.finish()
+    sources = [source for source in attribution.finish() if not copied or source.calls or source.cost]
     sources.sort(key=lambda source: (-(source.cost or 0), -source.carried, source.operation))
     misses = [miss for context in contexts for miss in cache_misses(meter, context, attribution.compacted, prices)]
+    misses = [miss for miss in misses if miss.operation not in copied]
     misses.sort(key=lambda miss: (-(miss.extra_cost or 0), -miss.tokens, miss.operation))
     contexts.sort(key=lambda context: (_depth(shape, context.agent), -len(context.calls)))
     totals = meter.totals()
     results = {source.operation: source for source in sources if source.kind == "tool"}
-    return Costs(sources, misses, contexts, totals.cost, totals.cost_is_floor, results, prices)
+    total = totals.cost and sum(price.total for price in prices.values()) if copied else totals.cost
+    at_least = totals.cost_is_floor or not copied <= shape.model_calls
+    return Costs(sources, misses, contexts, total, at_least, results, prices, copied)
 
 
 def _depth(shape: Shape, owner: int) -> int:
@@ -38,8 +41,8 @@ def _depth(shape: Shape, owner: int) -> int:
 
 
 class _Attribution:
-    def __init__(self, shape: Shape, prices: dict[int, Price]) -> None:
-        self._shape, self._prices = shape, prices
+    def __init__(self, shape: Shape, prices: dict[int, Price], copied: frozenset[int]) -> None:
+        self._shape, self._prices, self._copied = shape, prices, copied
         self._sources: list[Source] = []
         self._replies: dict[int, Source] = {}  # those that entered a prompt, by model call
         self._carriers: set[int] = set()  # the calls whose input is accounted for
@@ -64,7 +67,8 @@ class _Attribution:
                 context.shrink_to(prompt)
             else:
                 self._grow(context, previous, Link(link.call, arrived, None), prompt)
-            context.carry(_by_position(usage, self._prices.get(link.call)))
+            if link.call not in self._copied:
+                context.carry(_by_position(usage, self._prices.get(link.call)))
             self._carriers.add(link.call)
             history.calls.append(link.call)
             history.sizes.append(context.sizes)
@@ -75,7 +79,7 @@ class _Attribution:
     def finish(self) -> list[Source]:
         """Adds what is paid for once: output, fees, and input that builds on nothing."""
         shape, sources = self._shape, self._sources
-        for index in sorted(shape.metered | self._prices.keys()):
+        for index in sorted((shape.metered | self._prices.keys()) - self._copied):
             usage, price = self._usage(index) if index in shape.metered else _NO_USAGE, self._prices.get(index)
             rest = price.total if price else None
             if index in shape.model_calls and (usage.output or (price and price.output)):

@@ -3,11 +3,14 @@
 from msgspec import UNSET, Struct, field
 from msgspec.structs import replace
 
+from awi_engine.analysis.charges import receipt_of
 from awi_engine.analysis.cost.groups import NEEDS_CONTENT, Group, Grouping, groups_of
 from awi_engine.analysis.cost.headline import headline
-from awi_engine.analysis.cost.model import Source
+from awi_engine.analysis.cost.model import Costs, Source
+from awi_engine.analysis.cost.sources import costs_of
 from awi_engine.analysis.paths import RunFolder
-from awi_engine.analysis.shape import TOP
+from awi_engine.analysis.shape import TOP, Shape
+from awi_engine.analysis.stats import lacks_subagents
 from awi_engine.analysis.totals import known_sum
 from awi_engine.core.damage import Damage
 from awi_engine.core.model import Trace, operation_alias, trace_alias
@@ -28,6 +31,10 @@ class TraceCost(Struct):
     groups: list[Group]
     damage: list[Damage]
     stacks: list[str]  # for each source, if asked for: the agents that it lies in, outermost first
+    id: str
+    files: list[str]
+    receipts: frozenset[str]
+    seniority: tuple[int, ...]  # a fork starts when its parent did, lacks its subagents, and most often ends later
 
 
 class CostJob(Struct, frozen=True):
@@ -35,12 +42,16 @@ class CostJob(Struct, frozen=True):
     by: Grouping = "tool"
     content: Level | None = None
     stacks: bool = False
+    paid: dict[str, frozenset[str]] = {}  # by trace id, the receipts that count in another trace
 
     def __call__(self, trace: Trace) -> TraceCost:
         return self.of(self.analyzer(trace))
 
     def of(self, analysis: TraceAnalysis) -> TraceCost:
-        costs, shape, trace = analysis.costs, analysis.shape, analysis.trace
+        shape, trace = analysis.shape, analysis.trace
+        receipts = {index: receipt_of(trace.operations[index]) for index in shape.metered | analysis.meter.costs.keys()}
+        copied = _copied(receipts, self.paid.get(trace.id, frozenset()), shape)
+        costs = costs_of(analysis.meter, copied) if copied else analysis.costs
         redactor, folder = self.content and Redactor(self.content), RunFolder(trace.cwd)
 
         def source_value(source: Source) -> SourceValue:
@@ -55,9 +66,10 @@ class CostJob(Struct, frozen=True):
         value = TraceCostValue(
             trace_id="",
             file=shown(trace.main_file),
-            input_tokens=analysis.totals.input_tokens,
+            input_tokens=sum(each.carried for each in costs.sources) if copied else analysis.totals.input_tokens,
             estimated_cost_usd=None if costs.total is None else round(costs.total, 6),
             cost_is_lower_bound=costs.at_least and costs.total is not None,
+            copied_calls=len(copied & shape.model_calls),
             summary=headline(shape, costs),
             sources=list(map(source_value, costs.sources)),
             cache_misses=[
@@ -66,7 +78,23 @@ class CostJob(Struct, frozen=True):
             ],
         )
         groups = [replace(group, members=[]) for group in groups_of(shape, costs, self.by)]
-        return TraceCost(value, groups, trace.damage, _stacks(analysis) if self.stacks else [])
+        start, end = shape.span or (0, 0)
+        return TraceCost(
+            value,
+            groups,
+            trace.damage,
+            _stacks(shape, costs) if self.stacks else [],
+            trace.id,
+            list(trace.files),
+            frozenset(filter(None, receipts.values())),
+            (start, lacks_subagents(trace), -len(trace.files), end),
+        )
+
+
+def _copied(receipts: dict[int, str | None], paid: frozenset[str], shape: Shape) -> frozenset[int]:
+    """With the fork's own totals, which carry on from its parent's."""
+    totals = {index for index, receipt in receipts.items() if receipt is None and index not in shape.model_calls}
+    return frozenset(index for index, receipt in receipts.items() if receipt in paid or (paid and index in totals))
 
 
 def cost_value(found: Survey[TraceCost], job: CostJob) -> CostValue:
@@ -96,14 +124,14 @@ def _groups(traces: list[TraceCost]) -> list[GroupValue]:
     ]
 
 
-def _stacks(analysis: TraceAnalysis) -> list[str]:
-    shape, above = analysis.shape, {TOP: ""}
+def _stacks(shape: Shape, costs: Costs) -> list[str]:
+    above = {TOP: ""}
     for index in shape.beneath(TOP):
         operation, stack = shape.operations[index], above[shape.parents[index]]
         deep = stack.count(";") >= 32  # no viewer draws more, and each frame is repeated on every line
         named = operation.type == "agent" and not deep
         above[index] = f"{stack}{frame(safe_name(operation.name))} {operation_alias(index)};" if named else stack
-    return [above[source.operation] for source in analysis.costs.sources]
+    return [above[source.operation] for source in costs.sources]
 
 
 def frame(name: str) -> str:

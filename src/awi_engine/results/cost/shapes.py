@@ -42,13 +42,17 @@ class GroupValue(Result):
 
 
 class TraceCostValue(Result):
-    """The sources add up to `inputTokens` and `estimatedCostUsd`, which are those of `stats`."""
+    """The sources add up to `inputTokens` and `estimatedCostUsd`, which are those of `stats`, less the `copiedCalls`.
+
+    Those are model calls that an earlier trace of this result holds too, as the parent of a fork does.
+    """
 
     trace_id: str
     file: str
     input_tokens: int | None
     estimated_cost_usd: float | None
     cost_is_lower_bound: bool
+    copied_calls: int
     summary: list[str]
     sources: list[SourceValue]
     cache_misses: list[CacheMissValue]

@@ -39,6 +39,8 @@ def cost_text(cost: CostValue, *, show_content: bool = False, color: bool = Fals
         for sentence in traces[0].summary:
             page.wrapped(sentence)
     else:
+        if copied := sum(trace.copied_calls for trace in traces):
+            page.wrapped(f"Left out: {counted(copied, 'model call')} copied into resumed or forked sessions.")
         _runs(page, traces)
     _sources(page, traces)
     _groups(page, cost, several=len(traces) > 1)
