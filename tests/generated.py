@@ -14,7 +14,7 @@ from awi_tui.screens.base import screen_class
 RULES_START = "<!-- From the rules' docstrings: make generate -->\n"
 KEYS_START = "<!-- From the table of keys: make generate -->\n"
 END = "<!-- End of generated text -->\n"
-SCREENSHOT = ROOT / "snapshots/test_app_screens/test_screen[finding-wide].svg"
+PICTURES = {"screenshot.svg": "test_screen[finding-wide].svg", "cost.svg": "test_run_screen[cost-wide].svg"}
 
 
 def rule_pages():
@@ -52,7 +52,8 @@ def generated():
     files = {ROOT / "docs/schemas" / f"{name}.json": json.dumps(schema(name), indent=1) + "\n" for name in SCHEMAS}
     files |= filled(ROOT / "docs/rules.md", RULES_START, "\n\n".join(rule_pages()))
     files |= filled(ROOT / "docs/app.md", KEYS_START, "\n".join(key_rows()))
-    files[ROOT / "docs/screenshot.svg"] = SCREENSHOT.read_text("utf-8")
+    for name, snapshot in PICTURES.items():
+        files[ROOT / "docs" / name] = (ROOT / "snapshots/test_app_screens" / snapshot).read_text("utf-8")
     files[ROOT / "src/awi_tui/demo.jsonl"] = demo_text()
     files[PROMISED] = "".join(f"{name}\n" for name in sorted({*PROMISED.read_text().splitlines(), *surface()}))
     return files

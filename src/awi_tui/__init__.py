@@ -1,3 +1,3 @@
 """The command line and the terminal app."""
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"

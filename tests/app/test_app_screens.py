@@ -1,4 +1,4 @@
-"""Pictures of each screen. `make generate` copies `finding-wide` to docs/screenshot.svg."""
+"""Pictures of each screen. `make generate` copies two of them to docs/."""
 
 import pytest
 from driving import NARROW, WIDE, debugger
