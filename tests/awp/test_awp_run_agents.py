@@ -2,6 +2,8 @@
 
 import base64
 import json
+import os
+import select
 import shutil
 import signal
 import socket
@@ -156,6 +158,20 @@ def test_what_cannot_be_counted_is_never_taken_for_free(cli, model):
     assert (reason(done), done.json["result"]["usage"]["costKnown"]) == ((10, "costUnknown"), False)
 
 
+@pytest.mark.parametrize("budget", [{"maxCostUsd": 5}, {"resources": {"maxTokens": 5000}}])
+@pytest.mark.parametrize(("reply", "ending", "requests"), [(b"<html>", (10, "costUnknown"), 1), (500, (0, None), 2)])
+def test_a_call_that_may_have_been_charged_for_is_the_last_under_a_budget(cli, model, budget, reply, ending, requests):
+    model.script = [reply, DONE]
+    done = ran(cli, workflow(WORK | {"retries": 1}, agent=NO_TOOLS, budget=budget), bindings(model))
+    assert (reason(done), len(model.requests)) == (ending, requests)
+
+
+def test_the_debugger_splits_a_cost_by_the_bound_prices(cli, model):
+    ran(cli, workflow(agent=NO_TOOLS), bindings(model))
+    groups = cli("cost", LOG, "--by", "token", "--json").json["groups"]
+    assert {each["name"]: each["costUsd"] for each in groups if each["costUsd"]} == {"input": 0.1, "output": 0.02}
+
+
 def test_a_listed_model_needs_no_bound_price(cli, model):
     document = workflow(agent=NO_TOOLS | {"model": {"provider": "openai", "name": "gpt-4o"}}, budget={"maxCostUsd": 1})
     bound = bindings(model, providers={"openai": {"api": "openai", "baseUrl": model.url}})
@@ -231,6 +247,20 @@ def test_a_provider_that_is_down(cli, model):
     assert "cannot be reached" in done.json["result"]["x-message"]
 
 
+def test_a_local_model_is_not_reached_through_a_proxy(cli, model, monkeypatch):
+    with scripted_model() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("no_proxy", "")
+        assert ran(cli, workflow(agent=NO_TOOLS), bindings(model)).code == 0
+    assert (len(model.requests), proxy.requests) == (1, [])
+
+
+def test_certificates_that_cannot_be_read_are_named(cli, model, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", "missing.pem")
+    done = ran(cli, workflow(agent=NO_TOOLS), bindings(model))
+    assert (reason(done), "SSL_CERT_FILE" in done.out) == ((10, "networkError"), True)
+
+
 def test_an_http_server_that_is_down(cli, model):
     with closed_port() as url:
         done = ran(cli, workflow(mcpServers=None), bindings(model, desk={"url": url}))
@@ -253,6 +283,31 @@ def test_a_server_that_dies_in_a_call_fails_the_step(cli, model):
     model.script = [("desk__die", {}), DONE]
     assert reason(ran(cli, workflow(agent=WHOLE), bindings(model))) == (10, "serverError")
     assert events("tool.executed")[0]["data"]["outcome"] == "error"
+
+
+def test_a_server_that_hangs_in_a_call_is_given_up_on(cli, model):
+    model.script = [("desk__hang", {})]
+    desk = {"command": [sys.executable, "-S", str(Path(__file__).with_name("awp_mute.py"))], "timeout": "3s"}
+    done = ran(cli, workflow(agent=WHOLE), bindings(model, desk=desk))
+    assert done.json["result"]["x-message"] == "step work: server desk did not answer within 3s"
+    assert server_is_gone()
+
+
+@pytest.mark.parametrize("call", [LOOK, ("desk__die", {}), ("desk__hang", {})], ids=["ends", "dies", "run killed"])
+def test_what_a_server_started_ends_with_it(model, call):
+    """The server's child holds a pipe open, which ends only when the child does."""
+    os.mkfifo("held")
+    held = os.open("held", os.O_RDONLY | os.O_NONBLOCK)
+    model.script = [call, DONE]
+    desk = {"command": ["sh", "-c", 'exec 3> held; sleep 600 & exec "$@"', "sh", *DESK_SERVER]}
+    words = [sys.executable, "-m", "awi_tui", *arguments(workflow(agent=WHOLE), bindings(model, desk=desk))]
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, env=os.environ | {"TMPDIR": os.getcwd()}) as process:
+        until(lambda: Path("hanging").exists() or process.poll() is not None)
+        process.kill()
+    assert events("tool.requested")
+    assert select.select([held], [], [], 60)[0]
+    assert os.read(held, 1) == b""
+    os.close(held)
 
 
 def test_a_server_of_another_version_is_not_used(cli, model):
@@ -374,6 +429,12 @@ def test_a_missing_extra_says_what_to_install(cli, model, monkeypatch):
     done = cli(*arguments(workflow(), bindings(model)))
     assert done.code == 3
     assert "pip install 'awi-tui[awp]'" in done.out
+
+
+def test_an_extra_that_cannot_be_imported_says_what_to_install(cli, model, monkeypatch):
+    monkeypatch.setitem(sys.modules, "awi_engine.awp.run.models", None)
+    done = cli(*arguments(workflow(), bindings(model)))
+    assert (done.code, "pip install 'awi-tui[awp]'" in done.out, Path(LOG).exists()) == (3, True, False)
 
 
 def test_bindings_are_never_loaded_unasked(cli, model):

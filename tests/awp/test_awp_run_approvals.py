@@ -95,10 +95,12 @@ def test_a_critical_risk_waits_before_its_first_step(cli):
 
 def test_each_call_of_a_tool_needs_its_own_approval(cli):
     with scripted_model() as model:
-        model.script = [[("desk__touch", {"name": name}) for name in ("first", "second")], DONE]
+        odd = "\x1b[2J" + "long" * 20
+        model.script = [[("desk__touch", {"name": name, odd: 1}) for name in ("first", "second")], DONE]
         with started(workflow(approval={"requiredFor": ["desk.touch"]}), bindings(model)) as terminal:
             terminal.prompted()
             assert re.search(r"Action: +desk.touch\s+name: +first", terminal.shown)
+            assert f"\\x1b{odd[1:]}: 1" in terminal.shown
             assert not Path("first").exists()
             terminal.type("yes\n")
             terminal.prompted(2)

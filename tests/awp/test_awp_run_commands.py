@@ -121,6 +121,14 @@ def test_a_command_cannot_change_the_log_or_the_manifest_in_its_workspace(cli):
 
 
 @needs_sandbox
+def test_a_command_cannot_move_the_folder_of_the_log(cli):
+    os.makedirs("logs/today")
+    step = command("a", "touch logs/today/made && ! mv logs/today logs/old && ! mv logs old")
+    done = cli(*arguments(workflow(step), NOTHING, "--workspace", ".", "--audit-out", f"logs/today/{LOG}"))
+    assert (done.code, sorted(os.listdir("logs/today"))) == (0, ["made", LOG, RECORD])
+
+
+@needs_sandbox
 def test_commands_may_not_write_where_unsandboxed_servers_start(cli):
     with scripted_model() as model:
         done = ran(cli, workflow(command("a"), {"id": "b", "agent": "clerk"}), bindings(model), "--workspace", ".")

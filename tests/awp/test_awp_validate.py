@@ -20,8 +20,9 @@ from awp_manifests import (
 from generated import ROOT
 from jsonschema import validate
 
+from awi_engine.awp.bindings import read_bindings
 from awi_engine.awp.diagnostics import Exit
-from awi_engine.awp.files import MAX_BYTES, Files
+from awi_engine.awp.files import MAX_BYTES, File, Files
 from awi_engine.awp.manifest.vocabulary import PROFILES
 from awi_engine.awp.results.common import Look, Sheet
 from awi_engine.awp.results.validation import validation
@@ -191,6 +192,18 @@ def test_a_manifest_as_people_save_it_gives_the_same_plan(cli, tmp_path, how):
     assert (done.code, done.out) == (0, cli("awp", "plan", "clean.yaml", "--json").out)
 
 
+@pytest.mark.parametrize("how", [how for how in SAVED_AS if how != "with a policy"])
+def test_bindings_as_people_save_them_are_the_same(examples, how):
+    clean = (examples / "awp/bindings.yaml").read_bytes()
+    assert read_bindings(File("b", SAVED_AS[how](clean.decode()))) == read_bindings(File("b", clean))
+
+
+def test_a_pasted_no_break_space_is_named(cli, tmp_path):
+    (tmp_path / "w.yaml").write_bytes(ROLLOUT.replace("apiVersion: ", "apiVersion:\xa0").encode())
+    done = cli("awp", "validate", "w.yaml")
+    assert (done.code, "line 2 has a no-break space" in done.out) == (1, True)
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40))
 
 
@@ -244,6 +257,12 @@ def test_the_worst_outcome_is_the_exit_code_and_every_file_is_reported(cli):
     result = cli("awp", "validate", good, bad, "gone", "--json").json["result"]
     assert [[each["valid"] for each in file["documents"]] for file in result["files"]] == [[True], [True, False], []]
     assert cli("awp", "validate", good, "--quiet").out == ""
+
+
+def test_a_result_that_cannot_be_printed_is_no_failed_check(cli, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", None)
+        assert cli("awp", "validate", saved(workflow())).code == 3
 
 
 def test_an_audit_verifies_the_digest_that_a_plan_computes(cli):

@@ -82,10 +82,12 @@ class Meter:
         return self._recorded | {index: price and price.total for index, price in self._estimates.items()}
 
     def price(self, index: int) -> Price | None:
-        """An operation's entry in `costs`, split by kind of token. A recorded cost is split as the list would."""
+        """An operation's entry in `costs`, split by kind of token. A bare recorded cost is split as the list would."""
         if (recorded := self._recorded.get(index)) is None:
             return self._estimates.get(index)
-        return (price_of(self.shape.operations[index], self.prices) or Price()).scaled_to(recorded)
+        operation = self.shape.operations[index]
+        parts = operation.cost and operation.cost.parts
+        return (Price(*parts) if parts else price_of(operation, self.prices) or Price()).scaled_to(recorded)
 
     @cached_property
     def _recorded(self) -> dict[int, float]:

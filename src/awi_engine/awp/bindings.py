@@ -75,7 +75,7 @@ def bindings_schema() -> Schema:
     )
 
 
-class Price(Struct, rename="camel", frozen=True):
+class BoundPrice(Struct, rename="camel", frozen=True):
     input: float
     output: float
     cache_read: float | None = None
@@ -88,7 +88,7 @@ class Provider(Struct, rename="camel", frozen=True):
     key_env: str | None = None
     region: str | None = None
     models: dict[str, str] = {}
-    prices: dict[str, Price] = {}
+    prices: dict[str, BoundPrice] = {}
     max_output_tokens: int | None = None
     timeout: str = "10m"
 

@@ -46,6 +46,9 @@ class Document:
         self.index = parsed.index if parsed else 0
         if parsed and parsed.error:
             fault = Problem(f"yaml.{parsed.error.fault}", (), parsed.error.problem, "3.1")
+            line = parsed.error.position[0]
+            if pasted := [at for at in (line - 1, line) if "\xa0" in "".join(file.lines[at - 1 : at])]:
+                fault = fault._replace(hint=f"line {pasted[0]} has a no-break space, which is no space to YAML")
         self.fault = fault  # why it has no value
         self.value: Any = parsed.value if parsed and not fault else None
 

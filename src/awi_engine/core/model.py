@@ -66,6 +66,7 @@ class Cost(Struct, frozen=True, gc=False):
 
     amount: float
     currency: str = "USD"
+    parts: tuple[float, float, float, float, float] | None = None  # input, cache read, cache write, output, fees
 
 
 class Failure(Struct, gc=False):

@@ -59,7 +59,7 @@ def _run(args: list[str], program: str) -> int:
     except OSError as error:  # from Typer's own writes, or a working directory that is gone
         abandon_stdout()
         complain(f"{error.filename or program}: {error.strerror or error}.")
-    return FAILED
+    return command.failure_exit
 
 
 def _only_paths_and_json(args: list[str]) -> list[str] | None:

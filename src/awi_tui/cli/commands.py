@@ -30,6 +30,7 @@ class Command(NamedTuple):
     summary: str
     entry: Entry = Entry.FUNCTION
     usage_exit: int = 1  # Click would exit 2, which reads as a finding
+    failure_exit: int = 1  # when it could not do its work
     passes_on: bool = False  # the words from its first argument on are another program's, flags included
 
     @property
@@ -55,7 +56,14 @@ _COMMANDS = (
     Command("export", Job.SHARE, "Write a redacted trace, page or evidence bundle"),
     Command("verify", Job.SHARE, "Check that a bundle is intact"),
     Command("mcp", Job.SHARE, "Serve traces, read-only, to a coding agent"),
-    Command("awp", Job.AWP, "Check, plan and run AWP workflows, and verify their logs", Entry.GROUP, usage_exit=2),
+    Command(
+        "awp",
+        Job.AWP,
+        "Check, plan and run AWP workflows, and verify their logs",
+        Entry.GROUP,
+        usage_exit=2,
+        failure_exit=3,
+    ),
     Command("rules", Job.REFERENCE, "Explain the rules"),
     Command("schema", Job.REFERENCE, "Print a JSON Schema"),
 )

@@ -1,1 +1,1 @@
-"""Runs a workflow under its controls. Only `models` and `servers` import the optional extra."""
+"""Runs a workflow under its controls. The optional extra is imported only for a workflow with an agent step."""

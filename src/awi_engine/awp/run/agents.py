@@ -15,6 +15,7 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.tools import ToolDefinition
 
+from awi_engine.analysis.pricing import Price
 from awi_engine.awp.manifest.expressions import as_text
 from awi_engine.awp.manifest.model import Model, Step
 from awi_engine.awp.manifest.resolve import Agent
@@ -30,7 +31,7 @@ from awi_engine.awp.run.toolbox import BadCall, Toolbox, toolbox
 from awi_engine.core import jsontext
 from awi_engine.core.errors import LimitError
 from awi_engine.core.model import Usage
-from awi_engine.formats.logs.awp import BAD_CALL, MODEL_FINISHED, MODEL_STARTED
+from awi_engine.formats.logs.awp import BAD_CALL, COST_PARTS, MODEL_FINISHED, MODEL_STARTED
 from awi_engine.formats.logs.awp_chain import canonical
 
 MOST_CALLS = 200  # of the model in one try of a step, where no maxSteps applies
@@ -113,7 +114,7 @@ class _Loop:
         ledger, connection = self._ledger, self._connection
         if self._calls >= MOST_CALLS and not ledger.limits(STEPS):
             raise FinalFailure("notCompleted", f"the step took {MOST_CALLS} model calls; set maxSteps to allow more")
-        priced = connection.cost(Usage(1, 1)) is not None
+        priced = connection.price(Usage(1, 1)) is not None
         await self._gate.admit_model_call(self._step, ledger, connection.model_id, priced=priced)
         self._log_start(parts)
         self._calls += 1
@@ -145,7 +146,8 @@ class _Loop:
 
     def _account(self, response: ModelResponse, began: float) -> None:
         ledger, usage = self._ledger, self._connection.usage(response)
-        cost = self._connection.cost(usage) if usage else None
+        price = self._connection.price(usage) if usage else None
+        cost = round(price.total, 12) if price else None
         data: Event = {"outcome": "success", "finishReason": response.finish_reason}
         if response.model_name:
             data["version"] = self._gate.vault.text(response.model_name)[:200]
@@ -158,6 +160,7 @@ class _Loop:
                 "cacheWriteTokens": usage.cache_write,
                 "costKnown": cost is not None,
                 "costUsd": cost,
+                "costPartsUsd": price and _parts(price),
             }
             data["usage"] = {name: count for name, count in counts.items() if count is not None}
         if response.text:
@@ -167,6 +170,12 @@ class _Loop:
         if usage is None and (ledger.limits(TOKENS) or ledger.limits(COST)):
             raise Halt("costUnknown", f"{self._model.provider} reports no token counts, so the budget cannot be kept")
         ledger.check_overrun()
+
+
+def _parts(price: Price) -> dict[str, float]:
+    """The debugger does not have the bindings' prices, and could not split the cost without them."""
+    amounts = price.input, price.cache_read, price.cache_write, price.output, price.fees
+    return {name: round(amount, 12) for name, amount in zip(COST_PARTS, amounts, strict=True) if amount}
 
 
 def _raw_arguments(call: ToolCallPart) -> str:

@@ -9,6 +9,8 @@ from awi_engine.awp.bindings import Bindings
 from awi_engine.awp.manifest.model import Approval, Approver
 from awi_engine.privacy.sanitize import sanitize
 
+_WIDEST_LABEL = 40  # cells; a longer one pushes only its own line aside
+
 
 def login_name() -> str:
     """Not from $USER, which anyone can set."""
@@ -44,9 +46,10 @@ class Terminal:
         """All is shown, however long: what is left out could be what matters."""
         import termios
 
-        width = max(len(label) for label, _ in facts) + 2
+        facts = [(sanitize(label), text) for label, text in facts]  # the model names a call's arguments
+        width = min(max(len(label) for label, _ in facts) + 2, _WIDEST_LABEL)
         lines = [
-            f"  {(f'{label}:' if number == 0 else '').ljust(width)}{'| ' * bool(number)}{line}"
+            f"  {(f'{label}: ' if number == 0 else '').ljust(width)}{'| ' * bool(number)}{line}"
             for label, text in facts
             for number, line in enumerate(sanitize(text, multiline=True).rstrip("\n").split("\n"))
         ]

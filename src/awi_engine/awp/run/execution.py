@@ -13,6 +13,7 @@ from msgspec import Struct
 from ulid import ULID
 
 from awi_engine.awp.decide.controls import start_approval
+from awi_engine.awp.diagnostics import Exit, Refusal
 from awi_engine.awp.manifest.digest import digest_of
 from awi_engine.awp.manifest.model import Audit, Step
 from awi_engine.awp.manifest.resolve import Agent
@@ -23,7 +24,7 @@ from awi_engine.awp.run.failures import EXPIRED, INTERNAL, Failure, FinalFailure
 from awi_engine.awp.run.gate import Gate, Unapproved, actor_of
 from awi_engine.awp.run.ledger import Account, Ledger
 from awi_engine.awp.run.log import Event, Log, LogError, timestamp
-from awi_engine.awp.run.preflight import Launch
+from awi_engine.awp.run.preflight import Launch, missing_extra
 from awi_engine.awp.run.record import Seen, record
 from awi_engine.awp.run.sandbox import Sandbox
 from awi_engine.formats.logs.awp import STEP_FINISHED, STEP_STARTED
@@ -45,7 +46,7 @@ class Ended(Struct):
 def execute(
     launch: Launch, terminal: Terminal, log_path: str | None, guarded: list[str], listener: Callable[[Event], None]
 ) -> Ended:
-    """`guarded` files cannot be changed by a command. Raises `LogError`."""
+    """`guarded` files cannot be changed by a command. Raises `Refusal`."""
     audit = launch.setting.workflow.spec.audit or Audit()
     with ExitStack() as stack:
         stack.enter_context(_libraries_silenced())
@@ -60,13 +61,15 @@ def execute(
 
 def _load_libraries(launch: Launch) -> None:
     """Before any clock runs. A workflow of commands and approvals needs none of them."""
-    for agent in launch.setting.workflow.working_agents:
-        from awi_engine.awp.run.models import load
-
+    workflow = launch.setting.workflow
+    for agent in workflow.working_agents:
         assert agent.model
-        load(launch.setting.bindings.providers[agent.model.provider])
-        if agent.servers:
-            import_module("awi_engine.awp.run.servers")
+        try:
+            import_module("awi_engine.awp.run.models").load(launch.setting.bindings.providers[agent.model.provider])
+            if agent.servers:
+                import_module("awi_engine.awp.run.servers")
+        except ImportError:  # there, as the preflight saw, but in another version
+            raise Refusal(Exit.UNABLE, workflow.document.diagnostics([missing_extra(agent)])) from None
 
 
 @contextmanager

@@ -86,7 +86,7 @@ class Gate:
             ledger.require(*counted)
             if decision.requirements:
                 arguments = self.vault.value(call.arguments).items()
-                facts = [("Action", call.action), *((f"  {name}"[:40], as_text(value)) for name, value in arguments)]
+                facts = [("Action", call.action), *((f"  {name}", as_text(value)) for name, value in arguments)]
                 await self.approve(step, request_id, named, decision.requirements, facts + _reasons(decision))
         except (Failure, asyncio.CancelledError) as error:
             reason = "budget" if isinstance(error, Halt) else "approval"
@@ -116,6 +116,8 @@ class Gate:
         if cause := self._evaluate(step, named, decision):
             raise _denial("the model call", cause)
         ledger.require(STEPS, TOKENS, COST)
+        if limit := ledger.uncounted():
+            raise Halt("costUnknown", f"an unanswered call may have been charged for, so {limit} cannot be kept")
         if ledger.limits(COST) and not priced:
             message = f"{model} has no known price, so maxCostUsd cannot be kept; give one under the bindings' prices"
             raise Halt("costUnknown", message)

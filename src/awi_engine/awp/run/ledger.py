@@ -83,6 +83,14 @@ class Ledger:
                 if name in account.limits and used >= account.limits[name]:
                     raise account.exceeded(name)
 
+    def uncounted(self) -> str | None:
+        """A limit against which some call has used an unknown amount."""
+        for account in self.accounts:
+            for name, known in ((COST, account.cost_known), (TOKENS, account.tokens_known)):
+                if name in account.limits and not known:
+                    return name
+        return None
+
     def count(self, *names: str) -> None:
         for account in self.accounts:
             for name in names:

@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from importlib import import_module
 
-import httpx2
 from pydantic_ai.direct import model_request
 from pydantic_ai.exceptions import ModelHTTPError
 from pydantic_ai.messages import ModelMessage, ModelResponse
@@ -16,11 +15,12 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from awi_engine.analysis.pricing import price_of
-from awi_engine.awp.bindings import Price, Provider
+from awi_engine.analysis.pricing import Price, price_of
+from awi_engine.awp.bindings import BoundPrice, Provider
 from awi_engine.awp.manifest.model import Model
 from awi_engine.awp.manifest.vocabulary import seconds
 from awi_engine.awp.run.failures import StepFailure, innermost
+from awi_engine.awp.run.network import http_client
 from awi_engine.core.config import Rates
 from awi_engine.core.model import Operation, Origin, Usage
 
@@ -38,11 +38,10 @@ class Connection:
         self.model_id = client.model_name
         self._prices = tuple((name, _rates(price)) for name, price in provider.prices.items())
 
-    def cost(self, usage: Usage) -> float | None:
+    def price(self, usage: Usage) -> Price | None:
         call = Operation("", "model", "", Origin(""), start=time.time_ns(), usage=usage)
         call.model, call.provider = self.model_id, self._model.provider
-        price = price_of(call, self._prices)
-        return round(price.total, 12) if price else None
+        return price_of(call, self._prices)
 
     def usage(self, response: ModelResponse) -> Usage | None:
         """None if the server reports none, which the library gives as zeros. No prompt has no tokens."""
@@ -84,7 +83,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__
 
 
-def _rates(price: Price) -> Rates:
+def _rates(price: BoundPrice) -> Rates:
     read, written = (price.input if each is None else each for each in (price.cache_read, price.cache_write))
     return Rates(*(each / 1e6 for each in (price.input, price.output, read, written, written)))
 
@@ -108,10 +107,10 @@ def load(provider: Provider) -> None:
 
 @asynccontextmanager
 async def connected(model: Model, provider: Provider, key: str | None) -> AsyncIterator[Connection]:
-    """A client's own retries would be calls that no budget sees, and a redirect a destination that no rule does."""
+    """A client's own retries would be calls that no budget sees."""
     model_id, url, key = provider.model_id(model) or model.name, provider.base_url, key or _NO_KEY
     wait = seconds(provider.timeout) + 1  # our own deadline comes first
-    async with httpx2.AsyncClient(follow_redirects=False, timeout=wait) as http:
+    async with http_client(url, wait) as http:
         client: Client
         with _without_ambient_settings():
             if provider.api == "anthropic":

@@ -71,6 +71,8 @@ def _withheld_credentials(setting: Setting) -> Iterator[Problem]:
 
 def _unsupported(setting: Setting) -> Iterator[Problem]:
     workflow = setting.workflow
+    if os.name != "posix":
+        yield Problem(_UNSUPPORTED, (), "a run needs POSIX signals and users; on Windows, use WSL")
     no_image = "container images are not supported, and it is never run on the host instead"
     for path, step in workflow.manifest.steps:
         if step.image:
@@ -90,8 +92,12 @@ def _unsupported(setting: Setting) -> Iterator[Problem]:
         provider = setting.bindings.providers.get(agent.model.provider) if agent.model else None
         needed = ["pydantic_ai", *([provider.api] if provider else []), *(["mcp"] if agent.servers else [])]
         if not all(map(find_spec, needed)):
-            hint = "pip install 'awi-tui[awp]'"
-            yield Problem(_UNSUPPORTED, agent.path, "agents need the optional extra awp, which is missing", hint=hint)
+            yield missing_extra(agent)
+
+
+def missing_extra(agent: Agent) -> Problem:
+    message = "agents need the optional extra awp, which is missing or out of date"
+    return Problem(_UNSUPPORTED, agent.path, message, hint="pip install 'awi-tui[awp]'")
 
 
 def _secrets(setting: Setting, values: dict[str, str]) -> Iterator[Problem]:

@@ -8,6 +8,7 @@ import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import PurePath
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -106,9 +107,13 @@ class Sandbox:
                 with suppress(OSError):  # it is there already, or else bwrap says what is wrong
                     os.makedirs(source)
             yield from ("--bind" if writable else "--ro-bind-try", source, path)
-            for file in self._guarded if writable else ():
-                if within(file, source):
-                    yield from ("--ro-bind-try", file, path + file.removeprefix(source))
+            files = [file for file in self._guarded if writable and within(file, source)]
+            # A mount point cannot be renamed, so no folder can take a guarded file away with it.
+            above = {str(folder) for file in files for folder in PurePath(file).parents}
+            for folder in sorted(each for each in above if within(each, source) and each != source):
+                yield from ("--bind-try", folder, path + folder.removeprefix(source))
+            for file in files:
+                yield from ("--ro-bind-try", file, path + file.removeprefix(source))
 
     async def _spawn(self, command: str, arguments: IO[bytes], status: IO[bytes]) -> str:
         process = await asyncio.create_subprocess_exec(

@@ -2,13 +2,13 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 import anyio
-import httpx2
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
@@ -19,8 +19,10 @@ from awi_engine.awp.bindings import BoundServer
 from awi_engine.awp.manifest.expressions import as_text
 from awi_engine.awp.manifest.model import Server
 from awi_engine.awp.manifest.vocabulary import seconds
+from awi_engine.awp.run import keeper
 from awi_engine.awp.run.failures import FinalFailure, StepFailure, innermost
 from awi_engine.awp.run.gate import Answer
+from awi_engine.awp.run.network import http_client
 from awi_engine.awp.run.vault import Vault
 
 MAX_RESULT = 256 * 2**10  # characters that a model is given of one result
@@ -58,12 +60,12 @@ class Session:
                     if self.bound.url:
                         token = secrets[declared.auth.secret_ref] if declared and declared.auth else None
                         headers = {"Authorization": f"Bearer {token.strip()}"} if token else {}
-                        http = await stack.enter_async_context(httpx2.AsyncClient(headers=headers, timeout=None))
+                        http = await stack.enter_async_context(http_client(self.bound.url, None, headers))
                         transport: Any = streamable_http_client(self.bound.url, http_client=http)
                     else:
-                        program, *words = self.bound.command
+                        words = ["-I", "-S", keeper.__file__, str(os.getpid()), *self.bound.command]
                         env = self.bound.env | secrets
-                        launch = StdioServerParameters(command=program, args=words, env=env, cwd=self._folder)
+                        launch = StdioServerParameters(command=sys.executable, args=words, env=env, cwd=self._folder)
                         transport = stdio_client(launch, complaints)
                     client = await stack.enter_async_context(Client(transport, validate_tool_results=False))
                     await self._list(client)

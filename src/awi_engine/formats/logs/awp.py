@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from awi_engine.core.damage import Damage, DamageKind
-from awi_engine.core.model import UNSET, Decision, FinishReason, Operation, Origin, Trace, Usage
+from awi_engine.core.model import UNSET, Cost, Decision, FinishReason, Operation, Origin, Trace, Usage
 from awi_engine.core.profiles import Profile
 from awi_engine.core.times import MILLISECOND, from_epoch
 from awi_engine.formats.clock import time_of
@@ -25,6 +25,7 @@ STEP_STARTED, STEP_FINISHED = f"{_OURS}step.started", f"{_OURS}step.finished"
 MODEL_STARTED, MODEL_FINISHED = f"{_OURS}model.started", f"{_OURS}model.finished"
 BAD_CALL = f"{_OURS}call.invalid"
 MODEL_CALL = "model.invoke"  # the `operation` of a decision on one
+COST_PARTS = ("input", "cacheRead", "cacheWrite", "output", "fees")  # of a model call's `costPartsUsd`
 
 _FINISH_REASONS: dict[str | None, FinishReason] = {
     "stop": "stop",
@@ -221,7 +222,7 @@ class _Execution:
             tokens = (count(usage.get(f"{kind}Tokens")) for kind in ("input", "output", "cacheRead", "cacheWrite"))
             given, made, read, written = tokens
             response.usage = Usage(given, made, cache_read=read, cache_write=written)
-            response.cost = dollars(usage.get("costUsd"))
+            response.cost = _cost(usage)
         if data.get("outcome") == "error":
             self._conversation.fail(response, data.get("error"))
 
@@ -289,6 +290,14 @@ class _Execution:
             call.end = time
             self._conversation.fail(call, f"approval {verb}", declined=True)
             requests.refused.append(call)
+
+
+def _cost(usage: dict[str, Any]) -> Cost | None:
+    whole, parts = dollars(usage.get("costUsd")), mapping(usage.get("costPartsUsd"))
+    if whole is None or not parts:
+        return whole
+    given, read, written, made, fees = ((dollars(parts.get(name)) or Cost(0)).amount for name in COST_PARTS)
+    return Cost(whole.amount, parts=(given, read, written, made, fees))
 
 
 def _measure(operation: Operation, data: dict[str, Any]) -> None:

@@ -60,6 +60,8 @@ def run(
     from awi_tui.cli.awp.progress import Progress
 
     chosen, output = options.profiles_from(profiles, RUN_PROFILES), options.form_from(form, as_json)
+    if audit_out == "-":
+        raise BadParameter("the log is a file. --output jsonl prints its events.", param_hint="--audit-out")
     files, given = Files(), options.inputs_from(inputs)
     look = options.look_from(no_color, no_unicode, files)
     try:
