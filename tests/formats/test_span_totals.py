@@ -3,12 +3,14 @@
 import json
 
 import pytest
-from otlp_spans import KIND, START, chat, logged, request, scoped, span, tool
+from otlp_spans import KIND, START, TRACE, chat, logged, request, scoped, span, tool
 from reading import damage, load, models, tokens, tools, write
 
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.messages import reply_of
 from awi_engine.core.model import resolve
+from awi_engine.loading.run import Options
+from awi_engine.loading.survey import survey
 
 
 @pytest.fixture
@@ -117,3 +119,58 @@ def test_another_logs_lines_after_langfuses_are_a_loss(read):
         True,
         False,
     )
+
+
+SDK, REPLY = "com.anthropic.sdk.python", {"gen_ai.response.id": "msg_1"}
+HOURLY = {"gen_ai.usage.cache_write.input_tokens": 50, "anthropic.usage.cache_creation.ephemeral_1h_input_tokens": 20}
+
+
+def test_a_replys_id_tells_twins_whose_counts_differ_and_the_nearest_counts_hold(read):
+    outer = scoped("framework", span(1, chat(output=11) | REPLY))
+    [call] = models(read(outer, scoped(SDK, within(2, chat() | REPLY | HOURLY))))
+    assert (call.usage.output, call.usage.cache_write_1h) == (10, 20)
+
+
+def test_three_instrumentations_record_one_call_and_two_of_one_library_do_not(read):
+    both = scoped("framework", span(1, chat())), scoped("client", within(2, chat()))
+    assert len(models(read(*both, scoped(SDK, within(3, chat()))))) == 1
+    assert len(models(read(*both, scoped("client", within(3, chat()))))) == 2
+
+
+def test_the_inner_twin_gains_the_cache_counts_of_the_outer(read):
+    trace = read(request(span(1, chat() | {"gen_ai.usage.cache_read.input_tokens": 60}), span(2, chat(), parent=1)))
+    assert [call.usage.cache_read for call in models(trace)] == [60]
+
+
+def elsewhere(made):
+    return made | {"traceId": "e" * 32}
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_call_that_a_client_library_puts_in_a_trace_of_its_own_counts_once(read, step):
+    records = [scoped("framework", span(1, chat())), scoped(SDK, elsewhere(within(2, chat() | HOURLY)))]
+    trace = read(*records[::step])
+    assert (trace.id, tokens(trace), models(trace)[0].usage.cache_write_1h) == (TRACE, (100, 10), 20)
+
+
+def test_a_trace_keeps_what_is_its_own_when_its_call_is_counted_in_another(tmp_path):
+    theirs = scoped(SDK, elsewhere(span(9)), elsewhere(within(2, chat()) | {"parentSpanId": f"{9:016x}"}))
+    later = scoped(SDK, span(5, chat()) | {"traceId": "f" * 32})
+    path = write(tmp_path / "run.jsonl", scoped("framework", span(1, chat())), theirs, later)
+    traces = survey([path], lambda each: each, Options()).results
+    assert [(len(trace.operations), len(models(trace))) for trace in traces] == [(1, 1), (2, 0), (1, 1)]
+
+
+def test_anthropics_sdk_bills_compaction_and_not_the_counting_of_tokens(read):
+    counting = {"gen_ai.request.model": "m", "http.route": "/v1/messages/count_tokens"}
+    counting["anthropic.message.count_tokens.input_tokens"] = 5
+    compacted = {"anthropic.usage.compaction.input_tokens": 900, "anthropic.usage.compaction.output_tokens": 90}
+    trace = read(scoped(SDK, span(1, counting), span(2, chat() | compacted)))
+    assert (len(models(trace)), tokens(trace), trace.damage) == (1, (1000, 100), [])
+
+
+@pytest.mark.parametrize("history", [[], [{"role": "model"}]])
+def test_a_span_around_geminis_own_loop_is_a_lower_bound(read, history):
+    output = json.dumps({"automatic_function_calling_history": history})
+    attributes = {"openinference.span.kind": "LLM", "llm.token_count.prompt": 5, "output.value": output}
+    assert models(read(request(span(1, attributes))))[0].usage.at_least is bool(history)

@@ -101,3 +101,22 @@ def test_slow_analysis_rests_until_a_burst_has_had_its_share_or_ends(monkeypatch
     clock.sleep(10)  # the analysis
     next(arrivals)
     assert clock.now == pytest.approx(resumes, abs=0.2)
+
+
+def test_a_trace_that_was_only_anothers_call_is_taken_back():
+    def call(library, number):
+        made = span(1, trace=number, **{"gen_ai.response.id": "msg_1"}) | {"spanId": f"{number:016x}"}
+        made["attributes"][-1]["value"]["stringValue"] = "chat"
+        return {"resourceSpans": [{"scopeSpans": [{"scope": {"name": library}, "spans": [made]}]}]}
+
+    inbox, teller = Inbox(), Commentary(ReportJob(), as_json=False)
+    updates = Received(inbox, "", TraceLoader()).updates(Event())
+    next(updates)
+    inbox.add(call("client", 2))
+    teller.news(next(updates).traces[0].shape.trace)
+    inbox.add(call("framework", 1))
+    update = next(updates)
+    assert update.present == [f"{1:032x}"]
+    teller.forget(f"{2:032x}")
+    teller.news(update.traces[0].shape.trace)
+    assert len(teller.report([]).diagnoses) == 1

@@ -112,6 +112,8 @@ def _comment(receiver: Receiver, commentary: Commentary) -> None:
     def tell(arrivals: Arrivals) -> bool:
         for note in arrivals.notes:
             complain(note)
+        for trace_id in arrivals.gone:
+            commentary.forget(trace_id)
         return emit("".join(map(commentary.news, arrivals.traces)))
 
     with stopped_by_signal() as stop, receiver:

@@ -24,6 +24,7 @@ _PREFERRED = {
     "OTEL_SEMCONV_STABILITY_OPT_IN": "gen_ai_latest_experimental",
     "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT": "SPAN_ONLY",
     "ENABLE_SENSITIVE_DATA": "true",  # Microsoft Agent Framework
+    "ANTHROPIC_OPEN_TELEMETRY_TRACES_CONTENT_MODE": "content",
     "OTEL_LOG_USER_PROMPTS": "1",  # Claude Code, like the next three
     "OTEL_LOG_ASSISTANT_RESPONSES": "1",
     "OTEL_LOG_TOOL_DETAILS": "1",

@@ -4,6 +4,7 @@ import signal
 from bisect import bisect_left, insort
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from threading import Event
 from typing import Literal
 
@@ -40,18 +41,23 @@ class Commentary:
         self._job, self._as_json = job, as_json
         self._runs: dict[str, _Run] = {}
         self._ranked: list[bytes] = []
+        self._numbers = count(1)
 
     def opening(self, endpoint: str) -> str:
         return _line(Listening(version=1, type="listening", endpoint=endpoint)) if self._as_json else ""
 
     def examine(self, trace: Trace) -> _Run:
         if trace.id not in self._runs:
-            self._runs[trace.id] = _Run(len(self._runs) + 1)
+            self._runs[trace.id] = _Run(next(self._numbers))
             insort(self._ranked, text_order(trace.id))
         run = self._runs[trace.id]
         analysis = self._job.analyzer(trace)
         run.trace, run.diagnosis = trace, analysis.priced_diagnosis if self._job.priced else analysis.diagnosis
         return run
+
+    def forget(self, trace_id: str) -> None:
+        if self._runs.pop(trace_id, None):
+            del self._ranked[bisect_left(self._ranked, text_order(trace_id))]
 
     def news(self, trace: Trace) -> str:
         run = self.examine(trace)

@@ -24,6 +24,7 @@ _REST_FOR_WORK = 2
 class Arrivals(Struct):
     pieces: list[Trace] = []  # of the traces that are new or have grown, in the order in which they came
     notes: list[str] = []  # new sentences on what was refused or skipped
+    gone: list[str] = []  # the ids of traces that turned out to be calls of others
 
     @property
     def traces(self) -> list[Trace]:
@@ -88,7 +89,8 @@ class Inbox:
                 return None
             pieces, notes = self._reader.grown(), list(self._notes)[self._notes_taken :]
             self._requests_taken, self._notes_taken = self._requests, len(self._notes)
-        return Arrivals(pieces, notes)
+            gone, self._reader.gone = self._reader.gone, []
+        return Arrivals(pieces, notes, gone)
 
     def watch(self, stop: Event, *, idle: bool = False) -> Iterator[Arrivals]:
         """After each yield it rests twice as long as that took, which leaves a burst most of the time; but it goes on

@@ -24,18 +24,24 @@ class Received(Source):
     def updates(self, stop: Event) -> Iterator[Update]:
         yield Update(status=f"set OTEL_EXPORTER_OTLP_ENDPOINT={self._endpoint} and run the agent", settled=True)
         notes: list[str] = []
+        present: dict[str, None] = {}
         growing = GrowingTraces(self._load)
         for arrivals in self._inbox.watch(stop, idle=True):
             traces = []
+            for trace_id in arrivals.gone:
+                growing.forget(trace_id)
+                present.pop(trace_id, None)
             for piece in arrivals.pieces:
+                present[piece.id] = None
                 if len(piece.operations) >= LONG and growing.knows(piece.id):
                     growing.grew(piece, partial(assembled, piece))
                 else:
                     traces.append(growing.load(assembled(piece)))
-            if (traces := traces + growing.news()) or arrivals.notes:
+            if (traces := traces + growing.news()) or arrivals.notes or arrivals.gone:
                 notes = notes + arrivals.notes
                 status = f"listening on {self._endpoint}" if traces else None
-                yield Update(traces=traces, notes=notes, status=status, settled=True)
+                left = list(present) if arrivals.gone else None
+                yield Update(traces=traces, present=left, notes=notes, status=status, settled=True)
 
     def followed(self) -> Source:
         return self

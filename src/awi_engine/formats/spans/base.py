@@ -29,6 +29,7 @@ class SpanReader(Reader):
         from awi_engine.formats.spans import (  # not needed to see that a file is of another format
             dialects,
             draft,
+            echoes,
             producers,
         )
 
@@ -42,6 +43,8 @@ class SpanReader(Reader):
         self._drafts: dict[str, Draft] = {}
         self._grown: dict[str, None] = {}
         self._traces: dict[str, Trace] = {}
+        self._echoes = echoes.Echoes()
+        self.gone: list[str] = []  # the ids of traces that turned out to be calls of others
         self._pages = Pages()
         self._counts: dict[str, int] = {}
         self._stand_ins: dict[str, str] = {}
@@ -121,11 +124,14 @@ class SpanReader(Reader):
 
     def grown(self) -> list[Trace]:
         """The traces that are new or have grown since either this or `traces` was last asked."""
-        drafts, self._grown = map(self._drafts.__getitem__, self._grown), {}
+        grown, self._grown = self._grown, {}
         if self.literal:
-            found = [Trace(draft.id, list(draft.operations)) for draft in drafts]
+            found = [Trace(each, list(self._drafts[each].operations)) for each in grown]
         else:
-            found = [trace for draft in drafts if (trace := draft.trace(self.names.get(draft.id)))]
+            grown |= dict.fromkeys(sorted(self._echoes.find(self._drafts[each] for each in grown)))
+            made = {each: self._drafts[each].trace(self.names.get(each)) for each in grown}
+            found = list(filter(None, made.values()))
+            self.gone += [each for each, trace in made.items() if not trace and self._traces.pop(each, None)]
         self._traces.update((trace.id, trace) for trace in found)
         return found
 

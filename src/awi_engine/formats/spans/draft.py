@@ -1,5 +1,6 @@
 """A trace while its spans and log events come in, in any order."""
 
+from functools import reduce
 from typing import Any
 
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from awi_engine.core.model import UNSET, Operation, Origin, Trace, Usage
 from awi_engine.formats.spans import dialects
 from awi_engine.formats.spans.producers.producer import Producer
 from awi_engine.formats.spans.span import Event, Span, Totals
-from awi_engine.formats.spans.twins import Nesting, merge_twins
+from awi_engine.formats.spans.twins import Nesting, echo, joined, merge_twins, outermost_first
 from awi_engine.formats.stated import Stated, reconciled
 
 
@@ -20,9 +21,12 @@ class Draft:
         self.export: tuple[Any, Origin] | None = None  # its facts, if we exported it
         self.stated: Stated | None = None  # the platform's own totals
         self.first_heard: Origin | None = None  # its first log event
+        self.scopes: dict[str, set[str]] = {"model": set(), "tool": set()}  # the instrumentations that wrote calls
+        self.replies: dict[str, str] = {}  # by a model call's id, that which the provider gave its reply
+        self.told: dict[str, list[Operation]] = {}  # by a call's id, its twins in other traces
+        self.echoes: set[str] = set()  # the ids of calls that are counted in another trace
         self._hint: str | None = None
         self._produced: dict[Producer, list[int]] = {}  # places in `operations`
-        self._scopes: dict[str, set[str]] = {"model": set(), "tool": set()}  # the instrumentations that wrote calls
         self._last_scope: dict[str, object] = {}
         self._nesting = Nesting()
         self._leader: Operation | None = None
@@ -40,14 +44,17 @@ class Draft:
             self.operations[place] = operation
             self._leader, self._surveyed = None, 0
             return
-        if operation.type in self._scopes and self._last_scope.get(operation.type) is not span.scope:
+        if operation.type in self.scopes and self._last_scope.get(operation.type) is not span.scope:
             self._last_scope[operation.type] = span.scope
-            self._scopes[operation.type].add(str(span.scope.get("name")))
+            self.scopes[operation.type].add(str(span.scope.get("name")))
         if producer:
             self._produced.setdefault(producer, []).append(len(self.operations))
         if operation.type == "tool":
             if operation.arguments is UNSET and self._hint is None:
                 self._hint = producer.hint if producer else dialects.capture_hint(span)
+        elif operation.type == "model":
+            if (reply := span.attributes.get("gen_ai.response.id")) and type(reply) is str:
+                self.replies[operation.id] = reply
         elif operation.type == "generic" and not producer and (kind := dialects.not_understood(span, operation)):
             self._suspects.append((operation, kind))
         self.operations.append(operation)
@@ -86,19 +93,33 @@ class Draft:
         self._nesting.add(fresh)
         self._leader = _leader([self._leader, *fresh] if self._leader else fresh)
         nested = self._nesting.possible or bool(self._produced or self._of_spans)
-        side_by_side = any(len(each) > 1 for each in self._scopes.values())
+        side_by_side = any(len(each) > 1 for each in self.scopes.values())
         merged = False
-        if nested or side_by_side or self.stated:
+        if nested or side_by_side or self.stated or self.told or self.echoes:
             if not (operations := self._shown(trace)):
                 return None
             calls = sum(map(_is_call, operations))
-            merge_twins(operations, nested=nested, side_by_side=side_by_side)
+            if (self.told or self.echoes) and not self._share_calls(operations):
+                return None
+            merge_twins(operations, self.replies, nested=nested, side_by_side=side_by_side)
             trace.operations, merged = operations, sum(map(_is_call, operations)) < calls
         trace.name = name or trace.name or (self._leader.name if self._leader and not self._leader.unnamed else None)
         if self._suspects:
             trace.damage += _not_understood(self._suspects, trace.operations)
         # A platform counts a call that was recorded twice as two.
         return reconciled(trace, [self.stated]) if self.stated and not merged else trace
+
+    def _share_calls(self, operations: list[Operation]) -> bool:
+        """False if the trace is nothing but a call of another."""
+        own = any(
+            each.id not in self.echoes and (each.type != "generic" or each.parent_id is None) for each in operations
+        )
+        for place, operation in enumerate(operations):
+            if operation.id in self.echoes:
+                operations[place] = echo(operation)
+            elif operation.id in self.told:
+                operations[place] = reduce(joined, sorted(self.told[operation.id], key=outermost_first), operation)
+        return own
 
     def _shown(self, trace: Trace) -> list[Operation]:
         """Each once, and those of a known producer as its reader has them."""

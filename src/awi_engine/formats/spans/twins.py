@@ -1,6 +1,7 @@
 """One call recorded by two layers of instrumentation: one span inside the other, or the two side by side."""
 
 from collections import deque
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,15 +15,16 @@ _SHARED = (
     *("model", "provider", "usage", "cost"),
 )
 _BETWEEN = 4  # spans of a transport that may lie between a tool call and its twin
-_AT_ONCE = 64  # the calls under way that a later one is compared with
+_SHARES = ("cache_read", "cache_write", "cache_write_1h", "tier")
+AT_ONCE = 64  # the calls under way that a later one is compared with
 
 
-def merge_twins(operations: list[Operation], *, nested: bool, side_by_side: bool) -> None:
+def merge_twins(operations: list[Operation], replies: Mapping[str, str], *, nested: bool, side_by_side: bool) -> None:
     """One span stays the call, and gains what only the other recorded. The list gets copies of those that change."""
     if nested:
         _merge_nested(operations)
     if side_by_side:
-        _merge_side_by_side(operations)
+        _merge_side_by_side(operations, replies)
 
 
 class Nesting:
@@ -64,6 +66,8 @@ def _merge_nested(operations: list[Operation]) -> None:
         for field in ("usage", "cost"):  # the outer's is a sum, so it is the last one's only if no other has any
             if not all(_lacks(operations[inner], field) for inner in inners):
                 gained.pop(field, None)
+        if len(inners) == 1:
+            gained |= _fuller(operations[last], outer)
         if outer.type == "tool":
             gained |= {"tool": outer.tool, "name": outer.name, "garbled": outer.garbled or operations[last].garbled}
             if outer.failed and not operations[last].failed:
@@ -104,40 +108,79 @@ def _wraps(outer: Operation, inner: Operation) -> bool:
     return by_id or "mcp.method.name" in _span_part(inner, "attributes")
 
 
-def _merge_side_by_side(operations: list[Operation]) -> None:
+def _merge_side_by_side(operations: list[Operation], replies: Mapping[str, str]) -> None:
     """A framework's span is the call, as it hangs in the right agent. The client library's runs within its time."""
     timed = [
         place for place, each in enumerate(operations) if each.type in ("model", "tool") and each.start and each.end
     ]
-    timed.sort(key=lambda place: (operations[place].start, -(operations[place].end or 0)))
-    under_way: deque[int] = deque(maxlen=_AT_ONCE)
+    timed.sort(key=lambda place: outermost_first(operations[place]))
+    under_way: deque[int] = deque(maxlen=AT_ONCE)
+    paired: set[tuple[int, object]] = set()  # a call has one twin in each other scope
     for place in timed:
         inner = operations[place]
         while under_way and (operations[under_way[0]].end or 0) < (inner.start or 0):
             under_way.popleft()
-        outer = next((at for at in under_way if _is_twin(operations[at], inner)), None)
-        if outer is None:
-            under_way.append(place)
+        for at in under_way:
+            outer = operations[at]
+            twins = is_twin(outer, inner, replies.get(outer.id), replies.get(inner.id))
+            if twins and (pair := (at, scope_of(inner))) not in paired:
+                paired.add(pair)
+                operations[at], operations[place] = joined(outer, inner), echo(inner)
+                break
         else:
-            under_way.remove(outer)
-            operations[outer] = replace(operations[outer], **_gains(operations[outer], inner))
-            operations[place] = replace(_no_call(inner), usage=None, cost=None)
+            under_way.append(place)
 
 
-def _is_twin(outer: Operation, inner: Operation) -> bool:
-    if outer.type != inner.type or (inner.end or 0) > (outer.end or 0) + MILLISECOND:
+def outermost_first(call: Operation) -> tuple[int, int, str]:
+    return call.start or 0, -(call.end or 0), call.id
+
+
+def is_twin(outer: Operation, inner: Operation, outer_reply: str | None, inner_reply: str | None) -> bool:
+    """The replies are ids that the provider gave. A stream's spans may end in any order, so those count for more."""
+    if outer.type != inner.type:
         return False
-    if outer.type == "tool":
+    if outer_reply and outer_reply == inner_reply:
+        alike = (inner.start or 0) <= (outer.end or 0)
+    elif (inner.end or 0) > (outer.end or 0) + MILLISECOND:
+        return False
+    elif outer.type == "tool":
         alike = bool(outer.call_id) and (outer.call_id, outer.arguments) == (inner.call_id, inner.arguments)
     elif outer.usage and inner.usage:
         alike = (outer.usage.input, outer.usage.output) == (inner.usage.input, inner.usage.output)
+    elif outer.model != inner.model:
+        return False
     else:
-        alike = (
-            outer.result is not UNSET and outer.model == inner.model and resolve(outer.result) == resolve(inner.result)
-        )
-    if not alike or _span_part(outer, "scope").get("name") == _span_part(inner, "scope").get("name"):
+        both_failed = outer.failed and inner.failed
+        alike = both_failed or (outer.result is not UNSET and resolve(outer.result) == resolve(inner.result))
+    if not alike or scope_of(outer) == scope_of(inner):
         return False
     return _span_part(outer, "resource") == _span_part(inner, "resource")
+
+
+def joined(outer: Operation, inner: Operation) -> Operation:
+    """The call, with what its twin adds. That is nearer to the provider, so its counts hold where they differ."""
+    return replace(outer, **_gains(outer, inner) | _fuller(inner, outer))
+
+
+def echo(inner: Operation) -> Operation:
+    """What is left of a span whose call is counted elsewhere."""
+    return replace(_no_call(inner), usage=None, cost=None)
+
+
+def _fuller(near: Operation, far: Operation) -> dict[str, Any]:
+    """The counts of the one, with the shares that only the other tells."""
+    ours, theirs = near.usage, far.usage
+    if not ours or not theirs:
+        return {}
+    if ours.input is None or ours.output is None:
+        ours, theirs = theirs, ours
+    if ours.input == theirs.input:
+        ours = replace(ours, **{key: getattr(theirs, key) for key in _SHARES if getattr(ours, key) is None})
+    return {"usage": ours}
+
+
+def scope_of(operation: Operation) -> str:
+    return str(_span_part(operation, "scope").get("name"))
 
 
 def _span_part(operation: Operation, part: str) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Operation, Origin
 from awi_engine.formats.spans.dialects import (
     adk,
+    anthropic_sdk,
     any_agent,
     awi,
     genai,
@@ -31,6 +32,7 @@ from awi_engine.formats.spans.span import Span
 # Several can apply to one span. They run in this order, so a framework sees what the general ones found.
 DIALECTS = (
     older.DIALECT,
+    anthropic_sdk.DIALECT,
     pydantic_ai.DIALECT,
     any_agent.DIALECT,
     openinference.DIALECT,
@@ -44,7 +46,8 @@ DIALECTS = (
 )
 _MARKS = frozenset(mark for dialect in DIALECTS for mark in dialect.marks)
 _HINTS_BY_SCOPE = {
-    "agent_framework": "In Agent Framework, set enable_sensitive_data=True or ENABLE_SENSITIVE_DATA=true."
+    "agent_framework": "In Agent Framework, set enable_sensitive_data=True or ENABLE_SENSITIVE_DATA=true.",
+    f"{anthropic_sdk.SCOPE}.python": "For Anthropic's SDK, set ANTHROPIC_OPEN_TELEMETRY_TRACES_CONTENT_MODE=content.",
 }
 _GENERAL_HINT = (
     "Switch on content capture in the instrumentation; "
@@ -81,7 +84,7 @@ def not_understood(span: Span, operation: Operation) -> DamageKind | None:
 
 @lru_cache(maxsize=1024)
 def _looks(keys: tuple[str, ...]) -> DamageKind | None:
-    keys = tuple(key[-100:] for key in keys if not key.startswith("code."))
+    keys = tuple(key[-100:] for key in keys if not key.startswith("code.") and ".count_tokens." not in key)
     if any(map(_TOOL_NAME.search, keys)) and any(map(_CALL_PART.search, keys)):
         return DamageKind.UNKNOWN_SPAN
     return DamageKind.UNKNOWN_USAGE if any(map(_TOKENS.search, keys)) else None

@@ -32,6 +32,8 @@ COST = "gen_ai.usage.cost"
 CACHE_WRITE_1H = "gen_ai.usage.cache_write.1h.input_tokens"
 TIER = "gen_ai.response.service_tier"
 TOOL_STATUS = "gen_ai.tool.status"
+# Ours alone.
+AT_LEAST = "awi.usage.at_least"
 
 # Values of KIND. A step is any span that is neither a call nor a whole agent.
 TOOL_CALL, MODEL_CALL, AGENT_RUN, WORKFLOW, STEP = "execute_tool", "chat", "invoke_agent", "invoke_workflow", "step"

@@ -13,6 +13,7 @@ from awi_engine.formats.spans.dialects.dialect import (
     AGENT,
     ANSWERING_MODEL,
     ARGUMENTS,
+    AT_LEAST,
     CACHE_READ,
     CACHE_WRITE,
     CACHE_WRITE_1H,
@@ -56,7 +57,7 @@ _TYPES: dict[str, OperationType] = {
 }
 # Exceptions by which a framework pauses or redirects a run.
 _CONTROL_FLOW = frozenset({"GraphInterrupt", "NodeInterrupt", "ParentCommand", "CallDeferred", "ApprovalRequired"})
-_SHARES = frozenset({CACHE_READ, CACHE_WRITE, CACHE_WRITE_1H, REASONING, TIER, TOTAL})
+_SHARES = frozenset({AT_LEAST, CACHE_READ, CACHE_WRITE, CACHE_WRITE_1H, REASONING, TIER, TOTAL})
 _TRACEBACK = "Traceback (most recent call last)"
 _EXCEPTION = re.compile(r"([A-Za-z_][\w.]{0,200}(?:Error|Exception|Interrupt|Command))(?::|\(|$)")
 

@@ -14,6 +14,8 @@ from awi_engine.formats.spans.span import Span
 
 _KINDS = {"tool": ours.TOOL_CALL, "llm": ours.MODEL_CALL, "embedding": "embeddings", "agent": ours.AGENT_RUN}
 _KINDS["decision"] = ours.MODEL_CALL
+# Gemini's SDK ran the tools itself. The span then covers several calls, and has the counts of the last.
+_OWN_LOOP = "automatic_function_calling_history"
 _RENAMES = {
     "tool.id": ours.CALL_ID,
     "tool_call.id": ours.CALL_ID,
@@ -60,6 +62,8 @@ def _translate(span: Span, facts: Facts) -> None:
             offer(facts, ours.TOOLS, Later(nested, (span.attributes, "llm.tools.")))
         if "ephemeral_" in (output := text(facts.get("output.value")) or ""):  # cache writes by their lifetime
             offer_usage(facts, langchain.usage_in(embedded(output)) or dig(embedded(output), "usage"))
+        if _OWN_LOOP in output and dig(embedded(output), _OWN_LOOP):
+            facts[ours.AT_LEAST] = True
         if facts.get(ours.ANSWERING_MODEL) is None:
             offer(facts, ours.MODEL, dig(embedded(facts.get("llm.invocation_parameters")), "model"))
     langchain.restate(span, facts, facts.get("metadata"))

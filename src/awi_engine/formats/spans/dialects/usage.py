@@ -59,6 +59,7 @@ def with_shares(usage: Usage, facts: Facts, model: str | None) -> None:
     usage.cache_read, usage.cache_write = count(get(ours.CACHE_READ)), count(get(ours.CACHE_WRITE))
     if hourly := count(get(ours.CACHE_WRITE_1H)):
         usage.cache_write, usage.cache_write_1h = max(usage.cache_write or 0, hourly), hourly
+    usage.at_least = get(ours.AT_LEAST) is True
     usage.tier = get(ours.TIER) if get(ours.TIER) in TIERS else None
     cached, thought = (usage.cache_read or 0) + (usage.cache_write or 0), count(get(ours.REASONING)) or 0
     rest = usage.total - usage.input - usage.output if usage.total and usage.input and usage.output is not None else 0
