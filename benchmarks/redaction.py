@@ -21,6 +21,8 @@ UNITS = {
     "open tags": "<password> ",
     "programs": "curl mysql login -u ",
     "echoes": "echo a ",
+    "colours": "\x1b[0mkey%3D",
+    "secret stores": "put-parameter -a create secret net user ",
     "schemes": "://a:@",
     "half addresses": "a@a.",
     "home folders": "/home/",

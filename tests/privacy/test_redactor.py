@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -80,12 +81,30 @@ SECRETS, STRICT = Redactor("secrets"), Redactor("strict")
         'if password == "«hunter2»": db.setPassword("«hunter2»")',
         'get(url, auth=("app", "«hunter»")); smtp.login(user, "«hunter2»")',
         'page.fill("password", "«hunter»")',
+        'user.set_password("«hunter»"); password: str = Field(default="«hunter»")',
+        'DriverManager.getConnection(url, "root", "«hunter»"); jwt.sign({ id: 1, a }, "«hunter»")',
+        '#define WIFI_PASSWORD "«hunter»"',
+        f'MNEMONIC="«{"test " * 11}junk»"; login --token «plainword»',
+        # Markup
+        '<string name="api_key">«hunter»</string> <entry key="db.password">«hunter»</entry>',
+        "password: !!str «hunter»\nsecret: &shared «hunter»",
+        "| user | ann |\n| password | «hunter2» |",
+        'Content-Disposition: form-data; name="password"\r\n\r\n«hunter»\r\n--',
+        # Secrets that only their place in a command gives away
+        "net user ann «hunter» /add; dotnet user-secrets set 'Db:Url' '«hunter»'; wandb login «#»",
+        "ConvertTo-SecureString '«hunter»' -AsPlainText; kubectl create secret generic db --from-literal=url=«hunter»",
+        "ALTER USER a PASSWORD '«hunter»'; SET PASSWORD FOR a = '«hunter»'; CREATE USER a IDENTIFIED BY «hunter»;",
+        # Behind colours and escapes
+        '\x1b[34;1m"password"\x1b[0m: \x1b[32m"«hunter»"\x1b[0m',
+        "DB_\x1b[31m\x1b[KPASSWORD\x1b[m\x1b[K=«hunter»\n«sk-\x1b[1m#»\x1b[0m",
+        "{&quot;password&quot;:&quot;«hunter»&quot;} {\\u0022secret\\u0022:\\u0022«hunter»\\u0022}",
+        "https://a.example/?next=postgres%3A%2F%2Fapp%3A«hunter»%40db",
     ],
 )
 def test_only_the_secret_is_masked(text):
-    before, *pieces = text.replace("#", BODY).split("«")
+    before, *pieces = (text := re.sub("#(?!define)", BODY, text)).split("«")
     expected = before + "".join(MASK + piece.partition("»")[2] for piece in pieces)
-    assert SECRETS.text(text.replace("#", BODY).replace("«", "").replace("»", "")) == expected
+    assert SECRETS.text(text.replace("«", "").replace("»", "")) == expected
 
 
 @pytest.mark.parametrize(
@@ -114,6 +133,10 @@ def test_only_the_secret_is_masked(text):
         'fields = ["password", "email"]; sorted(rows, key=len); cache_key = "a1b2c3d4e5f6a7b8c9"',
         "postgres://app:${DB_PASSWORD}@db/x http://localhost:3000/@vite/client",
         'curl -H "Authorization: Bearer $TOKEN" -b jar.txt; mysql -u root -p shop',
+        "def seek(self, cookie, whence=0): ...\ndef load(keyfile=None, password=None):\n  password.encode('latin1')",
+        "#define SSL_R_BAD_PSK 219\n#define sk_IPAddressOrRange_num(sk)",
+        'Use the --password option, or export API_KEY="YOUR_API_KEY".',
+        "| password | string | The user's |\nrandom_seed = 1234567\nrun cargo login afterwards",
         "usage: x --password PASSWORD --token <token>\npermissions:\n  id-token: write",
     ],
 )

@@ -4,6 +4,7 @@ Every pattern starts with a literal and is bounded or possessive, so a search is
 """
 
 from awi_engine.privacy.secrets.commands import in_commands
+from awi_engine.privacy.secrets.escaped import behind_escapes
 from awi_engine.privacy.secrets.labelled import labelled
 from awi_engine.privacy.secrets.placed import placed
 from awi_engine.privacy.secrets.shaped import SHORTEST_KEY, shaped_keys
@@ -32,6 +33,11 @@ def find_secrets(text: str) -> list[Span]:
 def _find_all(text: str) -> list[Span]:
     if len(text) < SHORTEST_KEY and text.replace("-", "").replace("_", "").isalnum():
         return []
-    lowered = text.replace("\u0130", "i").lower()  # the one letter whose lower case is longer
-    spans = [*shaped_keys(text), *labelled(text, lowered), *placed(text, lowered), *in_commands(text)]
+    spans = _as_written(text)
+    spans += behind_escapes(text, _as_written)
     return merged(spans) if spans else spans
+
+
+def _as_written(text: str) -> list[Span]:
+    lowered = text.replace("\u0130", "i").lower()  # the one letter whose lower case is longer
+    return [*shaped_keys(text), *labelled(text, lowered), *placed(text, lowered), *in_commands(text)]

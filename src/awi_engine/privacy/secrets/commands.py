@@ -23,7 +23,13 @@ def _flag(letters: str) -> str:
     return rf"\s-[{letters}][ =]?+{_WORD}"
 
 
+def _operand(place: int) -> str:
+    return rf"""\A(?:[ ](?:"[^"\n]*+"|'[^'\n]*+'|[^\s-]\S*+)){{{place - 1}}}[ ]{_WORD}"""
+
+
 _ATTACHED = rf"\s-p{_WORD}"
+_VALUE = rf"\s--value[ =]{_WORD}"
+_KEY_ALONE = r"""\A[ ]["']?((?![-$])(?![a-z]{1,15}\b)[^\s="'`]{8,}+)(?!=)"""
 # By what begins a program's name: the rest of the name, and where its secret stands.
 _PROGRAMS = {
     "curl": (
@@ -36,12 +42,21 @@ _PROGRAMS = {
     "7z": ("[az]?", _ATTACHED),
     "rar ": ("", _ATTACHED),
     "unrar": ("", _ATTACHED),
-    "sshpass": (r"(?=[ ]-p)", rf"\A{_flag('p')}"),
+    "sshpass": (r"(?=[ ]-)", rf"\A(?:[ ]-[ev])*+{_flag('p')}"),
     "login": ("", _flag("p")),  # docker, podman, helm, az, oc, cf
     "mongo": ("(?:sh|dump|restore|export|import)?", _flag("p")),
     "cqlsh": ("", _flag("p")),
+    "cypher-shell": ("", _flag("p")),
+    "useradd": ("", _flag("p")),
+    "usermod": ("", _flag("p")),
+    "az sql": ("", _flag("p")),
+    "plink": ("", rf"\s-pw[ ]{_WORD}"),
+    "snmp": (r"[a-z]++", _flag("AX")),
+    "nuget push": ("", _flag("k")),
+    "put-parameter": (r"(?=[^\n]{0,400}?SecureString)", _VALUE),
+    "keyvault secret set": ("", _VALUE),
+    "create secret": ("", rf"""--from-literal[ =](?:[\w.-]++={_WORD} | \\?["'][\w.-]++=([^"'\\\n]++))"""),
     "twine": ("", _flag("p")),
-    "redis-cli": ("", rf"{_flag('a')} | \s(?i:auth)[ ](?:default[ ])?{_WORD}"),
     "valkey-cli": ("", _flag("a")),
     "ldap": (r"[a-z]++", _flag("w")),
     "sqlcmd": ("", _flag("P")),
@@ -56,11 +71,28 @@ _PROGRAMS = {
     "htpasswd": (r"(?=[ ]-[a-zA-Z]{0,6}b)", rf"[ ]{_WORD}\\?[\"']?[ ]*+(?:>|\Z)"),
     "security add-": (r"\w++-password", _flag("w")),
     "gh secret set": ("", rf"\s(?:-b[ ]?|--body[ =]){_WORD}"),
-    "vault login": ("", r"\A[ ]((?![-$])[^\s=\"']{8,}+)(?!=)"),
+}
+# Those whose secret needs no flag.
+_FLAGLESS = {
+    "redis-cli": ("", rf"{_flag('a')} | \s(?i:auth)[ ](?:default[ ])?{_WORD}"),
+    "ConvertTo-SecureString": ("", rf"\A(?:[ ]-(?:AsPlainText|Force|String))*+[ ]{_WORD}"),
+    "xfreerdp": (r"\d?", rf"\s/p:{_WORD}"),
+    "vault login": ("", _KEY_ALONE),
+    "wandb login": ("", _KEY_ALONE),
+    "cargo login": ("", _KEY_ALONE),
+    "add-authtoken": ("", _KEY_ALONE),
     "rabbitmqctl": ("", rf"\s(?:add_user|change_password)[ ]\S++[ ]{_WORD}"),
     "sqlplus": ("", r"\s\w++/([^\s@\"']++)"),
+    "mysqladmin": ("", rf"\spassword[ ]{_WORD}"),
+    "nmcli": ("", rf"\spassword[ ]{_WORD}"),
+    "net user": ("", rf"\A[ ]\S++[ ](?!/){_WORD}(?=\\?[\"']?(?:[ ]/|\s*+\Z))"),
+    "net use": ("", rf"\s/user:\S++[ ](?!/){_WORD}"),
+    "wpa_passphrase": ("", _operand(2)),
+    "user-secrets set": ("", _operand(2)),
+    "mc alias set": ("", _operand(4)),
+    "poetry config": ("", rf"\s(?:pypi-token\.|http-basic\.\S++[ ])\S++[ ]{_WORD}"),
 }
-_FLAGLESS = ("redis-cli", "vault login", "rabbitmqctl", "sqlplus")
+_PROGRAMS |= _FLAGLESS
 _REST_OF_COMMAND = r"""(?: "[^"\n]*+" | '[^'\n]*+' | \\\r?\n | &(?![&\s]) | [^\n|;&] )*+"""
 _READS_SECRET = r"""(?: --pass\w{0,6}-stdin | --with-token | --with-api-key | sudo[ ]-k?S | chpasswd | passwd[ ]--stdin
     | secret[ ](?:set|put|create) )"""

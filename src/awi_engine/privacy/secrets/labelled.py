@@ -11,7 +11,7 @@ from awi_engine.privacy.spans import Span, pattern
 _STEMS = {
     "pass": "", "pw": r"(?=d?\d*+[^a-z])", "secret": "", "token": "(?!s|iz)", "key": "(?!word|board|error)",
     "cred": "(?!it)", "auth": "(?!or[^i])", "sig": "(?:nature)?(?![a-z])", "psk": "", "jwt": "", "_pat": "(?![a-z])",
-    "salt": "", "sess": r"(?:ion)?[_-]?id(?==)",
+    "salt": "", "sess": r"(?:ion)?[_-]?id(?==)", "seed": "",
 }  # fmt: skip
 
 _QUOTE = r"""(?:\\{0,7}+["'`])"""
@@ -27,9 +27,11 @@ _TO_VALUE = rf"""
         (?: (?::[ ]?|[ ]) &?(?:'static[ ])?(?:str|string|bytes|secretstr|optional|final)[\w\[\]|? ]{{0,24}}?(?=[ ]?=) )?
         [ \t]{{0,80}}+ (?P<sign> =>|:=|[?+]=|<-|[=!]==?|=|:-(?=[^\s}}]{{1,200}}\}})|:(?!:)(?:\*\*(?=[ ]))? )
         [ \t]{{0,80}}+
+      | (?P<cell> [ ]{{1,40}}+\|[ ]{{1,40}}+ ) (?=\S{{1,200}}+[ ]{{1,40}}+\|)
+      | (?P<part> (?(closed) \r?\n\r?\n | (?!) ) )  # of a multipart form
       | (?P<element> (?:[ ][^<>\n]{{0,200}}+)?> {_GAP} (?:<!\[cdata\[)?+ ) (?=[^<\s][^<\n]{{0,4096}}+{_GAP}</)
       | (?P<argument> (?(closed) \)?+(?:,|\.(?:fill|type|send_?keys)\() | \( ) {_GAP} ) (?=[bru@]?{_QUOTE})
-      | (?P<blank> [ \t]{{1,80}}+ (?:(?:is|was|to):?[ ]++)?+ ) (?![a-z]{{1,5}}[ ]|-) (?=\S)
+      | (?P<blank> [ \t]{{1,80}}+ (?:(?:for[ ]\S{{1,40}}+[ ])?(?:is|was|to):?[ ]++)?+ ) (?![a-z]{{1,5}}[ ]|-) (?=\S)
     )"""
 _IN_NAME = string.ascii_letters + string.digits + "_.-"
 _JUDGED = 400  # characters
@@ -55,16 +57,19 @@ _KEYWORD = r"""(?i:
     str|string|int|number|bool|boolean|bytes|none|null|nil|true|false|yes|no|undefined|any|required|optional|object
   | await|new|not|lambda|function|async|self|this|text|varchar|secretstr|missing|invalid|expired|unset|empty|set
   | denied|failed|incorrect|read|write|include|omit|same-origin|inherit|[\W_]++
-)[.:!?]?"""
+)\)*+[.:!?]?"""
 _CALL = r"[&*]?[A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+!?[(\[<{]"
 _CLOSED_CALL = (
     r"""(?:[^\n]{0,200}?[)\]>}](?![A-Za-z0-9])|["'\\]|[^\n]{0,200}?[,(\[{][ \t]*+(?:\n|\Z)|[ \t]*+(?:\n|\Z))"""
 )
 _WRAPPER = (
     r"(?:new[ ])?(?:\[\]byte|(?:\w{1,20}\.)?(?i:secret\w{0,8}|str|string|string::from|some|bytes|buffer\.from))\("
+    r"""|Field\((?:default=)?(?=["'])"""
 )
 _FALLBACK = r"[^\n]{0,120}?[ ](?:or|\|\||\?\?|\?:)[ ]"
 _FIELD = r"[&*]?[A-Za-z_][A-Za-z_]*+\d?(?:(?:\??\.|::|->)[A-Za-z_]++\d?)++!?"
+_SETTER = r"(?i:(?:set|with|\.)_?password)\Z"
+_ABOUT_FLAG = r"(?:option|flag|argument|parameter|switch)s?[.,:]?"
 _WORDS = r"[^\n\"\\\#]{0,200}+"
 _PROSE = (
     r"(?i:\b(?:the|an?|of|to|for|is|are|was|be|not|or|and|if|in|with|must|should|your|no|has|used|this|that)\b|[:(])"
@@ -92,6 +97,8 @@ class _Labelled:
     def __init__(self, text: str, found: re.Match[str], start: int, label: Label) -> None:
         self.text, self.found, self.start, self.label = text, found, start, label
         self.name = text[start : found.end("named")]
+        if self.name == "--token":  # no word of prose or code
+            self.label = Label.STRONG
         self.at, self.end = found.end(), found.end() + _JUDGED
 
     def whole_secret(self) -> Span | None:
@@ -114,6 +121,12 @@ class _Labelled:
             return None
         if found["element"] is not None:
             return self._element()
+        if found["cell"] is not None:
+            return (
+                self._if_secret(self._quoted(self.at) or self._bare(), Label.WEAK) if self._before(2) == "| " else None
+            )
+        if found["part"] is not None:
+            return self._if_secret(self._bare()) if self._before(17) == 'form-data; name="' else None
         if found["argument"] is not None or (found["sign"] or "").startswith(("==", "!=")):
             return self._literal()
         if found["blank"] is not None:
@@ -140,6 +153,7 @@ class _Labelled:
     def _element(self) -> Span | None:
         content = self._match(r"(?:[^<\n\]]|\](?!\]>))*+")
         opens = self.found["pair"] is not None or self._before(24).rstrip("abcdefghijklmnopqrstuvwxyz:").endswith("<")
+        opens = opens or bool(pattern(r"""<[\w:]++[ ](?:name|key)=\\?["']\Z""").search(self._before(40)))
         return self._if_secret(content.span()) if content and opens else None
 
     def _literal(self) -> Span | None:
@@ -153,6 +167,7 @@ class _Labelled:
         sets = self.found["closed"] and pattern(r"(?i:set\w*|put\w*|define|fill|env)\(\\*+.\#?\Z").search(
             self._before(24)
         )
+        sets = sets or (self.found["argument"] and pattern(_SETTER).search(self.name) and not value.endswith(":"))
         return self._if_secret(span, Label.STRONG if sets and " " not in value else Label.WEAK)
 
     def _after_blank(self) -> Span | None:
@@ -160,13 +175,22 @@ class _Labelled:
             span = self._quoted(self.at) or self._bare()
             word = self.text[span[0] : span[1]] if span else ""
             is_help = word.replace("-", "_") == self.name.lstrip("-").upper().replace("-", "_")
-            return None if is_help or pattern(f"{_KEYWORD}|{_PROSE}").fullmatch(word) else self._if_secret(span)
+            return (
+                None
+                if is_help or pattern(f"{_KEYWORD}|{_PROSE}|{_ABOUT_FLAG}").fullmatch(word)
+                else self._if_secret(span)
+            )
         span = self._quoted(self.at) or self._bare()
         if not span or self._match(_CALL) or self._match(_FIELD + r"(?!\w)"):
             return None
-        declared = r"(?:\b(?:ENV|ARG|setenv|setx|define|set(?:[ ]-\w++)?|WITH|ENCRYPTED)|\blogin[ ]\S++)\s++\Z"
+        is_quoted = span[0] > self.at
+        if self._before(7) == "define ":  # else a number, or another macro
+            return self._if_secret(span) if is_quoted else None
+        if is_quoted and self.name == "PASSWORD" and self.text[self.at] == "'":  # SQL
+            return self._if_secret(span)
+        declared = r"(?:\b(?:ENV|ARG|setenv|setx|set(?:[ ]-\w++)?|WITH|ENCRYPTED)|\blogin[ ]\S++)\s++\Z"
         alone = self._starts_line() and self._match(r"[\"']?;?[ \t\r]*+(?:\n|\Z)", span[1])
-        is_word = self.name.isalpha() and self.name not in ("requirepass", "masterauth")
+        is_word = self.name.isalpha() and self.name not in ("requirepass", "masterauth", "bindpw", "rootpw")
         is_setting = alone and self.name.islower() and (not is_word or "login " in self._before(200))
         if is_setting or pattern(declared).search(self._before(80)):
             return None if self._match(_KEYWORD + r"(?!\S)") else self._if_secret(span)
@@ -182,6 +206,8 @@ class _Labelled:
     def _assigned(self) -> Span | None:
         if block := self.found["sign"] == ":" and self._match(_BLOCK):
             return self._block(block)
+        if self.found["sign"] == ":" and (tag := self._match(r"(?:!!\w++[ ]|&[\w-]++[ ](?![|=]))++(?=\S)")):  # YAML's
+            self.at = tag.end()
         if wrapper := self._match(_WRAPPER):
             self.at = wrapper.end()
         elif self.text.startswith(("[", "("), self.at) and (opening := self._match(rf".{_GAP}(?={_QUOTE})")):
@@ -261,4 +287,6 @@ class _Labelled:
         return self._if_secret(span)
 
 
-_IN_QUERY = frozenset({"key", "sig", "signature", "x-amz-signature", "x-goog-signature", "token", "auth"})
+_IN_QUERY = frozenset(
+    {"key", "sig", "signature", "x-amz-signature", "x-goog-signature", "token", "auth", "pwd", "pass"}
+)

@@ -22,7 +22,8 @@ KINDS_OF_KEY = (
 _STRONG = rf"""
     (?: passw(?:or)?d | pass\ ?phrase | pass\ ?code | (?<!un)secret | credentials? | authorization
       | (?:{"|".join(KINDS_OF_KEY)})\ ?keys? | (?:access|auth|api|refresh|bearer|session|bot|private|id)\ ?token
-      | (?:db|pg|ssh|store|key|require|smtp|mysql|redis|admin|root|user)\ ?(?:pass|pwd?) | masterauth
+      | (?:db|pg|ssh|store|key|require|smtp|mysql|redis|admin|root|user|bind|become|sudo|ftp|mail|wifi)\ ?(?:pass|pwd?)
+      | masterauth | t?otp\ ?seed | seed\ ?phrase
     ) \d*+\ """
 _WEAK = r"(?:token | (?<![a-z])(?:pass|pwd?|psk|auth|creds?|jwt|bearer|secrets|passwords)) \d*+\ "
 _FAINT = r"(?:key | (?<![a-z])(?:sig|signature|pat|salt|(?:session|sess)\ ?id)) \d*+\ "
@@ -31,13 +32,14 @@ _NO_CREDENTIAL = r"""
         (?:public|pub|primary|foreign|sort|cache|partition|idempotency|object|row|routing|lookup|unique|hash|s3|host
           |group|dedupe?|item|index|file|storage|gpg|publishable|function|method|thinking|thought)\ (?:key|signature)
       | (?:first|last|next|prev|page|eos|bos|pad|unk|sep|cls|mask|stop|start|end|per|cancellation|continuation)\ token
-      | (?:to|first|second|single|forward|backward|render|by|proxy)\ pass | old\ pwd
+      | (?:to|first|second|single|forward|backward|render|by|proxy)\ pass | old\ pwd | tiktoken
     )\ """
 _ABOUT = frozenset(
     "file files filename path dir folder name names url uri endpoint host port type kind count counts length len size "  # noqa: SIM905
     "min max limit usage budget cost policy field input prompt label hint ref env var header prefix ttl timeout expiry "
     "expires expiration at in enabled required error version arn mode method provider manager helper store stdin "
     "seconds secs ms minutes hours days details index pattern regex format algorithm scheme source status "
+    "encode decode mgr callback "
     "py js jsx ts tsx go rs rb java kt c h cc cpp cs php sh md txt json yaml yml toml html css vue tf".split()
 )
 _SAME = frozenset("value data base b64 base64 hex string str text plain confirm confirmation new old prod dev".split())  # noqa: SIM905
@@ -64,8 +66,9 @@ def label_of(name: str) -> Label:
 
 _PLACEHOLDER = r"""
     \[(?i:redacted).* | \$(?:[A-Z_][A-Z0-9_]*+|[A-Za-z_:]++|\d) | \$[{(].* | \{\{.*
-  | (?:[#%:]?\{[A-Za-z_.\[\]'"]*+\}?)++ | \{[\w.]++\(.*
+  | (?:[#%:]?\{[A-Za-z_.\[\]'"]*+(?:![rs])?\}?)++ | \{[\w.]++\(.*
   | <[A-Za-z_ .-]*+>? | %[a-z] | %\(\w++\)s | %[A-Z_]++% | [*•.…xX_:-]++ | \$
+  | (?:YOUR(?:_[A-Z]++)*?_(?:KEY|TOKEN|SECRET|PASSWORD)(?:_HERE)?)
 """
 _LOCATION = r"""
     (?:~|\.\.?)/\S*+ | /(?:Users/|[a-z][a-z0-9_.-]*+(?:/|\Z))[\w./@ -]*+ | [A-Za-z]:[\\/].* | [a-z][a-z+]*+://.*

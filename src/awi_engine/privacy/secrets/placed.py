@@ -6,7 +6,8 @@ from awi_engine.privacy.secrets.labels import is_placeholder, looks_chosen, look
 from awi_engine.privacy.spans import Span, pattern
 
 _STRING = r"""\\?["']([^"'\\\n]{1,256}+)"""
-_SECOND_ARGUMENT = rf"""[^,()\n]{{1,100}}+,\s{{0,40}}+{_STRING}"""
+_ARGUMENT = r"[^,()\n]{1,200}+,\s{0,40}+"
+_SECOND_ARGUMENT = _ARGUMENT + _STRING
 # In lower-cased text, by a literal that each needs. The last group that matched is the secret.
 _PLACES = {
     # A password may hold an `@` or a `/` that nobody escaped. What follows a port is a path.
@@ -14,13 +15,22 @@ _PLACES = {
         | (?!\d{1,5}[/?\#,]|[$\{]) ([^\s"'\\@]{1,256}+)@(?=[\w\[]) )""",
     "@tcp(": r":([^\s:\"'@]{1,128}+)@tcp\(",
     "bearer ": r"bearer[ ]++((?=[a-z]{0,19}[^a-z\s.,\"'`-]|[a-z-]{20})[\w.~+/=-]{8,}+)",
-    "cookie": r"""cookies?(?:\\?["'])?+\]?[ ]?[:=,][ \t]*+(?:\\?["'])?+([^\s="'\\(]{1,128}+=[^\r\n"'\\]++)""",
+    "cookie": r"""cookies?(?:\\?["'])?+\]?[ ]?(?:[:=]|,(?=[ ]?\\?["']))[ \t]*+(?:\\?["'])?+
+        ([^\s="'\\(]{1,128}+=[^\r\n"'\\]++)""",
     "hooks.slack.com": r"hooks\.slack\.com/\w{1,16}/([\w/]{16,}+)",
     "/api/webhooks/": r"/api/webhooks/\d{8,24}/([\w-]{16,}+)",
     "telegram.org/bot": r"telegram\.org/bot(\d{5,16}:[\w-]{16,}+)",
     "private key": r"begin[a-z0-9 ]{1,24}?private[ ]key(?:[ ]block)?-----((?:[^-]|-(?!----))++)(?=-----end|\Z)",
     "private-lines": r"private-lines:[ ]\d++\s++((?:[a-z0-9+/=]++\r?\n)++)",
-    "identified ": rf"identified[ ](?:with[ ]\w{{1,40}}[ ])?by[ ]{_STRING}",
+    "identified ": rf"identified[ ](?:with[ ]\w{{1,40}}[ ])?by[ ](?:{_STRING}|([\w$\#]{{4,64}}+)(?=;))",
+    "set password": rf"set[ ]password(?:[ ]for[ ]\S{{1,100}}+)?[ ]?=[ ]?(?:password\()?{_STRING}",
+    "mnemonic": r"mnemonic[\"'\\]{0,2}+[ ]?[=:][ \"'\\]{0,3}+((?:[a-z]{3,8}+[ ]){11,23}[a-z]{3,8}+)",
+    "jdbc:oracle": r"jdbc:oracle:\w{1,8}+:\w{1,64}+/([^\s@\"']{1,128}+)@",
+    "/incomingwebhook/": r"/incomingwebhook/([\w/-]{16,}+)",
+    "getconnection(": rf"getconnection\({_ARGUMENT}{_SECOND_ARGUMENT}",
+    "mysqli": rf"mysqli(?:_connect)?\({_ARGUMENT}{_SECOND_ARGUMENT}",
+    "new pdo(": rf"new[ ]pdo\({_ARGUMENT}{_SECOND_ARGUMENT}",
+    "jwt.": rf"jwt\.(?:sign|verify|encode|decode)\((?:\{{[^{{}}]{{0,200}}+\}})?[^,()\n]{{0,100}}+,\s{{0,40}}+{_STRING}",
     "auth": rf"auth(?:[ ]?=[ ]?|(?<!_auth))\({_SECOND_ARGUMENT}",
     "login(": rf"login\({_SECOND_ARGUMENT}",
     "credential": rf"credentials?\({_SECOND_ARGUMENT}",

@@ -9,7 +9,7 @@ _KEY, _ALNUM = r"[A-Za-z0-9_\-]", "[A-Za-z0-9]"
 # What follows each prefix.
 _SHAPES = {
     "sk-": rf"{_KEY}{{16,}}+",
-    "sk_": rf"(?:live_|test_)?{_ALNUM}{{16,}}+",
+    "sk_": rf"(?:live_|test_|(?=[A-Za-z]{{0,64}}+\d)){_ALNUM}{{16,}}+",
     "rk_": rf"(?:live|test)_{_ALNUM}{{16,}}+",
     "whsec_": r"[A-Za-z0-9+/=]{16,}+",
     "gh": rf"[pousr]_{_ALNUM}{{20,}}+",
