@@ -78,6 +78,8 @@ def _listed(entries: list[KnownFinding] | list[KnownVerdict]) -> str:
 
 
 def _parsed(data: bytes, name: str) -> BaselineFile:
+    if not data.strip():
+        raise AwiError(f"{shown(name)}: is empty. Add --update-baseline to write it.")
     try:
         return msgspec.convert(json.loads(data), BaselineFile)
     except json.JSONDecodeError as error:
@@ -86,7 +88,7 @@ def _parsed(data: bytes, name: str) -> BaselineFile:
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at `$")
         line = _line_of(data, place)
-        problem = "it is of another version than 1" if place == ".version`" else problem
+        problem = "version: expected 1; a later one needs a later awi-tui" if place == ".version`" else problem
     except (ValueError, RecursionError):
         line, problem = 1, "not JSON in UTF-8 or UTF-16"
     raise AwiError(f"{shown(name)}: not a valid baseline:\n  line {line}: {safe_name(problem)}")

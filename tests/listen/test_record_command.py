@@ -56,3 +56,11 @@ def test_only_codex_is_given_flags():
     assert command_line(["agent", "exec"], ENDPOINT) == ["agent", "exec"]
     words = command_line(["/bin/codex", "exec", "Go."], ENDPOINT)
     assert (words[:3], words[-1], f"{ENDPOINT}/v1/traces" in words[3]) == (["/bin/codex", "exec", "-c"], "Go.", True)
+
+
+def test_a_baseline_of_one_recording_knows_the_next(cli, examples, tmp_path):
+    agent, saved = [sys.executable, examples / "agent.py", "--pause", "0"], tmp_path / "run.jsonl"
+    assert cli("record", "--save", saved, "--", *agent).code == 2
+    cli(saved, "--baseline", baseline := tmp_path / "baseline.json", "--update-baseline")
+    done = cli("record", "--json", "--baseline", baseline, "--", *agent)
+    assert (done.code, done.json["findings"], done.json["accepted"]["staleBaselineEntries"]) == (0, [], 0)

@@ -85,7 +85,7 @@ def test_an_alias_shares_a_list(load):
         ("max_duration: 1h30m", "no_findings: AWI999", "there is no rule AWI999"),
         ("max_duration: 1h30m", "never_egress: a.test, b.test", "line 9: never_egress: expected external, a host"),
         ("    max_duration", "\tmax_duration", "line 9: not valid YAML: found a tab"),
-        (TEXT, "", "expected keys with values"),
+        (TEXT, "", "line 1: it is empty"),
     ],
 )
 def test_a_fault_is_named_with_its_line(load, old, new, said):

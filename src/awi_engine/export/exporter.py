@@ -107,7 +107,8 @@ class Exporter:
 
     @cached_property
     def _report(self) -> Report:
-        return build_report(self._found.with_results([TraceReport(run.diagnosis) for run in self._runs]), DEFAULT)
+        parts = [TraceReport(run.diagnosis) for run in self._runs]
+        return build_report(self._found.with_results(parts), DEFAULT, self._analyzer)
 
     @cached_property
     def _checked(self) -> Checked | None:

@@ -75,9 +75,12 @@ def parse_policy(
     data: bytes | str, path: str, role: str | None = None, rule_ids: Container[str] | None = None
 ) -> Policy:
     try:
-        reader = _Reader(yamltext.load(data, lenient=True), rule_ids)
+        document = yamltext.load(data, lenient=True)
     except yamltext.YamlError as error:
         raise _invalid(path, [(error.position.line, f"not valid YAML: {error.problem}")]) from None
+    if document.value is None:
+        raise _invalid(path, [(1, "it is empty; `awi-tui check PATH --suggest` prints one to start from")])
+    reader = _Reader(document, rule_ids)
     rules, trust = reader.read()
     if reader.faults:
         raise _invalid(path, reader.faults)

@@ -20,6 +20,7 @@ from awi_engine.analysis.needs import Need
 from awi_engine.analysis.shape import Shape
 from awi_engine.core.content import operation_content
 from awi_engine.core.errors import AwiError, RuleError
+from awi_engine.core.messages import reply_of
 from awi_engine.core.model import Operation
 from awi_engine.core.storage import digest
 from awi_engine.privacy.names import safe_name
@@ -53,6 +54,11 @@ class RuleTrace:
         """What was recorded of an operation, with secrets masked."""
         redacted: dict[str, Any] = Redactor().value(operation_content(operation, self._trace))
         return redacted
+
+    def reply(self, operation: Operation) -> str | None:
+        """What a model call said, in any format, with secrets masked. None if it is no such call, or not recorded."""
+        reply = reply_of(operation) if operation.type == "model" else None
+        return None if reply is None else Redactor().text(reply.text)
 
 
 Find = Callable[[RuleTrace], Iterable[Hit] | None]

@@ -11,10 +11,11 @@ from awi_engine.core.gc_control import gc_paused
 from awi_engine.export.exporter import Exporter, only
 from awi_engine.export.overview import STRICT_NOTICE, export_sentence
 from awi_engine.export.shapes import Target
+from awi_engine.gating import analyzer_of
 from awi_engine.policy import load_policy
 from awi_engine.results.report.build import json_text
 from awi_tui import __version__
-from awi_tui.cli import check, options
+from awi_tui.cli import check, gate, options
 from awi_tui.cli.output import STDOUT, complain, emit
 
 
@@ -35,6 +36,7 @@ def command(
     role: check.Role = None,
     capture_manifest: check.CaptureManifest = None,
     config_file: options.ConfigFile = None,
+    rules_files: gate.RulesFiles = None,
     input_format: options.InputFormat = "auto",
     log_config: options.LogConfig = None,
     as_json: Annotated[bool, Option("--json", help="With --output: print what was written and masked.")] = False,
@@ -58,7 +60,7 @@ def command(
         raise AwiError("Only a page or a bundle holds verdicts: use --policy with --to html or --to bundle.")
     if policy_file is None and (role or capture_manifest):
         raise AwiError("--role and --capture-manifest need --policy FILE.")
-    analyzer = options.analyzer_from(config_file)
+    analyzer = analyzer_of(config_file, rules=rules_files or ())
     policy = None if policy_file is None else load_policy(policy_file, role, capture_manifest, analyzer.rules)
     with gc_paused():
         found = options.surveyed(paths, lambda trace: trace, options.reading_from(input_format, log_config))

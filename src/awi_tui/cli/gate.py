@@ -1,4 +1,4 @@
-"""The flags that the report and `check` share as gates."""
+"""The flags that the commands share as gates."""
 
 from typing import Annotated
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from awi_engine.core.errors import AwiError
+from awi_engine.gating import analyzer_of
 from awi_engine.results.report.build import Report, ReportJob
-from awi_engine.trace_analysis import Analyzer
-from awi_tui.cli import FAILED, FOUND, options
+from awi_tui.cli import FAILED, FOUND, gate, options
 from awi_tui.cli.output import color_allowed, complain, emit, on_terminal, wants_color
 from awi_tui.listen.headless import Commentary, stopped_by_signal
 from awi_tui.listen.inbox import Arrivals
@@ -37,6 +37,8 @@ def command(
     ] = None,
     fail_on: options.FailOn = "high",
     config_file: options.ConfigFile = None,
+    rules_files: gate.RulesFiles = None,
+    baseline: gate.BaselineFile = None,
     show_content: options.ShowContent = False,
     redaction: options.Redaction = None,
     cost: Annotated[bool, Option("--cost", help="Add estimated prices to what is printed.")] = False,
@@ -57,7 +59,7 @@ def command(
     """
     from awi_tui.listen.server import Receiver
 
-    config = options.config_from(config_file)
+    analyzer = analyzer_of(config_file, rules=rules_files or (), baseline=baseline)
     if as_json and form == "text":
         raise AwiError("--json and --format text ask for different things.")
     if private and show_content:
@@ -67,8 +69,8 @@ def command(
         from awi_tui.launch import Launch
 
         request = Launch(
-            analyzer=Analyzer(config=config),
-            policy=None if policy is None else load_policy(policy),
+            analyzer=analyzer,
+            policy=None if policy is None else load_policy(policy, rules=analyzer.rules),
             show_content=show_content,
             redaction=redaction or "secrets",
             private=private,
@@ -81,7 +83,7 @@ def command(
     if policy is not None:
         raise AwiError("--policy is for the app. Without it, use --save FILE and then `awi-tui check FILE --policy`.")
 
-    job = ReportJob(Analyzer(config=config), priced=cost, content=(redaction or "strict") if show_content else None)
+    job = ReportJob(analyzer, priced=cost, content=(redaction or "strict") if show_content else None)
     commentary = Commentary(job, as_json=as_json or form == "json")
     _comment(receiver := Receiver(host, port, save), commentary)
     if not (report := commentary.report(receiver.inbox.losses())).diagnoses:

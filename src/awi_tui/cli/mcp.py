@@ -7,13 +7,14 @@ from typer import Argument, Option
 from awi_engine.core.errors import AwiError
 from awi_engine.core.model import Trace
 from awi_engine.core.wording import counted
+from awi_engine.gating import analyzer_of
 from awi_engine.history.catalog import History, refreshed
 from awi_engine.history.selection import Selection
 from awi_engine.loading.survey import Survey
 from awi_engine.loading.workers import mapper_for
 from awi_engine.policy import load_policy
 from awi_engine.sources.inputs import STDIN
-from awi_tui.cli import check, history_options, options
+from awi_tui.cli import check, gate, history_options, options
 
 _SDK = '"mcp>=2.4,<3"'  # every shell takes double quotes
 
@@ -33,6 +34,7 @@ def command(
     role: check.Role = None,
     capture_manifest: check.CaptureManifest = None,
     config_file: options.ConfigFile = None,
+    rules_files: gate.RulesFiles = None,
     input_format: options.InputFormat = "auto",
     log_config: options.LogConfig = None,
 ) -> int:
@@ -62,7 +64,7 @@ def command(
         raise AwiError("Standard input carries the protocol, so name the traces' files or folders.")
     if policy_file is None and (role or capture_manifest):
         raise AwiError("--role and --capture-manifest need --policy FILE.")
-    analyzer = options.analyzer_from(config_file)
+    analyzer = analyzer_of(config_file, rules=rules_files or ())
     policy = None if policy_file is None else load_policy(policy_file, role, capture_manifest, analyzer.rules)
     reading, mapper = options.reading_from(input_format, log_config), mapper_for()
 

@@ -5,9 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from awi_engine.gating import analyzer_of
 from awi_engine.results.report.build import ReportJob, json_text, report_value
 from awi_engine.results.report.text import report_text
-from awi_tui.cli import options
+from awi_tui.cli import gate, options
 from awi_tui.cli.listen import Save, exit_code, point_to
 from awi_tui.cli.output import STDOUT, complain, emit, wants_color
 
@@ -25,6 +26,8 @@ def command(
     output: options.Output = None,
     fail_on: options.FailOn = "high",
     config_file: options.ConfigFile = None,
+    rules_files: gate.RulesFiles = None,
+    baseline: gate.BaselineFile = None,
     show_content: options.ShowContent = False,
     redaction: options.Redaction = None,
     cost: Annotated[bool, Option("--cost", help="Add estimated prices to the report.")] = False,
@@ -46,7 +49,8 @@ def command(
     from awi_tui.listen.headless import Commentary
     from awi_tui.listen.server import Receiver
 
-    job = ReportJob(options.analyzer_from(config_file), cost, (redaction or "strict") if show_content else None)
+    analyzer = analyzer_of(config_file, rules=rules_files or (), baseline=baseline)
+    job = ReportJob(analyzer, cost, (redaction or "strict") if show_content else None)
     with Receiver("127.0.0.1", 0, save) as receiver:
         ended = child.run(
             command_line(words, receiver.endpoint),

@@ -75,7 +75,7 @@ class Commentary:
             for run in map(self._runs.__getitem__, in_text_order(self._runs))
         ]
         lost = not all(nothing_lost(each.diagnosis.damage) for each in examined)
-        return build_report(Survey(examined, [RECEIVED], lost=lost), profile)
+        return build_report(Survey(examined, [RECEIVED], lost=lost), profile, self._job.analyzer)
 
     def closing(self, report: Report, *, color: bool) -> str:
         if self._as_json:
