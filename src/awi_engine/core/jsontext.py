@@ -3,7 +3,7 @@
 import gc
 import json
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import orjson
@@ -11,8 +11,17 @@ import orjson
 from awi_engine.core.errors import LimitError
 from awi_engine.core.limits import MAX_NESTING
 
-_decode = msgspec.json.Decoder().decode
+parse_plain = msgspec.json.Decoder().decode  # at full speed. What it refuses needs the closer look of `parse`
 TOO_DEEP = f"JSON is nested deeper than the limit of {MAX_NESTING} levels"
+
+# For a struct's field that takes any JSON: one that decodes as this needs no `nests_too_deep`.
+if TYPE_CHECKING:
+    Shallow = Any
+else:
+    _SCALAR = str | int | float | bool | None
+    Shallow = _SCALAR
+    for _ in range(4):
+        Shallow = _SCALAR | list[Shallow] | dict[str, Shallow]
 
 
 def parse(text: bytes | str, *, strict: bool = False) -> Any:
@@ -27,21 +36,12 @@ def parse_unmeasured(text: bytes | str, strict: bool = False) -> Any:
     """For a caller that asks `nests_too_deep` of many small values at once, which is five times cheaper."""
     try:
         try:
-            return _decode(text)
+            return parse_plain(text)
         except (msgspec.DecodeError, ValueError):
             # The standard parser also takes NaN and lone surrogates, and its errors give a line and column.
             return json.loads(text, parse_constant=_refuse_constant if strict else None)
     except RecursionError:
         raise LimitError(TOO_DEEP) from None
-
-
-def parse_plain(lines: list[bytes]) -> list[Any] | None:
-    """The values of many lines at full speed. None if any of them needs a closer look."""
-    try:
-        values = list(map(_decode, lines))
-    except (ValueError, RecursionError):
-        return None
-    return None if nests_too_deep(values) else values
 
 
 def _refuse_constant(name: str) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from awi_engine.core.damage import Damage, DamageKind
@@ -35,6 +35,14 @@ class Reader(ABC):
     @staticmethod
     def typed(text: bytes) -> Any:
         """For a format with a fixed shape: the document as structs, which spares building dicts first. Else None."""
+        return None
+
+    @staticmethod
+    def line_shape() -> Callable[[bytes], Any] | None:
+        """For a log of which much can be passed over: decodes a line as a struct, or raises `ValidationError`.
+
+        A record made so has its `text`. Any line may still come as plain JSON.
+        """
         return None
 
     @classmethod

@@ -187,6 +187,7 @@ class Run:
         self._formats[cursor.source.path] = name
         if name not in self._readers:
             self._readers[name] = self._new_reader(name)
+        cursor.shape = self._readers[name].line_shape()
         self._feed(name, chain(seen, records))
 
     def _as_log(self, value: Any) -> str | None:
@@ -205,7 +206,7 @@ class Run:
         own = FORMATS[name].signature[0] if name in FORMATS else frozenset()
         add_line = reader.add_line if isinstance(reader, LogReader) else reader.add
         for record in filter(None, records):
-            if type(value := record.value) is dict and value.keys() >= own:  # as most are, and this is quick to tell
+            if record.text is not None or (type(value := record.value) is dict and value.keys() >= own):  # as most are
                 add_line(record)
             elif name != _APPLICATION_LOG and (other := other_format(record.value, name)):
                 reader.warn(DamageKind.OTHER_FORMAT, record.origin, f"it looks like {other}, so give it its own file")

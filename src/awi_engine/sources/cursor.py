@@ -6,8 +6,10 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from itertools import accumulate, count, islice, repeat
+from itertools import islice
 from typing import Any, BinaryIO, Literal
+
+from msgspec import ValidationError
 
 from awi_engine.core.damage import Damage, DamageKind, Loss
 from awi_engine.core.errors import AwiError, LimitError, NotATraceError
@@ -23,6 +25,7 @@ _RECORD_START = re.compile(rb'(?<![:,\[ ])\{"')  # an object that is no member o
 _BEGINS_AS_RECORD = re.compile(rb"\s*(?:\[\s*)?\{")
 _PART_OF_RECORD = re.compile(rb'":|\0|["\]}]\}\s*$')  # a crash leaves zeros where data was to be
 _SAMPLE = 64
+_OPENING = 16  # lines, read in small batches: one of them mostly tells the format, and so the shape of the rest
 _BATCH_BYTES = 2**16  # parsing and reading by turns, line by line, would push each other out of the processor's cache
 
 
@@ -38,6 +41,7 @@ class Cursor:
 
     def __init__(self, source: Input, typed: Callable[[bytes], Any] = lambda _: None) -> None:
         self.source, self._typed = source, typed
+        self.shape: Callable[[bytes], Any] | None = None  # see `Reader.line_shape`
         self.damage: list[Damage] = []
         self._torn: tuple[int, int, DamageKind] | None = None  # a line cut short: its end, its place in `damage`
         self.failure: AwiError | None = None  # why the file is not one document, should it not be lines either
@@ -147,23 +151,42 @@ class Cursor:
 
     def _plain_batch(self, stream: BinaryIO) -> list[Record | None]:
         """The next lines, if each is whole and sound, as nearly all are. Else none, and the stream stays put."""
-        lines = io.BytesIO(stream.read(_BATCH_BYTES)).readlines()
+        lines = io.BytesIO(stream.read(_BATCH_BYTES if self.shape or self.line > _OPENING else LARGE_LINE)).readlines()
         if lines and not lines[-1].endswith(b"\n"):
             lines[-1] += stream.readline(MAX_DOCUMENT_BYTES)
             if not lines[-1].endswith(b"\n"):
                 stream.seek(-len(lines.pop()), os.SEEK_CUR)
-        if max(map(len, lines), default=0) > MAX_DOCUMENT_BYTES or not (values := parse_plain(lines)):
-            stream.seek(self.offset)
-            return []
-        offsets = list(accumulate(map(len, lines), initial=self.offset))
-        path = self.source.path
-        places = [
-            Line(path, offset, size, checksum(text)) if (size := len(text)) > LARGE_LINE else None
-            for text, offset in zip(lines, offsets, strict=False)
-        ]
-        origins = map(Origin, repeat(path), count(self.line + 1))
-        self.offset, self.line = offsets[-1], self.line + len(lines)
-        return list(map(Record, values, origins, places))
+        try:
+            if lines and len(lines[-1]) <= MAX_DOCUMENT_BYTES:
+                return self._records_of(lines)
+        except (ValueError, RecursionError, LimitError):
+            pass
+        stream.seek(self.offset)
+        return []
+
+    def _records_of(self, lines: list[bytes]) -> list[Record | None]:
+        path, offset, number, shape = self.source.path, self.offset, self.line, self.shape
+        records: list[Record | None] = []
+        plain = []
+        for text in lines:
+            number += 1
+            line = Line(path, offset, size, checksum(text)) if (size := len(text)) > LARGE_LINE else None
+            offset += size
+            if shape is not None:
+                try:
+                    records.append(Record(shape(text), Origin(path, number), line, text))
+                except ValidationError:
+                    pass
+                else:
+                    if not text.isascii():
+                        text.decode()  # what is passed over is not checked for being UTF-8
+                    continue
+            plain.append(value := parse_plain(text))
+            records.append(Record(value, Origin(path, number), line))
+        if plain and nests_too_deep(plain):
+            raise LimitError(TOO_DEEP)
+        self.offset, self.line = offset, number
+        return records
 
     def _handed_over(self, batch: list[Record | None], offset: int, line: int) -> list[Record | None]:
         records = list(filter(None, batch))

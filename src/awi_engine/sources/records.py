@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
-from awi_engine.core.errors import AwiError
+from awi_engine.core.errors import AwiError, LimitError
 from awi_engine.core.jsontext import parse
 from awi_engine.core.model import Deferred, Origin
 from awi_engine.sources.inputs import shown, unreadable
@@ -59,7 +59,22 @@ class Record(Struct, gc=False):
     value: Any
     origin: Origin
     line: Line | None = None
+    text: bytes | None = None  # there if `value` is only some of it, in a reader's own shape
 
     def keep(self, pick: Callable[..., Any], *inputs: Any) -> Any:
-        """The payload `pick(value, *inputs)`, left on disk if the line is large. `pick` is module-level."""
-        return pick(self.value, *inputs) if self.line is None else Stored(self.line, pick, inputs)
+        """The payload `pick(whole, *inputs)`, left on disk if the line is large. `pick` is module-level."""
+        if self.line is not None:
+            return Stored(self.line, pick, inputs)
+        return pick(self.value if self.text is None else self.whole(), *inputs)
+
+    def whole(self) -> Any:
+        """As plain JSON."""
+        return self.value if self.text is None else self.unpacked(Raw(self.text))
+
+    def unpacked(self, part: Any) -> Any:
+        """The value of a part of it that may have been left as JSON text."""
+        try:
+            return parse(bytes(part)) if type(part) is Raw else part
+        except (LimitError, ValueError) as error:  # it is sound, but is too deep or has too long a number
+            reason = str(error).partition(":")[0]
+            raise LimitError(f"{shown(self.origin.file)}: line {self.origin.line}: {reason}.") from None

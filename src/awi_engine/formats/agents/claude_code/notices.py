@@ -12,7 +12,7 @@ from awi_engine.sources.records import Record
 
 def add(thread: Thread, record: Record) -> None:
     line, origin = record.value, record.origin
-    if not thread.is_new(line.get("uuid")):
+    if not thread.is_new(uuid := text(line.get("uuid"))):
         return
     attachment = mapping(line.get("attachment"))
     for denial in objects(line.get("permission_denials")):
@@ -20,18 +20,18 @@ def add(thread: Thread, record: Record) -> None:
     kind = text(line.get("subtype")) or text(attachment.get("type")) or ""
     time = parse_time(line.get("timestamp"))
     if kind in ("compact_boundary", "microcompact_boundary"):
-        event = thread.note(line, thread.event(origin, time, kind.replace("_boundary", "ion"), "compaction"))
+        event = thread.note(uuid, thread.event(origin, time, kind.replace("_boundary", "ion"), "compaction"))
         facts = line.get("compactMetadata") or line.get("microcompactMetadata") or line.get("compact_metadata")
         event.extra = {"metadata": facts} if type(facts) is dict else None
     elif kind in ("api_error", "api_retry"):
-        event = thread.note(line, thread.retry(origin, time, *_api_error(line)))
+        event = thread.note(uuid, thread.retry(origin, time, *_api_error(line)))
         event.extra = {"metadata": {key: line[key] for key in ("retryAttempt", "maxRetries") if key in line}}
     elif kind == "prompt_snapshot":
         thread.instructions = record.keep(payloads.instructions)
     elif kind == "permission_denied":
         thread.refuse(text(line.get("tool_use_id")) or "")
     elif kind == "queued_command" and attachment.get("commandMode") == "prompt":
-        thread.note(line, thread.prompt(origin, time, flatten(attachment.get("prompt"))))
+        thread.note(uuid, thread.prompt(origin, time, flatten(attachment.get("prompt"))))
     elif kind.startswith(("max_turns", "error_")):
         thread.stop(origin, time, "limit" if "max_" in kind else "error", kind, text(flatten(line.get("errors"))))
     elif line["type"] == "result" and line.get("is_error"):

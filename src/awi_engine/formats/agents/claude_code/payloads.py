@@ -7,8 +7,13 @@ from awi_engine.formats.content import flatten
 from awi_engine.formats.fields import dig, text
 
 
+def own_line(line: Any) -> Any:
+    """The line itself, or the subagent's that is embedded in it."""
+    return line["data"]["message"] if line["type"] == "progress" else line
+
+
 def _message(line: Any) -> Any:
-    return line["data"]["message"]["message"] if line["type"] == "progress" else line["message"]
+    return own_line(line)["message"]
 
 
 def content(line: Any) -> Any:

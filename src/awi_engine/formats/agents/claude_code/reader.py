@@ -3,13 +3,14 @@
 import os
 import re
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.model import Trace
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.agents.claude_code import notices
+from awi_engine.formats.agents.claude_code.entries import ABSENT, Entry, Outer, decoder, entry_of
 from awi_engine.formats.agents.claude_code.requests import Requests
 from awi_engine.formats.agents.claude_code.statements import Statements
 from awi_engine.formats.agents.claude_code.subagents import Subagents
@@ -65,35 +66,38 @@ class ClaudeCodeReader(LogReader):
         above = cwd[: len(name)]
         return above if re.sub(r"[^A-Za-z0-9]", "-", above) == name and cwd[len(name) :][:1] in "/\\" else cwd
 
+    @staticmethod
+    def line_shape() -> Callable[[bytes], Any]:
+        return decoder()
+
     def add_line(self, record: Record) -> None:
-        line = record.value
-        get = line.get
-        sidechain, kind = get("isSidechain") or get("parent_tool_use_id"), get("type")
-        header = (record.origin.file, get("sessionId"), get("version"), sidechain)
+        entry: Outer = entry_of(record.value) if record.text is None else record.value
+        sidechain, kind = entry.sidechain or entry.parent_call, entry.type
+        header = (record.origin.file, entry.session, entry.version, sidechain)
         if header != self._header:
-            self._identify(line, header)
-        if "forkedFrom" in line:  # a branched session starts with a copy of its parent's lines
+            self._identify(entry, header)
+        if entry.forked is not ABSENT:  # a branched session starts with a copy of its parent's lines
             self._statements.inherited = True
-            return
-        if kind in _OF_A_THREAD:
-            thread = self._subagents.thread(record) if sidechain else self._main
+        elif kind in _OF_A_THREAD:
+            thread = self._subagents.thread(entry, record.origin) if sidechain else self._main
             if kind == "assistant":
-                thread.add_assistant(record, line)
+                thread.add_assistant(record, entry)
             elif kind == "user":
-                thread.add_user(record, line)
+                thread.add_user(record, entry)
             else:
-                if kind == "result" and not sidechain and text(line.get("uuid")) not in thread.lines:
-                    self._statements.add_result(line, record.origin, self._clock(), len(thread.responses))
+                if kind == "result" and not sidechain and (entry.uuid or None) not in thread.lines:
+                    self._statements.add_result(record.value, record.origin, self._clock(), len(thread.responses))
                 notices.add(thread, record)
         elif kind == "progress":
-            self._subagents.add_embedded(record)
+            self._subagents.add_embedded(record, entry)
         elif kind not in _BOOKKEEPING:
-            self._add_other(record, kind, sidechain)
+            self._add_other(record, entry)
 
-    def _add_other(self, record: Record, kind: Any, sidechain: Any) -> None:
-        line, main = record.value, self._main
+    def _add_other(self, record: Record, entry: Entry) -> None:
+        line, kind, main = record.value, entry.type, self._main
         if kind == "stream_event":
-            (self._subagents.thread(record) if sidechain else main).add_event(mapping(line.get("event")))
+            thread = self._subagents.thread(entry, record.origin) if entry.sidechain else main
+            thread.add_event(mapping(line.get("event")))
         elif kind == "api-request":
             main.requests.add_request(line)
         elif kind == "api-request-shape":
@@ -110,18 +114,19 @@ class ClaudeCodeReader(LogReader):
     def _clock(self) -> int | None:
         return max(filter(None, (thread.clock for thread in self._subagents.threads())), default=None)
 
-    def _identify(self, line: dict[str, Any], header: tuple[Any, ...]) -> None:
-        file, session, version, sidechain = header
-        if session := text(session) or text(line.get("session_id")):
+    def _identify(self, entry: Entry, header: tuple[Any, ...]) -> None:
+        file, _, version, sidechain = header
+        has_id = entry.uuid is not None
+        if session := entry.session or entry.stream:
             sessions = self._sessions.setdefault(file, [])
-            if ("uuid" in line and session not in sessions) or not sessions:
+            if (has_id and session not in sessions) or not sessions:
                 sessions.append(session)
-            if "uuid" in line and not sidechain:
+            if has_id and not sidechain:
                 self._session_files.add(file)
-        if version := text(version) or text(line.get("claude_code_version")):
+        if version:
             self._versions[version] = None
-        self._main.cwd = self._main.cwd or text(line.get("cwd"))
-        self._header = header if header[1] and "uuid" in line and self._main.cwd else ()
+        self._main.cwd = self._main.cwd or entry.cwd or None
+        self._header = header if entry.session and has_id and self._main.cwd else ()
 
     def companions(self) -> Iterator[str]:
         for file, sessions in self._sessions.items():

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 
 from awi_engine.core.model import Operation, Origin, resolve
+from awi_engine.formats.agents.claude_code.entries import Entry, Outer
 from awi_engine.formats.agents.claude_code.thread import Thread
 from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.family import Starters, family
-from awi_engine.formats.fields import dig, mapping, text
+from awi_engine.formats.fields import dig, text
 from awi_engine.sources.records import Record
 
 _SAFE_NAME = re.compile(r"[\w-]{1,128}", re.A)  # a recorded id must not lead out of the folder
@@ -28,15 +29,14 @@ class Subagents:
         """The session's own, and then the subagents'."""
         return [self._main, *(self._threads[name] for name in sorted(self._threads))]
 
-    def thread(self, record: Record) -> Thread:
+    def thread(self, entry: Entry, origin: Origin) -> Thread:
         """That of a line which is marked as a subagent's."""
-        line = record.value
-        if name := text(line.get("parent_tool_use_id")):
+        if name := entry.parent_call:
             self._calls[name] = name
-        elif not (name := text(line.get("agentId"))):
-            uuid = text(line.get("uuid")) or "subagent"
-            name = self._chains[uuid] = self._chains.get(text(line.get("parentUuid")) or "", uuid)
-        return self._named(name, record.origin)
+        elif not (name := entry.agent):
+            uuid = entry.uuid or "subagent"
+            name = self._chains[uuid] = self._chains.get(entry.parent or "", uuid)
+        return self._named(name, origin)
 
     def _named(self, name: str, origin: Origin) -> Thread:
         if (thread := self._threads.get(name)) is None:
@@ -44,17 +44,17 @@ class Subagents:
             thread.enclose(origin, None, "subagent", name)
         return thread
 
-    def add_embedded(self, record: Record) -> None:
+    def add_embedded(self, record: Record, outer: Outer) -> None:
         """A `progress` line, which may hold a subagent's."""
-        data = mapping(record.value.get("data"))
-        line, call_id = mapping(data.get("message")), text(record.value.get("parentToolUseID"))
-        name = text(data.get("agentId")) or call_id
-        if name is None or line.get("type") not in ("assistant", "user"):
+        if outer.data is None or not isinstance(entry := outer.data.message, Entry):
             return
-        if call_id:
-            self._calls.setdefault(name, call_id)
+        if not (name := outer.data.agent_id or outer.of_call) or entry.type not in ("assistant", "user"):
+            return
+        if outer.of_call:
+            self._calls.setdefault(name, outer.of_call)
         thread = self._named(name, record.origin)
-        (thread.add_assistant if line["type"] == "assistant" else thread.add_user)(record, line)
+        entry.cwd = outer.cwd
+        (thread.add_assistant if entry.type == "assistant" else thread.add_user)(record, entry)
 
     def describe(self, record: Record) -> None:
         """The content of a `.meta.json`."""

@@ -4,16 +4,17 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from awi_engine.core.damage import DamageKind
-from awi_engine.core.model import Later, Operation, Origin, resolve
+from awi_engine.core.model import UNSET, Later, Operation, Origin, resolve
 from awi_engine.core.times import parse_time
 from awi_engine.formats.agents.claude_code import payloads, wording
+from awi_engine.formats.agents.claude_code.entries import ABSENT, Block, Entry, Message, Started
 from awi_engine.formats.agents.claude_code.requests import Requests
-from awi_engine.formats.anthropic_blocks import result_head, side_requests, usage_of
+from awi_engine.formats.anthropic_blocks import Counts, counts_of, result_head, side_requests, usage_in
 from awi_engine.formats.content import decoded, flatten
 from awi_engine.formats.conversation import Conversation
 from awi_engine.formats.fields import dig, dollars, objects, text
 from awi_engine.formats.finish import finish_reason
-from awi_engine.sources.records import Record
+from awi_engine.sources.records import Record, Stored
 
 _DELEGATING = {"Task", "Agent"}
 _POLLS = {"BashOutput", "TaskOutput", "AgentOutputTool"}
@@ -23,7 +24,8 @@ _CHARACTERS_PER_TOKEN = 20  # at the very most: a count below that is a placehol
 
 class Result(NamedTuple):
     record: Record
-    line: Any
+    entry: Entry
+    block: Block
     place: int
     time: int | None
 
@@ -31,7 +33,7 @@ class Result(NamedTuple):
 class Thread(Conversation):
     """Lines recur, within a file and across files, so each is known again by an id.
 
-    A `line` is its record's value, or the subagent's line that is embedded in that.
+    An `entry` is its record's line, or the subagent's line that is embedded in that.
     """
 
     def __init__(self, warn: Callable[[DamageKind, Origin], None], requests: Requests, cwd: str | None = None) -> None:
@@ -51,61 +53,58 @@ class Thread(Conversation):
         self._refused: set[str] = set()  # the ids of calls that a stream says were denied
         self._background: dict[str, str] = {}  # a background task's id -> its call's operation id
 
-    def is_new(self, key: Any) -> bool:
-        if text(key) is None:
+    def is_new(self, key: str | None) -> bool:
+        if not key:
             return True
         known = key in self.lines
         self.lines.setdefault(key)
         return not known
 
-    def note(self, line: dict[str, Any], operation: Operation) -> Operation:
-        if (uuid := text(line.get("uuid"))) and operation is not self.agent:
+    def note(self, uuid: str | None, operation: Operation) -> Operation:
+        if uuid and operation is not self.agent:
             self.lines[uuid] = operation
         return operation
 
-    def add_assistant(self, record: Record, line: dict[str, Any]) -> None:
+    def add_assistant(self, record: Record, entry: Entry) -> None:
         """A response is mostly split into one line for each of its blocks."""
-        message = line.get("message")
-        blocks = message.get("content") if type(message) is dict else None
-        if type(blocks) is str:
-            blocks = [{"type": "text", "text": blocks}]
-        if type(blocks) is not list or type(message) is not dict:
+        message = entry.message
+        if message is None or (blocks := message.content) is None:
             self.warn(DamageKind.UNREADABLE_MESSAGE, record.origin)
             return
-        time = parse_time(line.get("timestamp"))
-        if line.get("isApiErrorMessage"):
-            self._gave_up(record, line, time)
+        time = parse_time(entry.timestamp)
+        if entry.gave_up:
+            self._gave_up(record, entry, time)
             return
-        response = self._response(record.origin, line, message, time)
-        for place, block in enumerate(blocks):
-            kind = block.get("type") if type(block) is dict else None
+        response = self._response(record.origin, entry, message, time)
+        for place, block in enumerate([Block("text", text=blocks)] if isinstance(blocks, str) else blocks):
+            kind = block.type
             if kind == "tool_use":
-                self._call(record, time, response, place, block)
+                self._call(record, entry, time, response, place, block)
             elif kind == "text" or kind == "thinking":
-                part = (uuid := text(line.get("uuid"))) and f"{uuid} {place}"
-                if response and (said := text(block.get(kind))) and self.is_new(part and f"{part} {hash(said)}"):
-                    self.say(response, record.keep(payloads.said, place, kind), thought=kind == "thinking")
+                said = block.text if kind == "text" else block.thinking
+                if response and said and self.is_new(entry.uuid and f"{entry.uuid} {place} {hash(said)}"):
+                    kept = said if record.line is None else Stored(record.line, payloads.said, (place, kind))
+                    self.say(response, kept, thought=kind == "thinking")
                     response.result.size += len(said)
             elif kind == "server_tool_use":
-                if self.is_new(block.get("id")):
-                    asked = record.keep(payloads.arguments, place)
-                    self.hosted(record.origin, time, response, text(block.get("name")), asked)
-            elif kind is None or "input" in block:
+                if self.is_new(block.id):
+                    self.hosted(record.origin, time, response, block.name, record.keep(payloads.arguments, place))
+            elif not kind or block.input is not UNSET:
                 self.warn(DamageKind.UNREADABLE_CALL, record.origin)
         if response is not None:
-            self._account(response, message.get("usage"), message.get("stop_reason"), "session_id" in line)
+            self._account(response, message.usage, message.stop_reason, entry.stream is not None)
 
     def add_event(self, event: dict[str, Any]) -> None:
         """With --include-partial-messages, a stream has each response's final counts."""
         if event.get("type") == "message_start":
             self.streaming = text(dig(event, "message", "id"))
         elif event.get("type") == "message_delta" and (response := self.responses.get(self.streaming or "")):
-            self._account(response, event.get("usage"), dig(event, "delta", "stop_reason"), streamed=True)
+            self._account(response, counts_of(event.get("usage")), dig(event, "delta", "stop_reason"), streamed=True)
 
-    def _account(self, response: Operation, recorded: Any, stop: Any, streamed: bool) -> None:
+    def _account(self, response: Operation, counts: Counts | None, stop: Any, streamed: bool) -> None:
         if stop is not None:
             response.finish_reason = finish_reason(stop)
-        if usage := usage_of(recorded, response.usage):
+        if usage := response.usage if counts is None else usage_in(counts, response.usage):
             response.usage = usage
             unfinished = stop is None and response.finish_reason is None
             usage.at_least = unfinished and (
@@ -113,23 +112,23 @@ class Thread(Conversation):
             )
         if stop != "tool_use" and ((last := self.operations[-1]) is response or last is self._aside):
             self.end("limit" if response.finish_reason == "length" else "completed", response)
-        if type(recorded) is dict and recorded.get("iterations"):
-            self._add_side_requests(response, recorded)
+        if counts is not None and counts.iterations:
+            self._add_side_requests(response, counts)
 
-    def _add_side_requests(self, response: Operation, recorded: Any) -> None:
-        for number, (name, model, usage) in enumerate(side_requests(recorded)):
+    def _add_side_requests(self, response: Operation, counts: Counts) -> None:
+        for number, (name, model, usage) in enumerate(side_requests(counts)):
             if (aside := self.responses.get(key := f"{response.call_id or response.id}/{number}")) is None:
                 at_end = self.operations[-1] is response or self.operations[-1] is self._aside
                 aside = self.responses[key] = self.event(response.origin, response.end, name)
                 aside.call_id, self._aside = response.call_id and key, aside if at_end else None
             aside.model, aside.provider, aside.usage = model or response.model, response.provider, usage
 
-    def _response(self, origin: Origin, line: Any, message: Any, time: int | None) -> Operation | None:
-        if (model := message.get("model")) == "<synthetic>":  # the harness speaking, at no cost
+    def _response(self, origin: Origin, entry: Entry, message: Message, time: int | None) -> Operation | None:
+        key, request = message.id, entry.request
+        if (model := message.model) == "<synthetic>":  # the harness speaking, at no cost
             return None
-        key, request = message.get("id"), line.get("requestId")
-        if type(key) is not str or not key:
-            key = text(request) or text(line.get("uuid"))
+        if not key:
+            key = request or entry.uuid or None
         elif request and self._request_ids.setdefault(key, request) != request:
             key = f"{key} {request}"  # some gateways give every response the same id
         if key in self.responses:
@@ -138,31 +137,32 @@ class Thread(Conversation):
                 self.prolong(response, time)
             return response
         if model != self._model:
-            self._model = text(model)
+            self._model = model or None
             self.provider = "anthropic" if self._model and self._model.startswith("claude") else None
         response, self._aside = self.respond(origin, time, self._model), None
-        if "costUSD" in line:
-            response.cost = dollars(line["costUSD"])
+        if entry.cost is not None:
+            response.cost = dollars(entry.cost)
         if key is not None:
             self.responses[key], response.call_id = response, key
         response.instructions = self.instructions
-        if "requestRef" in line and (setup := self.requests.setups.get(text(line["requestRef"]) or "")):
+        if entry.setup and (setup := self.requests.setups.get(entry.setup)):
             response.instructions, response.tool_definitions = setup
         return response
 
-    def _gave_up(self, record: Record, line: dict[str, Any], time: int | None) -> None:
-        if self.is_new(line.get("uuid")):
+    def _gave_up(self, record: Record, entry: Entry, time: int | None) -> None:
+        if self.is_new(entry.uuid):
+            line = payloads.own_line(record.whole())
             said = text(flatten(line["message"]["content"]))
             code = text(line.get("error")) if line.get("error") != "unknown" else None
-            attempt = self.note(line, self.retry(record.origin, time, said, code))
+            attempt = self.note(entry.uuid, self.retry(record.origin, time, said, code))
             attempt.name = "model error"
             self.end("limit" if wording.LIMIT.search((said or "")[:300]) else "error", attempt)
 
-    def _call(self, record: Record, time: int | None, response: Operation | None, place: int, block: Any) -> None:
-        call_id, name, arguments = block.get("id"), block.get("name"), block.get("input")
-        if type(call_id) is not str or not call_id:
-            call_id = None
-        if type(name) is not str or not name:
+    def _call(
+        self, record: Record, entry: Entry, time: int | None, response: Operation | None, place: int, block: Block
+    ) -> None:
+        call_id, name, arguments = block.id or None, block.name, block.input
+        if not name:
             self.warn(DamageKind.UNREADABLE_CALL, record.origin)
             return
         # Some gateways number each response's calls afresh, so an id alone does not make a repeat.
@@ -175,11 +175,11 @@ class Thread(Conversation):
         if type(arguments) is not dict:
             call.arguments, call.garbled = decoded(arguments)
         elif record.line is not None:
-            call.arguments = record.keep(payloads.arguments, place)
+            call.arguments = Stored(record.line, payloads.arguments, (place,))
         if response is not None:
             response.result.size += _CALL_SIZE
-        if (cwd := record.value.get("cwd")) != self.cwd:
-            call.cwd = text(cwd)
+        if entry.cwd != self.cwd:
+            call.cwd = entry.cwd or None
         if name in _DELEGATING:
             self._delegate(call)
         elif name in _POLLS:
@@ -193,47 +193,46 @@ class Thread(Conversation):
             call.delegates = True
             self.delegations.append(call)
 
-    def add_user(self, record: Record, line: dict[str, Any]) -> None:
+    def add_user(self, record: Record, entry: Entry) -> None:
         """Most lines in the user's role are tools' results."""
-        message = line.get("message")
-        content = message.get("content") if type(message) is dict else None
-        time = parse_time(line.get("timestamp"))
-        answered = False
-        if type(content) is list:
-            for place, block in enumerate(content):
-                if type(block) is dict and block.get("type") == "tool_result":
-                    answered = True
-                    call_id = block.get("tool_use_id")
-                    if type(call_id) is not str:
-                        call_id = ""
-                    if (call := self.calls.get(call_id)) is None:
-                        self.early[call_id] = Result(record, line, place, time)
-                    elif call.status == "unknown":
-                        self._answer(call, record, line, place, time)
-        elif type(content) is not str:
+        if entry.message is None or (content := entry.message.content) is None:
             self.warn(DamageKind.UNREADABLE_MESSAGE, record.origin)
             return
-        if not answered and self.is_new(line.get("uuid")):
-            self._prompt(record, line, time)
+        time = parse_time(entry.timestamp)
+        answered = False
+        for place, block in enumerate(() if isinstance(content, str) else content):
+            if block.type == "tool_result":
+                answered = True
+                if (call := self.calls.get(call_id := block.tool_use_id or "")) is None:
+                    self.early[call_id] = Result(record, entry, block, place, time)
+                elif call.status == "unknown":
+                    self._answer(call, record, entry, block, place, time)
+        if not answered and self.is_new(entry.uuid):
+            self._prompt(record, entry.uuid, time)
 
-    def _answer(self, call: Operation, record: Record, line: Any, place: int, time: int | None) -> None:
-        block = line["message"]["content"][place]
-        self.answer(call, time, record.keep(payloads.result, place))
-        details = line.get("toolUseResult") or line.get("tool_use_result")
-        if type(details) is dict and (task := text(details.get("backgroundTaskId")) or text(details.get("agentId"))):
+    def _answer(
+        self, call: Operation, record: Record, entry: Entry, block: Block, place: int, time: int | None
+    ) -> None:
+        if record.line is None:
+            self.answer(call, time, flatten(record.unpacked(block.content)))
+        else:
+            self.answer(call, time, Stored(record.line, payloads.result, (place,)))
+        if type(details := entry.details) is Started and (task := details.background_task_id or details.agent_id):
             self._background[task] = call.id
-            if "agentId" in details and call.call_id and not call.poll:  # a skill can run in a subagent too
+            if details.agent_id and call.call_id and not call.poll:  # a skill can run in a subagent too
                 self.started.setdefault(task, call.call_id)
                 self._delegate(call)
-        if block.get("is_error"):
-            self._failed(call, result_head(block), call.call_id in self._refused or _marked_as_denied(line, call))
+        if block.is_error:
+            denied = call.call_id in self._refused or _marked_as_denied(record, entry, call)
+            self._failed(call, result_head(record.unpacked(block.content)), denied)
         elif call.poll:
             call.result = Later(wording.without, (call.result, wording.POLL_TIME))
-            if exited := wording.POLLED_EXIT.search(result_head(block)):
+            if exited := wording.POLLED_EXIT.search(result_head(record.unpacked(block.content))):
                 call.exit_code = int(exited[1])
         elif call.delegates:
             call.result = Later(wording.without, (call.result, wording.AGENT_TRAILER))
-            last = text(dig(block, "content", -1, "text")) or text(block.get("content")) or ""
+            content = record.unpacked(block.content)
+            last = text(dig(content, -1, "text")) or text(content) or ""
             if call.call_id and (named := wording.AGENT_TRAILER.search(last[-1000:])):
                 self.started.setdefault(named[1], call.call_id)
 
@@ -250,12 +249,13 @@ class Thread(Conversation):
         if head.startswith(wording.REJECTED):
             self.end("interrupted", call)
 
-    def _prompt(self, record: Record, line: dict[str, Any], time: int | None) -> None:
+    def _prompt(self, record: Record, uuid: str | None, time: int | None) -> None:
+        line = payloads.own_line(record.whole())
         content = line["message"]["content"]
         opening = (text(content) or text(dig(content, -1, "text")) or "")[:100].lstrip()
-        payload = record.keep(payloads.content)
+        payload = flatten(content) if record.line is None else record.keep(payloads.content)
         if opening.startswith(wording.INTERRUPTED):
-            self.note(line, self.interrupt(record.origin, time))
+            self.note(uuid, self.interrupt(record.origin, time))
         elif opening.startswith(wording.INJECTED) or any(map(line.get, ("isMeta", "isCompactSummary", "isSynthetic"))):
             self.tell("user", payload)
             self.clock = time or self.clock
@@ -264,7 +264,7 @@ class Thread(Conversation):
         # A subagent's task is both embedded in its parent's file and in its own, under two uuids.
         elif self.agent is None or self.task is None or resolve(self.task) != flatten(content):
             ending = self.ending
-            self.note(line, self.prompt(record.origin, time, payload))
+            self.note(uuid, self.prompt(record.origin, time, payload))
             self.task = self.task or payload
             if opening.startswith(wording.LOCAL):  # `/exit` after a failure does not undo it
                 self.ending = ending
@@ -275,11 +275,13 @@ def _is_call(call: Operation, call_id: str | None, name: str, arguments: Any) ->
     return call.call_id == call_id and call.name == name and same_arguments
 
 
-def _marked_as_denied(line: dict[str, Any], call: Operation) -> bool:
-    if line.get("toolDenialKind") or dig(line, "permissionDecision", "decision") == "reject":
+def _marked_as_denied(record: Record, entry: Entry, call: Operation) -> bool:
+    if entry.decision is entry.verdicts is ABSENT:
+        return bool(entry.denial)
+    if entry.denial or dig(record.unpacked(entry.decision), "decision") == "reject":
         return True
     return any(
         facts.get("non_execution_kind") or dig(facts, "permission_decision", "decision") == "reject"
-        for facts in objects(line.get("tool_result_meta"))
+        for facts in objects(record.unpacked(entry.verdicts))
         if facts.get("id") == call.call_id
     )
