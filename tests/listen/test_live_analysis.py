@@ -120,3 +120,14 @@ def test_a_trace_that_was_only_anothers_call_is_taken_back():
     teller.forget(f"{2:032x}")
     teller.news(update.traces[0].shape.trace)
     assert len(teller.report([]).diagnoses) == 1
+
+
+def test_twins_are_merged_only_when_asked_and_of_the_spans_that_had_come():
+    inbox, chats = Inbox(), [span(1), span(2, 1), span(3)]
+    for each in chats:
+        each["attributes"][-1]["value"]["stringValue"] = "chat"
+    inbox.add(request(*chats[:2]))
+    [sketch] = inbox.take().sketches
+    inbox.add(request(chats[2]))
+    assert [each.type for each in sketch.rough.operations] == ["model", "model"]
+    assert [each.type for each in sketch.finished().operations] == ["generic", "model"]

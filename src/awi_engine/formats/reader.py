@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import Any
 
 from awi_engine.core.damage import Damage, DamageKind
@@ -14,6 +15,15 @@ from awi_engine.sources.records import Record
 
 EXPORT_KEY = "awi.trace"  # marks a trace that we exported, in its metadata or resource: see exported.py
 _OPENING_LINES = 50
+
+
+class Sketch:
+    """A trace that still grows. Its rows can be shown from `rough`, before the slow work on the whole of it."""
+
+    def __init__(self, rough: Trace, finish: Callable[[], Trace] | None = None) -> None:
+        """`finish` may be called from another thread, while the reader goes on."""
+        self.rough = rough
+        self.finished = cache(finish) if finish else lambda: rough
 
 
 class Reader(ABC):
@@ -67,6 +77,10 @@ class Reader(ABC):
     @abstractmethod
     def traces(self) -> list[Trace]:
         """What the records so far come to. Operations may be in any order; pieces with one id are merged later."""
+
+    def sketches(self) -> list[Sketch]:
+        """The same, for one who cannot wait. Of a trace that has not changed, `rough` is the same object."""
+        return list(map(Sketch, self.traces()))
 
     def companions(self) -> Iterable[str]:
         """Further files of this run, such as a subagent's. Asked again after they have been fed."""

@@ -15,7 +15,7 @@ from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.core.run_ids import run_id
 from awi_engine.formats import FORMATS, agent_of, reader_class, recognise, typed
 from awi_engine.formats.assemble import assemble
-from awi_engine.formats.reader import LogReader, Reader
+from awi_engine.formats.reader import LogReader, Reader, Sketch
 from awi_engine.loading.strangers import other_format
 from awi_engine.sources.cursor import Cursor
 from awi_engine.sources.inputs import SQLITE, Input, file_of, first_bytes, shown
@@ -106,6 +106,9 @@ class Run:
     def pieces(self) -> list[Trace]:
         """The traces as the readers have them: not yet merged, sorted or linked."""
         return [piece for reader in self._readers.values() for piece in reader.traces()]
+
+    def sketches(self) -> list[Sketch]:
+        return [sketch for reader in self._readers.values() for sketch in reader.sketches()]
 
     def assembled(self, pieces: list[Trace]) -> list[Trace]:
         traces = assemble(pieces, self._formats)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from awi_engine.core.errors import AwiError
 from awi_engine.core.model import Trace
 from awi_engine.core.wording import compact
+from awi_engine.formats.reader import Sketch
 from awi_engine.loading.live import Live
 from awi_engine.loading.run import Options, Run
 from awi_engine.loading.survey import inputs_of, survey
@@ -128,21 +129,22 @@ class Followed(Source):
 
     def _take_over(self, run: Run) -> bool:
         """If it is long, and has no new trace."""
-        pieces = run.pieces()
+        sketches = run.sketches()
+        pieces = [sketch.rough for sketch in sketches]
         ids = {piece.id for piece in pieces}
         if sum(len(piece.operations) for piece in pieces) < LONG or len(ids) < len(pieces):
             return False
         if not all(map(self._growing.knows, ids)):
             return False
-        for piece in pieces:
+        for piece, sketch in zip(pieces, sketches, strict=True):
             if self._pieces.get(piece.id) is not piece:
                 self._pieces[piece.id] = piece
-                self._growing.grew(piece, partial(_whole, run, piece))
+                self._growing.grew(piece, partial(_whole, run, sketch))
         return True
 
     def _load(self, trace: Trace) -> LoadedTrace:
         return self._loader.load_priced(trace) if self._priced else self._loader.load(trace)
 
 
-def _whole(run: Run, piece: Trace) -> Trace:
-    return run.assembled([piece])[0]
+def _whole(run: Run, sketch: Sketch) -> Trace:
+    return run.assembled([sketch.finished()])[0]

@@ -12,6 +12,7 @@ from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.model import Origin, Trace
 from awi_engine.core.profiles import DEFAULT
 from awi_engine.formats.assemble import assemble
+from awi_engine.formats.reader import Sketch
 from awi_engine.formats.spans.otlp import OtlpReader
 from awi_engine.sources.records import Record
 
@@ -22,17 +23,17 @@ _REST_FOR_WORK = 2
 
 
 class Arrivals(Struct):
-    pieces: list[Trace] = []  # of the traces that are new or have grown, in the order in which they came
+    sketches: list[Sketch] = []  # of the traces that are new or have grown, in the order in which they came
     notes: list[str] = []  # new sentences on what was refused or skipped
     gone: list[str] = []  # the ids of traces that turned out to be calls of others
 
     @property
     def traces(self) -> list[Trace]:
-        return list(map(assembled, self.pieces))
+        return list(map(assembled, self.sketches))
 
 
-def assembled(piece: Trace) -> Trace:
-    return assemble([piece], {RECEIVED: "otel"})[0]
+def assembled(sketch: Sketch) -> Trace:
+    return assemble([sketch.finished()], {RECEIVED: "otel"})[0]
 
 
 class Inbox:
@@ -87,10 +88,10 @@ class Inbox:
         with self._lock:
             if (self._requests, len(self._notes)) == (self._requests_taken, self._notes_taken):
                 return None
-            pieces, notes = self._reader.grown(), list(self._notes)[self._notes_taken :]
+            sketches, notes = self._reader.grown(), list(self._notes)[self._notes_taken :]
             self._requests_taken, self._notes_taken = self._requests, len(self._notes)
             gone, self._reader.gone = self._reader.gone, []
-        return Arrivals(pieces, notes, gone)
+        return Arrivals(sketches, notes, gone)
 
     def watch(self, stop: Event, *, idle: bool = False) -> Iterator[Arrivals]:
         """After each yield it rests twice as long as that took, which leaves a burst most of the time; but it goes on

@@ -31,12 +31,13 @@ class Received(Source):
             for trace_id in arrivals.gone:
                 growing.forget(trace_id)
                 present.pop(trace_id, None)
-            for piece in arrivals.pieces:
+            for sketch in arrivals.sketches:
+                piece = sketch.rough
                 present[piece.id] = None
                 if len(piece.operations) >= LONG and growing.knows(piece.id):
-                    growing.grew(piece, partial(assembled, piece))
+                    growing.grew(piece, partial(assembled, sketch))
                 else:
-                    traces.append(growing.load(assembled(piece)))
+                    traces.append(growing.load(assembled(sketch)))
             if (traces := traces + growing.news()) or arrivals.notes or arrivals.gone:
                 notes = notes + arrivals.notes
                 status = f"listening on {self._endpoint}" if traces else None

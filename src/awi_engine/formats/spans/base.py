@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.model import UNSET, Later, Operation, Origin, Trace, resolve
 from awi_engine.core.profiles import DEFAULT, Profile
 from awi_engine.formats.fields import content_id
-from awi_engine.formats.reader import EXPORT_KEY, Reader
+from awi_engine.formats.reader import EXPORT_KEY, Reader, Sketch
 from awi_engine.formats.spans.pages import Page, Pages
 from awi_engine.formats.spans.span import LogEvent, Source, Span, Totals
 from awi_engine.sources.records import LARGE_LINE, Line, Record, Stored
@@ -42,7 +42,7 @@ class SpanReader(Reader):
         self._new_draft = draft.Draft
         self._drafts: dict[str, Draft] = {}
         self._grown: dict[str, None] = {}
-        self._traces: dict[str, Trace] = {}
+        self._sketches: dict[str, Sketch] = {}
         self._echoes = echoes.Echoes()
         self.gone: list[str] = []  # the ids of traces that turned out to be calls of others
         self._pages = Pages()
@@ -122,24 +122,27 @@ class SpanReader(Reader):
             self.warn(DamageKind.NO_TRACE_ID, origin)
         return self._stand_ins[origin.file]
 
-    def grown(self) -> list[Trace]:
-        """The traces that are new or have grown since either this or `traces` was last asked."""
+    def grown(self) -> list[Sketch]:
+        """The traces that are new or have grown since any were last asked for."""
         grown, self._grown = self._grown, {}
         if self.literal:
-            found = [Trace(each, list(self._drafts[each].operations)) for each in grown]
+            found = [Sketch(Trace(each, list(self._drafts[each].operations))) for each in grown]
         else:
             grown |= dict.fromkeys(sorted(self._echoes.find(self._drafts[each] for each in grown)))
-            made = {each: self._drafts[each].trace(self.names.get(each)) for each in grown}
+            made = {each: self._drafts[each].sketch(self.names.get(each)) for each in grown}
             found = list(filter(None, made.values()))
-            self.gone += [each for each, trace in made.items() if not trace and self._traces.pop(each, None)]
-        self._traces.update((trace.id, trace) for trace in found)
+            self.gone += [each for each, sketch in made.items() if not sketch and self._sketches.pop(each, None)]
+        self._sketches.update((sketch.rough.id, sketch) for sketch in found)
         return found
 
-    def traces(self) -> list[Trace]:
+    def sketches(self) -> list[Sketch]:
         self.grown()
         if missing := self.missing():
-            return [replace(trace, damage=trace.damage + missing) for trace in self._traces.values()]
-        return list(self._traces.values())
+            return [Sketch(each.rough, partial(_lacking, each, missing)) for each in self._sketches.values()]
+        return list(self._sketches.values())
+
+    def traces(self) -> list[Trace]:
+        return [sketch.finished() for sketch in self.sketches()]
 
     def missing(self) -> list[Damage]:
         """What the records so far point to and do not hold."""
@@ -147,6 +150,11 @@ class SpanReader(Reader):
         return [Damage(DamageKind.MORE_PAGES, origin) for origin in self._pages.unfinished()] + [
             Damage(DamageKind.EVENT_WITHOUT_SPAN, origin) for origin in unplaced if origin
         ]
+
+
+def _lacking(sketch: Sketch, missing: list[Damage]) -> Trace:
+    trace = sketch.finished()
+    return replace(trace, damage=trace.damage + missing)
 
 
 def _made_up(span: Span, index: int) -> str:

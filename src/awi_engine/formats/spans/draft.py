@@ -1,5 +1,6 @@
 """A trace while its spans and log events come in, in any order."""
 
+from copy import copy
 from functools import reduce
 from typing import Any
 
@@ -7,6 +8,7 @@ from msgspec.structs import replace
 
 from awi_engine.core.damage import Damage, DamageKind
 from awi_engine.core.model import UNSET, Operation, Origin, Trace, Usage
+from awi_engine.formats.reader import Sketch
 from awi_engine.formats.spans import dialects
 from awi_engine.formats.spans.producers.producer import Producer
 from awi_engine.formats.spans.span import Event, Span, Totals
@@ -77,21 +79,29 @@ class Draft:
             self._awaited.setdefault(span_id, origin)
             self._of_spans.setdefault(span_id, []).append(event)
 
-    def trace(self, name: str | None) -> Trace | None:
+    def sketch(self, name: str | None) -> Sketch | None:
         """None while there is nothing to show. The operations that it returns are never changed afterwards."""
         if not self.operations:
             return None
-        operations = list(self.operations)
-        trace = Trace(self.id, operations, capture_hint=self._hint)
+        rough = Trace(self.id, list(self.operations), capture_hint=self._hint)
         if self.export:
             from awi_engine.formats.exported import restore_trace
 
-            return restore_trace(Trace(self.id, operations), *self.export)
-        if self._of_spans:
-            self._take_in_events(trace)
+            return Sketch(restore_trace(Trace(self.id, rough.operations), *self.export))
         fresh, self._surveyed = self.operations[self._surveyed :], len(self.operations)
         self._nesting.add(fresh)
         self._leader = _leader([self._leader, *fresh] if self._leader else fresh)
+        if self._produced or self.echoes:  # then not every span is a row
+            trace = self._finished(rough, name)
+            return trace and Sketch(trace)
+        now = copy(self)
+        now._suspects, now._awaited = list(self._suspects), dict(self._awaited)
+        return Sketch(rough, lambda: now._finished(rough, name) or rough)
+
+    def _finished(self, rough: Trace, name: str | None) -> Trace | None:
+        trace = replace(rough, operations=list(rough.operations), damage=[])
+        if self._of_spans:
+            self._take_in_events(trace)
         nested = self._nesting.possible or bool(self._produced or self._of_spans)
         side_by_side = any(len(each) > 1 for each in self.scopes.values())
         merged = False
@@ -142,7 +152,7 @@ class Draft:
         """A span with log events is read again, as if it had held them."""
         unplaced = dict(self._awaited)
         for place, operation in enumerate(trace.operations):
-            if events := self._of_spans.get(operation.id):
+            if events := list(self._of_spans.get(operation.id, ())):
                 unplaced.pop(operation.id, None)
                 if self._with_events.get(place, (0,))[0] != len(events):
                     span = operation.extra.span()
