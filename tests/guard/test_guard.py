@@ -213,6 +213,7 @@ def test_copilot_is_answered_in_json_and_its_session_is_found_at_home(hook, home
         call = {"toolCallId": f"c{number}", "toolName": "view", "arguments": {"path": "a"}}
         events += [("tool.execution_start", call)]
         events += [("tool.execution_complete", call | {"success": False, "error": {"message": "No such file"}})]
+    events += [("tool.execution_start", call | {"toolCallId": "next"})]
     lines = ({"type": kind, "data": data, "id": str(at), "timestamp": None} for at, (kind, data) in enumerate(events))
     (folder := home / ".copilot/session-state/s").mkdir(parents=True)
     (folder / "events.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
@@ -220,6 +221,8 @@ def test_copilot_is_answered_in_json_and_its_session_is_found_at_home(hook, home
     assert (done.code, done.json["permissionDecision"]) == (2, "deny")
     assert "AWI002" in done.json["permissionDecisionReason"]
     assert hook({"sessionId": "s", "cwd": "/repo", "toolName": "view", "toolArgs": {"path": "b"}}) == (0, "", "")
+    as_for_claude_code = {"session_id": "s", "timestamp": "", "tool_name": "Read", "tool_input": {"path": "a"}}
+    assert "AWI002" in hook(as_for_claude_code).json["permissionDecisionReason"]
 
 
 @pytest.mark.parametrize("agent", AGENTS)

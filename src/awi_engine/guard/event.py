@@ -56,10 +56,12 @@ def read_event(data: bytes) -> Event | None:
         return Event(tool, arguments, None, cwd, _copilot_transcript(given.get("sessionId")), wants_json=True)
     if not (tool := text(given.get("tool_name"))):
         raise AwiError("The hook's event names no tool.")
+    arguments = given.get("tool_input", UNSET)
+    if "transcript_path" not in given and "timestamp" in given:  # Copilot CLI runs Claude Code's hooks too
+        return Event(tool, arguments, None, cwd, _copilot_transcript(given.get("session_id")), wants_json=True)
     path = text(given.get("transcript_path"))
     transcript = os.path.realpath(os.path.expanduser(path)) if path and "\0" not in path else None
     call_id, subagent = text(given.get("tool_use_id")), text(given.get("agent_id"))
-    arguments = given.get("tool_input", UNSET)
     if tool == "apply_patch":  # Codex hands its hooks the patch as a command
         arguments = text(dig(arguments, "command")) or arguments
     return Event(tool, arguments, call_id, cwd, transcript, subagent)

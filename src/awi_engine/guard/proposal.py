@@ -30,6 +30,8 @@ class Proposal:
             recorded = next((each for each in reversed(waiting) if each.call_id == call.call_id), None)
         else:
             equal = [each for each in waiting if _are_equal(each, call)]
+            if not equal and call.arguments:  # a hook may be given another agent's name for the tool
+                equal = [each for each in waiting if resolve(each.arguments) == call.arguments]
             recorded = next((each for each in equal if each.issued_by == equal[-1].issued_by), None)
         return cls(trace, recorded or _appended(trace, call))
 

@@ -71,6 +71,8 @@ def end_with_parent() -> None:
 def _on_cores(jobs: int, work: Work, groups: Sequence[Group]) -> Iterator[Any]:
     batches, weight = _batches(groups)
     processes = min(jobs, len(batches), weight // _WORTH_A_PROCESS)
+    if sys.platform == "win32":
+        processes = min(processes, 61)  # all that a pool there can wait for
     if processes < 2:
         yield from map(work, groups)
         return

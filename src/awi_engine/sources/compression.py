@@ -20,7 +20,7 @@ def inflated(stream: io.BufferedReader, path: str, size: int) -> io.RawIOBase | 
     """What a compressed stream of `size` bytes holds. None if it is not compressed."""
     head = stream.peek(10)
     damaged: tuple[type[Exception], ...] = (EOFError, zlib.error, OSError)
-    content: io.IOBase
+    content: io.BufferedIOBase | io.RawIOBase
     if head.startswith(b"\x1f\x8b"):
         import gzip
 
@@ -54,7 +54,9 @@ def count_values(text: bytes) -> int:
 class _Bounded(io.RawIOBase):
     """A refusal comes while the bytes go by, before they are kept or parsed."""
 
-    def __init__(self, content: io.IOBase, damaged: tuple[type[Exception], ...], path: str, size: int) -> None:
+    def __init__(
+        self, content: io.BufferedIOBase | io.RawIOBase, damaged: tuple[type[Exception], ...], path: str, size: int
+    ) -> None:
         self._content, self._damaged, self._path, self._size = content, damaged, path, size
         self._bytes = self._values = 0
 
@@ -63,7 +65,7 @@ class _Bounded(io.RawIOBase):
 
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
         try:
-            data = self._content.read(len(buffer))
+            data = self._content.read(len(buffer)) or b""
         except self._damaged:
             raise AwiError(f"{shown(self._path)}: the compressed data is damaged or cut short.") from None
         self._bytes += len(data)

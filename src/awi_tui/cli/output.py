@@ -1,5 +1,6 @@
 """Results go to standard output or a new file; progress and errors to standard error."""
 
+import errno
 import os
 import sys
 import time
@@ -60,7 +61,7 @@ def emit(result: str | bytes, output: str | None = None) -> bool:
         sys.stdout.buffer.flush()
     except OSError as error:
         abandon_stdout()
-        if isinstance(error, BrokenPipeError):
+        if isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL):
             return False
         raise AwiError(f"Standard output could not be written: {error.strerror}.") from None
     return True
