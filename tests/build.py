@@ -8,9 +8,12 @@ from awi_engine.config_file import parse_config
 from awi_engine.core.model import UNSET, Failure, Operation, Origin, Trace, Usage
 from awi_engine.core.profiles import DEFAULT
 from awi_engine.core.times import SECOND
+from awi_engine.export.exporter import Exporter
 from awi_engine.formats.assemble import assemble
+from awi_engine.loading.run import Options
+from awi_engine.loading.survey import Survey, survey
 from awi_engine.rules.ruleset import builtin_rules
-from awi_engine.trace_analysis import TraceAnalysis
+from awi_engine.trace_analysis import Analyzer, TraceAnalysis
 
 EPOCH = 1_780_000_000 * SECOND
 ORIGIN = Origin("run.json")
@@ -80,6 +83,13 @@ def found(trace, config=None, profile=DEFAULT):
     """Each finding's rule id, with the places of the operations that it names."""
     findings = analysed(trace, config, profile).diagnosis.findings
     return sorted((finding.rule_id, finding.operations) for finding in findings)
+
+
+def found_in_export(trace, folder):
+    """As `found`, but of a copy in which all text is masked."""
+    exporter = Exporter(Survey([trace], [ORIGIN.file]), "strict", generator="test", analyzer=Analyzer())
+    (copy := folder / "copy.json").write_bytes(exporter.write("awi")[0])
+    return survey([copy], found, Options()).results[0]
 
 
 def rules(trace, config=None, profile=DEFAULT):

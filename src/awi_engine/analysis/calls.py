@@ -9,16 +9,21 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec import Struct
 
 from awi_engine import effects
-from awi_engine.analysis.noise import says_something, without_noise
+from awi_engine.analysis.likeness import texts_of
+from awi_engine.analysis.noise import has_letters, without_noise
 from awi_engine.core.canonical import canonical
 from awi_engine.core.model import UNSET, Operation, resolve
 
 T = TypeVar("T")
 
 _BLANKS = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
-_UNCHANGED = r"(?i)(?:unchanged|not (?:been )?(?:changed|modified)) since (?:the |your |it was )?last read"
+_UNCHANGED = (
+    r"(?i)(?:unchanged|not (?:been )?(?:changed|modified)) since (?:the |your? |it was )?(?:last|previous|earlier) read"
+    r"|already (?:been )?read\b.{0,80}unchanged|\A\W*+(?:(?:file|contents?) (?:is )?)?unchanged\W*+\Z"
+)
 _FEW_LINES = 3
 _LONGEST_STUB = 400
+_SHORTEST_ECHO, _MOST_ECHOES = 4, 8
 
 
 def is_blank(text: Any) -> bool:
@@ -72,14 +77,25 @@ class Call(Struct, gc=False):
         """Whether the first lines differ in more than noise, which spares taking it out of all the rest."""
         if self._result is not None and other._result is not None:
             return False
-        mine, theirs = (
-            without_noise(
-                "\n".join((call._text() or "").split("\n", _FEW_LINES)[:_FEW_LINES]),
-                mints_ids=effects.named_for_making(call.operation),
-            )
-            for call in (self, other)
-        )
-        return mine != theirs
+        return self._quiet_head() != other._quiet_head()
+
+    def _quiet_head(self) -> str:
+        head = "\n".join((self._text() or "").split("\n", _FEW_LINES)[:_FEW_LINES])
+        return without_noise(head, any_id=self._all_ids_are_fresh())
+
+    def answers_like(self, other: "Call") -> bool:
+        """Whether both results are recorded, and the same but for noise and for quoting what each was asked."""
+        mine, theirs = self._glance(), other._glance()
+        if mine is None or theirs is None or mine.lines != theirs.lines:
+            return False
+        return not self.differs_from(other) or self._less_echo() == other._less_echo()
+
+    def _less_echo(self) -> str:
+        text = self._text() or ""
+        for asked in sorted(texts_of(resolve(self.operation.arguments)), key=len, reverse=True)[:_MOST_ECHOES]:
+            if len(asked) >= _SHORTEST_ECHO:
+                text = text.replace(asked, "").replace(canonical(asked)[1:-1], "")
+        return without_noise(text)
 
     def echoes(self, other: "Call") -> bool:
         """Whether both are known, without reading them again, to have failed with the very same text."""
@@ -103,7 +119,7 @@ class Call(Struct, gc=False):
             code, message = operation.error.code, resolve(operation.error.message)
             if not (is_blank(code) and is_blank(message)):
                 as_it_stands = self.literal or type(message) is not str
-                call._error = hash((code, message if as_it_stands else without_noise(message)))
+                call._error = hash((code, message if as_it_stands else without_noise(message, any_id=True)))
         return call._error
 
     def _fails_like(self, other: "Call") -> bool:
@@ -135,14 +151,19 @@ class Call(Struct, gc=False):
             return None if reading.result is None else _Glance(reading.result, 0)
         if (text := self._text()) is None:
             return None
-        is_stub = len(text) < _LONGEST_STUB and "since" in text and re.search(_UNCHANGED, text) is not None
-        return _Glance(hash(text), text.count("\n"), is_stub)
+        is_stub = len(text) < _LONGEST_STUB and ("changed" in text or "since" in text) and re.search(_UNCHANGED, text)
+        return _Glance(hash(text), text.count("\n"), bool(is_stub))
 
     def _quiet_text(self) -> str:
-        text, makes = self._text() or "", effects.named_for_making(self.operation)
-        quiet = without_noise(text, mints_ids=makes)
+        text = self._text() or ""
+        if self._all_ids_are_fresh():
+            return without_noise(text, any_id=True)
+        quiet = without_noise(text)
         # Of a clock or a source of ids, the noise is the answer.
-        return quiet if makes or says_something(quiet) else text
+        return quiet if has_letters(quiet, 3) and not effects.asks_for_noise(self.operation) else text
+
+    def _all_ids_are_fresh(self) -> bool:
+        return self.operation.failed or effects.named_for_making(self.operation)
 
 
 class Segment(Struct):

@@ -13,12 +13,21 @@ _ANY = re.compile("")
 _STARTS_WAITING = re.compile(r"\A\s*+(?:cd [^;&\n]++[;&\s]++)?sleep ")
 _STASH = re.compile("stash")
 _LISTINGS = names("Glob LS ToolSearch tool_search glob list_dir list_directory list_files find_file")
-_LOOKING_VERBS = names("get list read search find fetch query lookup retrieve retriever browse grep")
-_LOOKERS = names("grep egrep fgrep rg ag ack find fd ls cat head tail which locate sed awk jq wc sort uniq tree curl")
+_SEARCHING_VERBS = names("search find query retrieve retriever grep")
+_LOOKING_VERBS = _SEARCHING_VERBS | names("get list read fetch lookup browse")
+_QUERY_KEYS = ("query", "q", "pattern", "keywords", "keyword", "question", "search_query", "search_term")
+_SEARCHERS = names("grep egrep fgrep rg ag ack find fd ls which locate tree")
+_LOOKERS = _SEARCHERS | names("cat head tail sed awk jq wc sort uniq curl")
 _GIT_LOOKERS = names("grep log show ls-files diff blame")
 _SETTING_UP = names("export cd source . set unset alias clear")
 _STATUS_CHECKS = names("TaskList TaskGet list_agents get_goal")
-_TERMINALS = names("bash_command terminal run_in_terminal execute_bash write_stdin send_keys tmux")
+_TERMINALS = names("bash_command execute_bash write_stdin write_bash")
+_NEW_SHELLS = names("Bash exec_command shell_command local_shell run_shell_command")
+_TERMINAL_WORDS = names("terminal tmux pty tty keys keystrokes")
+_TELLING_VERBS = names("post notify message reply email publish comment schedule")
+_CLOCKS = names("time date datetime clock now timestamp uuid random nonce benchmark")
+_MEASURES = re.compile(r"(?:\A|[;&|(\n])\s*+(?:date|uptime|uuidgen|time|hyperfine)\b")
+_RUNNING_WORDS = names("run exec execute python test tests pytest")
 _LINTERS = names("pylint flake8 ruff mypy pyright eslint biome tsc shellcheck rubocop golangci-lint sqlfluff")
 _INTERPRETERS = names("node deno R lua luajit mongo mongosh js qjs")  # their own prompt is `>`
 _REWRITERS = names("sed perl patch tee cp mv python python3 ed")
@@ -49,27 +58,57 @@ def _program_changes(kind: Kind, source: str) -> bool:
 
 
 def is_handoff(tool: str) -> bool:
-    """As OpenAI Agents, ADK, LangGraph, AutoGen, LlamaIndex and Strands name the tool that gives up control."""
-    return re.match(r"(?i)transfer_(?:back_)?to_|hand_?off(?:\Z|[ _]to[ _])", tool) is not None
+    """As OpenAI Agents, ADK, LangGraph, AutoGen, CrewAI, LlamaIndex and Strands name the tool that gives up control."""
+    return re.match(r"(?i)(?:transfer(?:_back)?|delegate(?: work)?|hand_?(?:off|over))(?:\Z|[ _]?to)", tool) is not None
 
 
 def named_for_making(operation: Operation) -> bool:
     """Whether it is a tool, other than a shell or an editor, whose name says that it sends or creates something."""
-    return operation.identity not in KINDS and named_for_writing(operation.identity)
+    tool = operation.identity
+    if tool in KINDS:
+        return tool == "SendMessage"
+    return named_for_writing(tool) or not _TELLING_VERBS.isdisjoint(_name_words(tool)[:1])
 
 
-def runs_code(operation: Operation) -> bool:
+@lru_cache(maxsize=4096)
+def _name_words(tool: str) -> list[str]:
+    """Less the name of its server."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", re.split(r"__|[./:]", tool)[-1])]
+
+
+def asks_for_noise(operation: Operation) -> bool:
+    """Whether a time, a duration or a random value is what it was called for."""
+    if may_run(operation, _MEASURES) and _MEASURES.search(shell_command(operation) or ""):
+        return True
+    return not _CLOCKS.isdisjoint(_name_words(operation.identity))
+
+
+def _runs_code(operation: Operation) -> bool:
     return any(call.kind in ("shell", "code", "stdin") for call in calls_of(operation))
+
+
+def may_run_code(operation: Operation) -> bool:
+    """An application's own tool must say so by its name."""
+    return _runs_code(operation) or not _RUNNING_WORDS.isdisjoint(_name_words(operation.identity))
 
 
 def types_into_terminal(operation: Operation) -> bool:
     """Whether its result is the screen of a shell that stays open."""
     arguments = operation.arguments
-    return operation.identity in _TERMINALS or (type(arguments) is dict and "keystrokes" in arguments)
+    if operation.identity in _TERMINALS or (type(arguments) is dict and "keystrokes" in arguments):
+        return True
+    return not _TERMINAL_WORDS.isdisjoint(_name_words(operation.identity))
+
+
+def may_show_screen(operation: Operation) -> bool:
+    """False for the tools that are known to start a new shell each time, which spares reading their results."""
+    if KINDS.get(operation.identity) == "shell":
+        return operation.identity not in _NEW_SHELLS
+    return types_into_terminal(operation)
 
 
 def starts_interpreter(operation: Operation) -> bool:
-    typed = (shell_command(operation) or "").split()
+    typed = [word for word in (shell_command(operation) or "").split() if not word.startswith("-")]
     return bool(typed) and typed[-1] in _INTERPRETERS
 
 
@@ -92,10 +131,25 @@ def only_looks(operation: Operation) -> bool:
             and not changes_state(operation)
         )
     if call.kind in ("mcp", "unknown"):
-        words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+", call.name)}
-        asks = not _LOOKING_VERBS.isdisjoint(words) or call.field("query", "q", "pattern", "keywords") is not None
+        asks = not _LOOKING_VERBS.isdisjoint(_name_words(call.name)) or call.field(*_QUERY_KEYS) is not None
         return asks and not named_for_writing(call.name)
     return call.name in _LISTINGS or (call.kind in ("read", "search", "web", "editor") and not call.edits)
+
+
+def searches(operation: Operation) -> bool:
+    """Of a call that only looks: whether it seeks something, as against fetching one thing that it names."""
+    call = call_of(operation)
+    if call.kind in ("shell", "script"):
+        commands = commands_of(operation, _ANY)
+        return any(each.program in _SEARCHERS or _git(each.words, ("grep", "log")) for each in commands)
+    if call.kind == "search" or call.name in _LISTINGS or call.field(*_QUERY_KEYS):
+        return True
+    in_words = call.kind != "read" and any(" " in (text(each) or "") for each in mapping(call.arguments).values())
+    return in_words or not _SEARCHING_VERBS.isdisjoint(_name_words(call.name))
+
+
+def is_unknown_tool(operation: Operation) -> bool:
+    return call_of(operation).kind in ("mcp", "unknown")
 
 
 def only_sets_up(operation: Operation) -> bool:
@@ -129,7 +183,7 @@ def changes_code(operation: Operation) -> bool:
     if not changes_state(operation):
         return False
     if call_of(operation).kind not in ("shell", "script"):
-        return runs_code(operation)
+        return _runs_code(operation)
     return any(
         command.program in _REWRITERS
         or _git(command.words, _GIT_REWRITERS)

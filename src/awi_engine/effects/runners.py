@@ -88,11 +88,17 @@ def possible_test_runs(operations: list[Operation], order: list[int]) -> list[in
 
 @lru_cache(maxsize=4096)
 def _is_running_tool(name: str) -> bool:
-    return name.rpartition(".")[2] in _RUNNING_TOOLS or name in COMMON_WORDS
+    return name.rpartition(".")[2] in _RUNNING_TOOLS or name in COMMON_WORDS or _is_test_tool(name)
+
+
+@lru_cache(maxsize=4096)
+def _is_test_tool(name: str) -> bool:
+    """One that an application or an editor offers for just that."""
+    return re.search(r"(?i)(?:\A|__|[./:])(?:run|execute)_?(?:unit_?)?(?:tests?|pytest)\Z", name) is not None
 
 
 def runs_tests(operation: Operation) -> bool:
-    if operation.tests is not None:
+    if operation.tests is not None or _is_test_tool(operation.identity):
         return True
     return may_run(operation, _HINT) and any(map(_runner, commands_of(operation, _HINT)))
 
@@ -100,6 +106,8 @@ def runs_tests(operation: Operation) -> bool:
 def read_test_run(operation: Operation, output: str | None = None) -> TestRun | None:
     """`output` stands in for the call's own, where it arrived through later polls."""
     runners = list(filter(None, map(_runner, commands_of(operation, _HINT))))
+    if not runners and _is_test_tool(operation.identity):
+        runners = ["unknown"]
     if operation.tests or not runners:
         return operation.tests
     shown = _COLOUR.sub("", output_text(operation) if output is None else output).replace("\r", "\n")

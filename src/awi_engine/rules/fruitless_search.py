@@ -1,7 +1,8 @@
 """Fruitless search.
 
 Finds: one tool that only looks, called many times running with alike but unequal arguments, and giving the same result
-each time. Calls sent together in one or two responses, and the acknowledgements of other tools, do not count.
+each time, but for quoting the question. Calls sent together in one or two responses do not count, nor do the
+acknowledgements of other tools. Fetching one thing after another by its id or path counts only if none is there.
 
 Why it matters: the agent rewords its question where the answer is not to be had, and a guard that compares arguments
 never notices.
@@ -15,8 +16,9 @@ from collections.abc import Iterator
 from awi_engine import effects
 from awi_engine.analysis.calls import Call, streaks
 from awi_engine.analysis.lanes import Lane, cut_at
-from awi_engine.analysis.likeness import shared, words_of
+from awi_engine.analysis.likeness import shared, what_varies, words_of
 from awi_engine.analysis.needs import Need
+from awi_engine.analysis.outputs import found_nothing
 from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting, about_calls
 
 _ALIKE = 0.3  # of their words, two rewordings share at least this
@@ -30,7 +32,7 @@ def find(lane: Lane, context: Context) -> Iterator[Hit]:
         for running in streaks(in_turn, lambda first, second: first.tool == second.tool, threshold):
             if effects.may_only_look(running[0].tool):
                 for answered_alike in streaks(running, _same_result, threshold):
-                    for calls in streaks(answered_alike, _both_look, threshold):
+                    for calls in streaks(answered_alike, _both_seek, threshold):
                         if _counts(calls, lane, context):
                             yield _hit(calls)
 
@@ -38,11 +40,23 @@ def find(lane: Lane, context: Context) -> Iterator[Hit]:
 def _same_result(first: Call, second: Call) -> bool:
     if first.key is None or second.key is None or first.operation.declined:
         return False
-    return first.has_result and second.has_result and not first.differs_from(second)
+    return _is_reworded(first) and _is_reworded(second) if first.operation.reading else first.answers_like(second)
 
 
-def _both_look(first: Call, second: Call) -> bool:
-    return effects.only_looks(first.operation) and effects.only_looks(second.operation)
+def _is_reworded(call: Call) -> bool:
+    return bool(call.operation.reading and call.operation.reading.reworded)
+
+
+def _both_seek(first: Call, second: Call) -> bool:
+    return _seeks(first) and _seeks(second)
+
+
+def _seeks(call: Call) -> bool:
+    if _is_reworded(call):
+        return True
+    if effects.only_looks(call.operation):
+        return effects.searches(call.operation) or found_nothing(call)
+    return effects.is_unknown_tool(call.operation) and not call.operation.failed and found_nothing(call)
 
 
 def _counts(calls: list[Call], lane: Lane, context: Context) -> bool:
@@ -50,9 +64,9 @@ def _counts(calls: list[Call], lane: Lane, context: Context) -> bool:
         return False
     if lane.responses(calls) < _FEWEST:
         return False
-    if reading := calls[0].operation.reading:
-        return reading.reworded
-    words = [words_of(lane.arguments(call)) for call in calls]
+    if _is_reworded(calls[0]):
+        return True
+    words = list(map(words_of, what_varies([lane.arguments(call) for call in calls])))
     alike = sum(
         any(shared(each, earlier) >= _ALIKE for earlier in words[max(place - _NEIGHBOURS, 0) : place])
         for place, each in enumerate(words)

@@ -1,7 +1,7 @@
 """Runaway delegation.
 
-Finds: subagents that each hand much the same task to a subagent of their own, several levels deep. Splitting a task
-into different parts does not count.
+Finds: subagents that each hand much the same task to a subagent of their own, several levels deep. An agent that starts
+itself again, with no tool call recorded, is one too. Splitting a task into different parts does not count.
 
 Why it matters: every level pays for its own instructions and context, and only passes the work on. Where each starts
 several, the cost multiplies.
@@ -19,7 +19,9 @@ from awi_engine.core.model import Operation, resolve
 from awi_engine.core.values import mapping
 from awi_engine.rules.rule import Context, Hit, Rule, Setting, WholeTrace
 
-_ALIKE = 0.7  # of their words, two wordings of one task share at least this
+_ALIKE = 0.6  # of their words, two wordings of one task share at least this,
+_KEPT = 0.8  # or the later has this share of the earlier's, with instructions added
+_FEWEST_WORDS = 4
 _TASK_KEYS = ("prompt", "task", "message", "input", "request", "query", "instructions", "description")
 
 
@@ -53,9 +55,10 @@ def find(shape: Shape, context: Context) -> Iterator[Hit]:
 def _delegations(shape: Shape) -> Iterator[tuple[int, int]]:
     """The calls that start a subagent, outermost first, each with the one that started the agent which made it."""
     operations, owners = shape.operations, shape.owners
-    tool_around = {TOP: TOP}  # by owner: the nearest tool call, itself included
+    tool_around = {TOP: TOP}  # by owner: the nearest call, itself included
     for owner in sorted(shape.lanes.keys() - {TOP}, key=shape.trace.depths.__getitem__):
-        tool_around[owner] = owner if operations[owner].type == "tool" else tool_around[owners[owner]]
+        is_call = operations[owner].type == "tool" or _restarts(shape, owner)
+        tool_around[owner] = owner if is_call else tool_around[owners[owner]]
     if len(set(tool_around.values())) < 2:
         return
     starters = {tool_around[owners[index]] for index in shape.model_calls} - {TOP}
@@ -64,10 +67,19 @@ def _delegations(shape: Shape) -> Iterator[tuple[int, int]]:
         yield index, tool_around[owners[index]]
 
 
+def _restarts(shape: Shape, agent: int) -> bool:
+    """Whether an agent of the same name started it after a reply. Two spans of one agent have none between them."""
+    if (outer := shape.owners[agent]) == TOP or shape.operations[outer].name != shape.operations[agent].name:
+        return False
+    first = next((index for index in shape.lanes[outer] if index == agent or index in shape.model_calls), agent)
+    return shape.operations[outer].type == "agent" and first != agent
+
+
 def _alike(outer: Operation, inner: Operation) -> bool:
     if inner.reading:
         return inner.reading.reworded
-    return shared(_task(outer), _task(inner)) >= _ALIKE
+    given, passed = _task(outer), _task(inner)
+    return shared(given, passed) >= _ALIKE or len(given & passed) >= max(_KEPT * len(given), _FEWEST_WORDS)
 
 
 def _task(call: Operation) -> frozenset[str]:

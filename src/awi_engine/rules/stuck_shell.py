@@ -1,7 +1,7 @@
 """Shell stuck.
 
 Finds: a terminal whose screen ends at the shell's continuation prompt, `>`, result after result. It applies to agents
-that type into a shell which stays open.
+that type into a shell which stays open. A program with that prompt, which answers what is typed, does not count.
 
 Why it matters: a quote or a here-document was never closed, so the shell takes every later command for more text, and
 runs none.
@@ -24,7 +24,7 @@ from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting, about_c
 
 def find(lane: Lane, context: Context) -> Iterator[Hit]:
     threshold = context.settings["threshold"]
-    if not any(effects.types_into_terminal(call.operation) for call in lane.by_tool.values()):
+    if not any(effects.may_show_screen(call.operation) for call in lane.by_tool.values()):
         return
     calls = sorted(lane.calls + lane.polls, key=attrgetter("place"))
     screens = [call for call in calls if call.operation.result is not UNSET and not lane.exempt(call)]
