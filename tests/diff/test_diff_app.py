@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from awi_engine.core.errors import AwiError
 from awi_engine.results.diff.comparison import compare
 from awi_tui.screens.diff import DiffScreen
+from awi_tui.text.differences import difference_lines
 
 READ = tool("Read", {"file_path": "src/dates.py"}, "def parse(text): ...")
 FETCH = tool("fetch", {"url": "https://example.com/spec", "token": "hunter2"}, error="503 Service Unavailable")
@@ -107,21 +108,54 @@ def test_two_listed_traces_are_compared_and_escape_returns_to_the_list():
 
 @pytest.mark.parametrize(
     ("size", "keys"),
-    [((140, 30), "c"), ((80, 24), "}c"), ((80, 24), "o")],
+    [((160, 45), "c"), ((80, 24), "}c"), ((80, 24), "o")],
     ids=["wide", "narrow", "summary"],
 )
 def test_diff_snapshot(picture, size, keys):
     assert picture(app_of(), keys, size)
 
 
-def test_a_change_of_set_up_alone_opens_on_its_text_diffs():
-    def asked(instructions, name):
-        return run(agent(model(name=name, instructions=instructions, result="Done."), READ))
+def asked(instructions, name, answer="Done."):
+    return run(agent(model(name=name, instructions=instructions, result=answer), READ))
 
-    first, shown = screens(app_of(asked("Be kind.", "gpt-4o"), asked("Be firm.", "gpt-4.1")), "c")
-    assert all(text in first for text in ("instructions, model changed", "- gpt-4o", "+ gpt-4.1"))
-    assert "Be firm." not in first
-    assert all(text in shown for text in ("- Be kind.", "+ Be firm."))
+
+SET_UPS = (
+    asked("You help a shop.\nBe kind, and refund up to 100 dollars.", "gpt-4o", "You get 80 back."),
+    asked("You help a shop.\nBe firm, and refund up to 500 dollars.", "gpt-4.1", "You get 280 back."),
+)
+
+
+def test_set_up_and_outcome_are_differences_with_text_diffs():
+    first, shown, models, answer = screens(app_of(*SET_UPS), "c", "]", "]")
+    assert all(text in first for text in ("3 differences", "difference 1 of 3", "gpt-4.1", "Press c"))
+    assert "refund" not in first
+    assert all(text in shown for text in ("- Be kind, and", "+ Be firm, and"))
+    assert all(text in models for text in ("- gpt-4o", "+ gpt-4.1"))
+    assert all(text in answer for text in ("difference 3 of 3", "- You get 80", "+ You get 280"))
+    assert answer.index("instructions ") < answer.index("Read") < answer.index("answer You")
+
+
+def test_the_set_up_is_searched_only_while_it_is_shown():
+    with running(app_of(*SET_UPS)) as user:
+        assert "no match" in user.enter("/", "280").screen
+        assert "A → B · answer" in user.press("c", "n").screen
+        assert "280 back" not in user.press("r").screen
+
+
+def test_only_the_words_that_differ_stand_out():
+    def marked(before, after):
+        return [
+            [span.text for span in row.spans if span.text and "words" in span.role]
+            for row in difference_lines(before, after)
+        ]
+
+    assert marked(["Be kind, up to 100 dollars"], ["Be firm, up to 500 dollars"]) == [["kind", "100"], ["firm", "500"]]
+    assert marked(["import os"], ["return total / count"]) == [[], []]
+
+
+@pytest.mark.parametrize("size", [(160, 45), (80, 24)], ids=["wide", "narrow"])
+def test_set_up_snapshot(picture, size):
+    assert picture(app_of(*SET_UPS), "c", size)
 
 
 def test_a_narrow_row_shows_where_two_paths_part():

@@ -10,7 +10,7 @@ from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Level, Redactor
 from awi_engine.sources.inputs import shown
 
-_NO_CONTENT = "Private mode shows no content."
+NO_CONTENT = "Private mode shows no content."
 
 
 class _Numbering:
@@ -48,11 +48,11 @@ class Lens(Struct, frozen=True):
 
     def switch_content(self) -> tuple["Lens", str]:
         """The lens after the key, and what there is to say of it."""
-        return (self, _NO_CONTENT) if self.private else (replace(self, show_content=not self.show_content), "")
+        return (self, NO_CONTENT) if self.private else (replace(self, show_content=not self.show_content), "")
 
     def switch_level(self) -> tuple["Lens", str]:
         if self.private:
-            return self, _NO_CONTENT
+            return self, NO_CONTENT
         if self.level == "secrets":
             return replace(self, level="strict"), "Redaction is strict: credentials, prompts and results are masked."
         return replace(self, level="secrets"), "Redaction is secrets: credentials are masked."

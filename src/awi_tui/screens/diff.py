@@ -33,7 +33,7 @@ class DiffScreen(PageScreen):
             Key("/", "search", "Search both runs' names and shown content", "search", 8),
             Key("n", "match(1)", "Next match or, with no search, difference"),
             Key("N", "match(-1)", "Previous match or difference"),
-            Key("o", "summary", "Set-up, outcome, findings and totals", "summary", 3),
+            Key("o", "summary", "Findings, totals and set-up on one page", "summary", 3),
             keys.CONTENT,
             keys.REDACTION,
             *keys.SCROLL_DETAIL,
@@ -79,11 +79,11 @@ class DiffScreen(PageScreen):
         return joined(
             [
                 Span("diff", "heading"),
-                Span(counted(len(self.view.differences) + len(aspects), "difference"), "bold"),
-                Span(", ".join(aspects) + " changed", "warning") if aspects else None,
+                Span(counted(len(self.view.differences), "difference"), "bold"),
                 Span(counted(len(new), "new finding"), new[0].lead.severity) if new else muted("no new finding"),
                 Span(f"{len(gone):,} gone", "ok") if gone else None,
                 Span(counted(len(comparison.warnings), "warning"), "warning") if comparison.warnings else None,
+                Span(", ".join(aspects) + " changed", "warning") if aspects else None,
             ]
         )
 
@@ -106,6 +106,8 @@ class DiffScreen(PageScreen):
         classes |= {"reading"} if view and view.reading else set()
         if classes != self.classes:
             self.set_classes(classes)
+        # A short list leaves its room to the detail.
+        self.calls.styles.max_height = max(len(view.rows), 1) + 3 if view and "both" in classes else None
 
     def scroller(self) -> Scrollable | None:
         return (self.summary if self.view.summarising else self.change if self.view.reading else self.calls).scroller()

@@ -1,6 +1,8 @@
 """Two redacted texts or values as the lines of a diff."""
 
+import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 from awi_engine.analysis.diff.align import matches, stretches
@@ -9,6 +11,8 @@ from awi_tui.text.lines import LONGEST_LINE, STEP, Line, Span, line
 from awi_tui.text.values import chunks, text_lines, value_lines
 
 _CONTEXT = 3
+_WORDS = re.compile(r"\w+|\s+|.")
+_ALIKE = 0.4  # of two rows' characters, from which one is taken for an edit of the other
 _SIGNS = {"removed": "- ", "added": "+ ", "muted": "  "}
 
 
@@ -27,11 +31,10 @@ def difference_lines(before: list[str], after: list[str], *, whole: bool = False
     for removed, added in stretches(matches(before, after), len(before), len(after)):
         if removed or added:
             yield from _unchanged(before, range(shown, removed.start), whole)
-            paired = len(removed) == len(added)
-            for step, at in enumerate(removed):
-                yield from _row(before[at], "removed", after[added[step]] if paired else "")
-            for step, at in enumerate(added):
-                yield from _row(after[at], "added", before[removed[step]] if paired else "")
+            edits = [_edit(before[old], after[new]) for old, new in zip(removed, added, strict=False)]
+            for side, (role, rows, places) in enumerate((("removed", before, removed), ("added", after, added))):
+                for at, edit in zip_longest(places, edits):
+                    yield from [line(*edit[side], indent=STEP)] if edit else _row(rows[at], role)
             shown = removed.stop
     yield from _unchanged(before, range(shown, len(before)), whole)
 
@@ -47,15 +50,22 @@ def _unchanged(rows: list[str], places: range, whole: bool) -> Iterator[Line]:
             yield line(Span(f"⋯ {counted(len(hidden), 'equal line')}", "hunk"), indent=STEP)
 
 
-def _row(text: str, role: str, other: str = "") -> Iterator[Line]:
-    """The part that sets it apart from the `other` row is bold."""
-    sign = Span(_SIGNS[role], role)
-    if not other or max(len(text), len(other)) > LONGEST_LINE:
-        yield from text_lines(text, role, STEP, (sign,))
-        return
-    from rapidfuzz.distance import Postfix, Prefix
+def _row(text: str, role: str) -> Iterator[Line]:
+    return text_lines(text, role, STEP, (Span(_SIGNS[role], role),))
 
-    start = Prefix.similarity(text, other)
-    end = len(text) - Postfix.similarity(text[start:], other[start:])
-    parts = Span(text[:start], role), Span(text[start:end], f"{role} bold"), Span(text[end:], role)
-    yield line(sign, *parts, indent=STEP)
+
+def _edit(before: str, after: str) -> tuple[list[Span], list[Span]] | None:
+    """Two rows in which the words that differ stand out. None if they have little in common."""
+    if not before or not after or max(len(before), len(after)) > LONGEST_LINE:
+        return None
+    from rapidfuzz.distance import Indel
+
+    old, new = _WORDS.findall(before), _WORDS.findall(after)
+    removed, added = ([Span(_SIGNS[role], role)] for role in ("removed", "added"))
+    shared = 0
+    for tag, old_start, old_end, new_start, new_end in Indel.opcodes(old, new).as_list():
+        mark = "" if tag == "equal" else "-words"
+        removed.append(Span("".join(old[old_start:old_end]), f"removed{mark}"))
+        added.append(Span("".join(new[new_start:new_end]), f"added{mark}"))
+        shared += 0 if mark else len(added[-1].text.strip())
+    return (removed, added) if shared >= _ALIKE * min(len(before.strip()), len(after.strip())) else None

@@ -6,15 +6,17 @@ from collections.abc import Sequence
 from functools import partial
 
 from awi_engine.analysis.diff.rows import Row
+from awi_engine.analysis.diff.setup import AspectChange
 from awi_engine.analysis.diff.steps import Step
 from awi_engine.core.model import operation_alias
 from awi_engine.core.wording import duration
 from awi_engine.rules.findings import Finding
-from awi_tui.documents.diff import SAME, SIGNS, UNVERIFIED, row_document, row_title, summary_document
+from awi_tui.documents.diff import SAME, SIGNS, UNVERIFIED, aspect_gists, row_document, row_title, summary_document
 from awi_tui.documents.facts import alias_width, sign_of
 from awi_tui.documents.lens import Lens
-from awi_tui.state.diff import DiffView
+from awi_tui.state.diff import NO_DIFFERENCE, DiffView
 from awi_tui.state.gists import Gists
+from awi_tui.state.jobs import Job
 from awi_tui.state.pending import PendingDocument
 from awi_tui.state.scrolling import Pager, Window
 from awi_tui.state.session import Session
@@ -43,6 +45,9 @@ class CallsPane(Pane):
         super().__init__()
         self.session = session
         self._gists = Gists(session.pool), Gists(session.pool)  # the two runs may use the same ids
+        self._aspects: dict[str, tuple[str, str]] = {}  # the gists of the changed aspects
+        self._asked: object = None
+        self._job = Job(session.pool)
 
     def active(self) -> bool:
         return not (self.session.diff and self.session.diff.reading)
@@ -53,8 +58,9 @@ class CallsPane(Pane):
     def title(self) -> list[Span]:
         if (view := self.session.diff) is None:
             return []
-        hidden = len(view.comparison.rows) - len(view.shown)
-        return joined([Span("Calls", "bold"), Span(f"only differences, {hidden:,} hidden" * view.filtered, "warning")])
+        title = "Set-up, calls and answer" if view.comparison.aspects else "Calls"
+        hidden = len(view.rows) - len(view.shown)
+        return joined([Span(title, "bold"), Span(f"only differences, {hidden:,} hidden" * view.filtered, "warning")])
 
     def note(self) -> list[Span]:
         view = self.session.diff
@@ -62,7 +68,7 @@ class CallsPane(Pane):
             return []
         number = f"difference {bisect_right(view.differences, view.place):,} of {len(view.differences):,}"
         row = f"{view.window.cursor + 1:,}/{len(view.shown):,}"
-        return joined([muted(number) if view.row.is_difference else None, muted(row)])
+        return joined([muted(number) if holds(view.differences, view.place) else None, muted(row)])
 
     def body(self, width: int, height: int) -> list[Line]:
         view, lens = self.session.diff, self.session.lens
@@ -71,16 +77,24 @@ class CallsPane(Pane):
             return centred([line(muted(f"Comparing… {seconds}s" if seconds > 1 else "Comparing…"))], width, height)
         view.window.resize(height - 1)
         places = [view.shown[at] for at in view.window.shown]
-        rows = [view.comparison.rows[place] for place in places]
+        rows = [row for place in places if isinstance(row := view.rows[place], Row)]
         gists: dict[int, str] = {}
         sides = (view.comparison.a, [row.a for row in rows]), (view.comparison.b, [row.b for row in rows])
         for source, (run, steps) in zip(self._gists, sides, strict=True):
             operations = [step.operation for step in steps if step]
             gists.update(zip(map(id, operations), source.of(operations, lens, run.trace.cwd), strict=True))
-        cursor, layout = "cursor" if self.active() else "resting", _Rows(view, lens, gists, width)
+        cursor = "cursor" if self.active() else "resting"
+        layout = _Rows(view, lens, gists, self._aspect_gists(view, lens), width)
         lines = [line(*layout.spans(place), role=cursor if place == view.place else "") for place in places]
-        empty = "The runs' calls do not differ." if view.filtered else "Neither run has a call."
+        empty = NO_DIFFERENCE if view.filtered else "Neither run has a call."
         return [layout.files(), *(lines or [line(muted(empty))])]
+
+    def _aspect_gists(self, view: DiffView, lens: Lens) -> dict[str, tuple[str, str]]:
+        if (view, lens) != self._asked:
+            self._asked, self._aspects = (view, lens), {}
+            changes = view.comparison.aspects
+            self._job.start(({each.aspect: aspect_gists(each, lens)} for each in changes), self._aspects.update)
+        return self._aspects
 
     def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
         if view := self.session.diff:
@@ -90,9 +104,11 @@ class CallsPane(Pane):
 
 
 class _Rows:
-    def __init__(self, view: DiffView, lens: Lens, gists: dict[int, str], width: int) -> None:
+    def __init__(
+        self, view: DiffView, lens: Lens, gists: dict[int, str], aspects: dict[str, tuple[str, str]], width: int
+    ) -> None:
         """`gists` are by the identity of their operations."""
-        self.view, self.lens, self.gists, self.width = view, lens, gists, width
+        self.view, self.lens, self.gists, self.aspects, self.width = view, lens, gists, aspects, width
         self.half = (width - 3) // 2
         self.sides = view.comparison.a.shape, view.comparison.b.shape
         self.alias_width = alias_width(max(len(shape.operations) for shape in self.sides))
@@ -107,12 +123,21 @@ class _Rows:
 
     def spans(self, place: int) -> list[Span]:
         view = self.view
-        row, found = view.comparison.rows[place], holds(view.search.matches, place)
+        row, found = view.rows[place], holds(view.search.matches, place)
+        if isinstance(row, AspectChange):
+            return self._aspect(row.aspect, found=found)
         left, right = (
             self._cell(row, step, flagged.get(step.index), found=found) if step else []
             for step, flagged in ((row.a, view.flagged.gone), (row.b, view.flagged.new))
         )
         return self._halves(left, SIGNS.get(row.kind, UNVERIFIED if row.unknown else SAME), right)
+
+    def _aspect(self, name: str, *, found: bool) -> list[Span]:
+        before, after = self.aspects.get(name, ("", ""))
+        head = [Span("  "), Span(name, "match" if found else "warning"), Span(" ")]
+        room = self.half - width_of(head)
+        left, right = ([*head, muted(cut_to_difference(*pair, room))] for pair in ((before, after), (after, before)))
+        return self._halves(left, SIGNS["changed"], right)
 
     def _halves(self, left: Sequence[Span], sign: Span, right: Sequence[Span]) -> list[Span]:
         return [*fitted(left, self.half), Span(" "), sign, Span(" "), *fitted(right, self.width - 3 - self.half)]

@@ -29,6 +29,8 @@ _COLORS = {  # name: (dark, light)
     "sea": ("#3fa79d", "#55b8ae"),
     "plum": ("#8f78d1", "#a98ee6"),
     "sand": ("#d1a44a", "#e0b24f"),
+    "moss": ("#1f4a2a", "#c9efcf"),
+    "wine": ("#5c2329", "#fbd3d6"),
     "clay": ("#cc7a4d", "#e08f5e"),
 }
 _FILLS = {"start": "steel", "summary": "clay", "user": "sand", "tool": "sea", "reply": "plum", "other": "dust"}
@@ -53,6 +55,8 @@ _ROLES = {  # role: (in colour, without)
     "command": ("bold {ink}", "bold"),
     "added": ("{green}", "bold"),
     "removed": ("{red}", "dim"),
+    "added-words": ("bold {green} on {moss}", "bold underline"),
+    "removed-words": ("bold {red} on {wine}", "underline"),
     "hunk": ("{teal}", "underline"),
     "plot": ("{steel}", ""),
     "match": ("{paper} on {amber}", "bold underline"),
