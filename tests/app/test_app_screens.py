@@ -1,7 +1,7 @@
 """Pictures of each screen. `make generate` copies two of them to docs/."""
 
 import pytest
-from driving import NARROW, WIDE, debugger
+from driving import NARROW, debugger
 
 from awi_engine.policy import load_policy
 
@@ -25,7 +25,7 @@ def relative_paths(examples, monkeypatch):
     monkeypatch.chdir(examples.parent)
 
 
-@pytest.mark.parametrize("size", [WIDE, NARROW], ids=["wide", "narrow"])
+@pytest.mark.parametrize("size", [(160, 45), NARROW], ids=["wide", "narrow"])
 @pytest.mark.parametrize("scene", SCENES)
 def test_screen(picture, scene, size):
     paths, keys = SCENES[scene]

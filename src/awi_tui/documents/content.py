@@ -99,7 +99,7 @@ def call_lines(
 
 def _model_lines(operation: Operation, content: Content, redactor: Redactor) -> Iterator[Line]:
     """The reply comes first, as the new messages are mostly tools' results, and long."""
-    yield from _error_lines(content)
+    yield from _error_lines(operation, content)
     if content.result is not UNSET:
         yield heading("Reply")
         yield from _said(content.result, STEP)
@@ -110,9 +110,9 @@ def _model_lines(operation: Operation, content: Content, redactor: Redactor) -> 
         yield from _argument_lines(replace(operation, arguments=content.arguments), None, redactor)
 
 
-def _error_lines(content: Content) -> Iterator[Line]:
+def _error_lines(operation: Operation, content: Content) -> Iterator[Line]:
     if content.error_code or content.error is not UNSET:
-        yield heading("Error", safe_name(content.error_code or ""))
+        yield heading("Declined" if operation.declined else "Error", safe_name(content.error_code or ""))
     if content.error is not UNSET:
         yield from value_lines(content.error)
 
@@ -128,7 +128,7 @@ def _tool_lines(operation: Operation, content: Content, redactor: Redactor, *, f
             first, outcome = _brief_first(operation, content, "Output" if command else "Result")
             yield from first
         else:
-            yield heading("Error", "from the whole text below")
+            yield heading("What went wrong", "the whole text is below")
             yield from text_lines(excerpt)
     if content.arguments is not UNSET:
         yield from _argument_lines(shown, command, redactor)
@@ -145,11 +145,11 @@ def _brief_first(operation: Operation, content: Content, title: str) -> tuple[It
     """What tells of a failure, and the rest of the outcome."""
     if content.error is UNSET and content.result is not UNSET:
         return _outcome_lines(operation, content, title), ()
-    return _error_lines(content), _result_lines(operation, content, title)
+    return _error_lines(operation, content), _result_lines(operation, content, title)
 
 
 def _outcome_lines(operation: Operation, content: Content, title: str) -> Iterator[Line]:
-    yield from _error_lines(content)
+    yield from _error_lines(operation, content)
     yield from _result_lines(operation, content, title)
 
 

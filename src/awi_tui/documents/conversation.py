@@ -12,12 +12,12 @@ from awi_engine.analysis.waits import call_time
 from awi_engine.core.errors import AwiError
 from awi_engine.core.messages import Message
 from awi_engine.core.model import UNSET
-from awi_engine.core.wording import compact, counted, duration
+from awi_engine.core.wording import counted, duration
 from awi_engine.effects.edits import Hunk, edits_of
 from awi_engine.privacy.messages import redacted_message
 from awi_engine.privacy.names import safe_name
 from awi_tui.documents.content import call_lines, hunk_lines
-from awi_tui.documents.facts import cost_between, outcome_sign, tests_phrase
+from awi_tui.documents.facts import cost_between, outcome_sign, tests_phrase, tokens_between
 from awi_tui.documents.gist import gist, without_folder
 from awi_tui.documents.lens import Lens
 from awi_tui.feed.loaded import LoadedTrace
@@ -69,8 +69,8 @@ class _Writer:
             kind, ("─", "warning")
         )
         end = loaded.outline.ends[place]
-        tokens = round(loaded.tokens.between(place, end))
-        figures = [operation.duration and duration(operation.duration), tokens and f"{compact(tokens)} tokens"]
+        tokens = tokens_between(loaded, place, end)
+        figures = [operation.duration and duration(operation.duration), tokens and f"{tokens} tokens"]
         right = joined(Span(text, "faint") for text in (*figures, cost_between(loaded, place, end)) if text)
         spans = call_row([Span(f"{glyph} {name}", role)], signs, words, right, self.width)
         return line(*spans, role="bar" * (kind == "prompt"))
@@ -81,7 +81,9 @@ class _Writer:
         hunks = self._hunks()
         signs = [sign for hunk in hunks for sign, _ in diff_rows(hunk)]
         notes = [Span(f"+{signs.count('+'):,}", "added"), Span(f"-{signs.count('-'):,}", "removed")] if hunks else []
-        head = self.head(words, [tests_phrase(tests)] if tests and self.width >= 90 else notes)
+        head = self.head(
+            words, [tests_phrase(tests)] if tests and tests.outcome != "unknown" and self.width >= 90 else notes
+        )
         if self.unfolded:
             lines = call_lines(operation, lens, failed_tests=bool(tests and tests.outcome == "fail"))
             return Passage([head, *self._cut(self._wrapped(lines, STEP)), BLANK])

@@ -43,7 +43,8 @@ _TOKEN_NAMES = {
     "cacheWrite": "written to the cache",
     "other": "fees and totals",
 }
-_ROOMY = 90  # cells from which a row has its share and a long bar
+_ROOMY = 90  # cells from which a row has its share
+_AMPLE = 120  # and a long bar
 
 
 class CostStory(Struct):
@@ -108,7 +109,7 @@ class CostRows:
     def __init__(self, loaded: LoadedTrace, breakdown: Breakdown, lens: Lens, width: int) -> None:
         self.loaded, self.breakdown, self.lens, self.width = loaded, breakdown, lens, width
         self._roomy = width >= _ROOMY
-        self._bar = 12 if self._roomy else 0 if breakdown.by == "misses" else 6 * (width >= 70)
+        self._bar = 12 if width >= _AMPLE else 6 * (width >= 70)
         self._alias = alias_width(len(loaded.shape.operations)) + 1
 
     def heads(self) -> list[Span]:
@@ -148,9 +149,8 @@ class CostRows:
         return call_row(head, (), gist, right, self.width)
 
     def _figures(self, figures: list[str], cost: str, share: str, bar: float) -> list[Span]:
-        size = 9 if self._roomy else 8
         return [
-            muted("".join(figure.rjust(size) for figure in figures)),
+            muted("".join(figure.rjust(9 if self.width >= _AMPLE else 8) for figure in figures)),
             Span(cost.rjust(10) * self.breakdown.priced),
             muted(share.rjust(7) * self._roomy),
             Span(f"  {share_bar(min(bar, 1), self._bar)}" if self._bar else "", "plot"),

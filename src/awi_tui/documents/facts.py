@@ -12,13 +12,13 @@ from awi_engine.core.model import Operation, TestRun, Usage, operation_alias
 from awi_engine.core.wording import compact, counted, dollars, duration
 from awi_tui.documents.lens import Lens
 from awi_tui.feed.loaded import LoadedTrace
-from awi_tui.feed.outline import count_between
 from awi_tui.text.lines import Span, muted
 
 if TYPE_CHECKING:
     from awi_engine.analysis.changes import ChangedFile
     from awi_engine.analysis.cost.model import CacheMiss
 
+_RELEASE_DATE = re.compile(r"(?<=.)-20\d\d-?\d\d-?\d\d$")
 _ALIAS = re.compile(r"\b(op-\d+)\b")
 
 
@@ -35,7 +35,12 @@ def named(loaded: LoadedTrace, index: int, lens: Lens) -> list[Span]:
     """The names line up, whatever the aliases' lengths."""
     operations = loaded.shape.operations
     gap = " " * (alias_width(len(operations)) + 1 - len(operation_alias(index)))
-    return [link(index), Span(gap + lens.name(operations[index]))]
+    return [link(index), Span(gap + short_name(operations[index], lens))]
+
+
+def short_name(operation: Operation, lens: Lens) -> str:
+    """For a row, which needs the room. The detail pane has a model's release date."""
+    return _RELEASE_DATE.sub("", lens.name(operation)) if operation.type == "model" else lens.name(operation)
 
 
 def alias_width(operations: int) -> int:
@@ -92,18 +97,20 @@ def cause_of(miss: CacheMiss) -> str:
 
 def meter_of(loaded: LoadedTrace) -> Meter:
     """Without prices until they have come: the price list is slow to load."""
-    analysis, prices = loaded.analysis, loaded.summary.prices
-    if prices is None:
-        return analysis.unpriced_meter
-    vars(analysis.meter).setdefault("costs", prices.by_operation)  # they may have been worked out in another process
-    return analysis.meter
+    return loaded.analysis.meter if loaded.summary.prices else loaded.analysis.unpriced_meter
+
+
+def tokens_between(loaded: LoadedTrace, start: int, end: int) -> str:
+    """Of a range of places."""
+    tokens = round(loaded.tokens.between(start, end))
+    return "≥" * loaded.tokens.is_floor(start, end) + compact(tokens) if tokens else ""
 
 
 def cost_between(loaded: LoadedTrace, start: int, end: int) -> str:
     """Of a range of places."""
     if (prices := loaded.summary.prices) is None or not (cost := prices.sums.between(start, end)):
         return ""
-    return dollars(cost, at_least=bool(count_between(prices.inexact, start, end)))
+    return dollars(cost, at_least=prices.sums.is_floor(start, end))
 
 
 def usage_phrases(usage: Usage) -> list[str]:
@@ -132,11 +139,14 @@ def cost_of(totals: Totals) -> str:
     return dollars(totals.cost, at_least=totals.cost_is_floor)
 
 
-def totals_phrases(totals: Totals) -> list[Span | str | None]:
+def totals_phrases(totals: Totals, empty_searches: int = 0) -> list[Span | str | None]:
+    """Searches that matched nothing are recorded as failures, and are told apart from them."""
+    failed = totals.failed_tool_calls - empty_searches
     return [
         counted(totals.model_calls, "model call") if totals.model_calls else None,
         counted(totals.tool_calls, "tool call") if totals.tool_calls else None,
-        Span(f"{totals.failed_tool_calls:,} failed", "error") if totals.failed_tool_calls else None,
+        Span(f"{failed:,} failed", "error") if failed > 0 else None,
+        muted(f"{empty_searches:,} matched nothing") if empty_searches else None,
         Span(f"{totals.declined_tool_calls:,} declined", "warning") if totals.declined_tool_calls else None,
         tokens_of(totals) and f"{tokens_of(totals)} tokens",
         cost_of(totals),

@@ -10,7 +10,7 @@ from awi_engine.core.errors import AwiError
 from awi_engine.core.gc_control import gc_paused
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import UNSET, Operation, resolve
-from awi_engine.core.values import dig, mapping, text
+from awi_engine.core.values import dig, mapping, objects, text
 from awi_engine.privacy.redact import Redactor
 from awi_engine.privacy.sanitize import sanitize
 from awi_tui.documents.content import Content, content_of, redacted, split_messages
@@ -22,7 +22,7 @@ _QUICK = 20_000  # characters that are redacted in a few milliseconds
 
 
 def gist(operation: Operation, lens: Lens) -> str:
-    """One sanitized line: a call's command or path, a turn's prompt, a model's words. Empty with content off."""
+    """One sanitized line: a call's command or path, a turn's prompt, a model's words or thoughts."""
     if not lens.content:
         return ""
     try:
@@ -55,8 +55,19 @@ def _call_gist(operation: Operation, redactor: Redactor) -> str:
         if not arguments or not _is_quick(arguments):
             return "(long arguments)"
     shown = redactor.value(arguments)
-    words = effects.gist(replace(operation, arguments=shown))
+    words = _progress(shown) or effects.gist(replace(operation, arguments=shown))
     return redactor.text(words) if words else dump(shown) if shown else ""
+
+
+def _progress(arguments: Any) -> str:
+    """How far a plan or a to-do list has come."""
+    steps = objects(mapping(arguments).get("plan") or mapping(arguments).get("todos"))
+    if not steps or not all("status" in step for step in steps):
+        return ""
+    done = f"{sum(step['status'] == 'completed' for step in steps)}/{len(steps)} done"
+    now = next((step for step in steps if step["status"] == "in_progress"), {})
+    doing = next(filter(text, map(now.get, ("step", "content", "description"))), None)
+    return f"{done}, now: {doing}" if doing else done
 
 
 def _words(operation: Operation, redactor: Redactor) -> str:
@@ -64,10 +75,11 @@ def _words(operation: Operation, redactor: Redactor) -> str:
         return ""
     if operation.type == "model":
         reply = resolve(operation.result)
-        said = text(reply) or text(mapping(reply).get("content"))
+        thought = text(mapping(reply).get("reasoning"))
+        said = text(reply) or text(mapping(reply).get("content")) or (thought and f"∴ {thought}")
     else:
         said = text(dig(resolve(operation.messages), 0, "content"))
-    return redacted(redactor, "content", said) if said and _is_quick(said) else ""
+    return redacted(redactor, "content", said.replace("**", "")) if said and _is_quick(said) else ""
 
 
 def searchable(operation: Operation, lens: Lens) -> str:

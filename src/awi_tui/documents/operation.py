@@ -26,10 +26,11 @@ from awi_tui.documents.facts import (
 from awi_tui.documents.finding import explanation, title_of
 from awi_tui.documents.lens import Lens
 from awi_tui.documents.notes import note_lines
+from awi_tui.documents.outcome import outcome_lines
 from awi_tui.feed.loaded import LoadedTrace
 from awi_tui.feed.outline import previous_call
 from awi_tui.text.document import Document
-from awi_tui.text.lines import BLANK, STEP, Line, Span, heading, joined, line, muted
+from awi_tui.text.lines import BLANK, STEP, Line, Span, heading, joined, labelled, line, muted
 
 _MARKS = {"turn": "user turn", "compaction": "context compacted", "retry": "retried attempt", "outcome": "assertion"}
 _DECISIONS = {"allow": "policy allowed it", "deny": "policy denied it", "require_approval": "needed approval"}
@@ -53,21 +54,26 @@ def _operation_lines(
     operation = loaded.shape.operations[index]
     found = _entries_naming(loaded, index, selected)
     yield from _summary(loaded, index, lens)
-    if costs:
-        yield from _later_cost(costs, index)
+    tests = loaded.outcomes.tests.get(index)
+    failed_tests = bool(tests and tests.outcome == "fail")
+    later_cost = list(_later_cost(costs, index)) if costs else []
+    error_first = lens.content and (failed_tests or operation.status == "error")
+    yield from () if error_first else later_cost
     for entry in found:
         rules = Span(" ".join(entry.rule_ids), entry.lead.severity)
         yield line(rules, ", " if entry.lead.relation else ": ", *linked(entry.lead.why(index)))
     yield from _alerts(loaded, index, lens)
 
-    tests = loaded.outcomes.tests.get(index)
-    content = yield from call_lines(operation, lens, failed_tests=bool(tests and tests.outcome == "fail"))
+    content = yield from call_lines(operation, lens, failed_tests=failed_tests)
+    yield from [BLANK, *later_cost] if error_first and later_cost else ()
+    if operation.mark == "turn" or operation.type == "agent":
+        yield from outcome_lines(loaded, index, lens)
     if found:
         yield from (BLANK, title_of(found[0].lead))
         yield from explanation(found[0])
     yield from (BLANK, heading("Record"))
     for label, spans in _record(loaded, index, lens):
-        yield line(muted(f"{label:<9}"), *spans, indent=STEP)
+        yield labelled(muted(f"{label:<9}"), *spans, indent=STEP)
     if content:
         yield from further_lines(content)
 
@@ -90,17 +96,18 @@ def _summary(loaded: LoadedTrace, index: int, lens: Lens) -> Iterator[Line]:
         None if operation.exit_code is None else f"exit {operation.exit_code}",
         operation.mark and _MARKS[operation.mark],
         *time_phrases(call_time(shape.trace, operation)),
-        None if start is None or shape.span is None else muted(f"at +{duration(start - shape.span[0])}"),
+        muted(f"at +{duration(start - shape.span[0])}") if start and shape.span and start > shape.span[0] else None,
         "poll" if operation.poll else None,
         operation.decision and _DECISIONS[operation.decision],
     ]
     yield line(*joined(phrases))
     if own := joined([*(usage_phrases(operation.usage) if operation.usage else ()), _cost(loaded, index, lens)]):
-        yield line(muted("Tokens " if operation.usage else "Cost "), *own)
+        yield labelled(muted("Tokens " if operation.usage else "Cost "), *own)
     if beneath := loaded.outline.indices[(place := loaded.outline.places[index]) + 1 : loaded.outline.ends[place]]:
         whole = len(beneath) + 1 == len(shape.operations) and operation.type == "agent" and index not in shape.metered
         totals = loaded.summary.totals if whole else meter_of(loaded).totals(beneath)
-        yield line(muted("Holds "), *(joined(totals_phrases(totals)) or [Span(counted(len(beneath), "operation"))]))
+        phrases = joined(totals_phrases(totals, len(loaded.outcomes.empty_searches.intersection(beneath))))
+        yield labelled(muted("Holds "), *(phrases or [counted(len(beneath), "operation")]))
 
 
 def _later_cost(costs: Costs, index: int) -> Iterator[Line]:
@@ -109,10 +116,10 @@ def _later_cost(costs: Costs, index: int) -> Iterator[Line]:
         paid = f"{compact(source.carried)} tokens" if source.cost is None else dollars(source.cost)
         share = f"{source.cost / costs.total:.1%} of the run" if source.cost and costs.total else ""
         carried = f"{compact(source.tokens)} tokens × {counted(source.calls, 'later call')}"
-        yield line(muted("Result "), *joined([carried, paid, muted(share)]))
+        yield labelled(muted("Result "), *joined([carried, paid, muted(share)]))
     for miss in (each for each in costs.misses if each.operation == index):
         extra = None if miss.extra_cost is None else f"{dollars(miss.extra_cost)} extra"
-        yield line(
+        yield labelled(
             Span("Cache miss ", "warning"), *joined([f"{compact(miss.tokens)} tokens", extra, muted(cause_of(miss))])
         )
 

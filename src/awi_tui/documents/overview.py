@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from awi_engine.analysis.cost.headline import headline
 from awi_engine.analysis.shape import TOP
@@ -11,6 +11,7 @@ from awi_engine.analysis.stats import subagents
 from awi_engine.analysis.tally import UNKNOWN_MODEL
 from awi_engine.analysis.totals import Meter, Totals, known_sum
 from awi_engine.analysis.waits import call_time
+from awi_engine.core.times import format_time
 from awi_engine.core.wording import compact, counted, dollars, duration
 from awi_engine.rules.findings import describe_impact
 from awi_tui.documents.concerns import DIAGNOSING, verdicts_of, warnings_of
@@ -29,16 +30,19 @@ from awi_tui.documents.facts import (
 from awi_tui.documents.gist import gist
 from awi_tui.documents.lens import Lens
 from awi_tui.documents.notes import NoteTexts, all_note_lines
+from awi_tui.documents.outcome import last_words
 from awi_tui.documents.story import declined_lines, tests_lines, tests_note, turn_lines
 from awi_tui.feed.loaded import LoadedTrace, tokens_used
 from awi_tui.text.document import Document
-from awi_tui.text.lines import BLANK, STEP, Line, Span, heading, joined, line, muted
+from awi_tui.text.lines import BLANK, STEP, Line, Span, heading, joined, line, muted, wrapped
 from awi_tui.text.plots import Point, plot
 from awi_tui.text.tables import Row, table
 
 _TOP = 5
 _ROOMY = 100  # cells from which a finding also names its first call
 _TOP_FINDINGS = 10
+_REPLY_ROWS = 3
+_EXCERPT = 1_000  # characters
 _ENDINGS = {
     "completed": Span("completed", "ok"),
     "error": Span("ended on an error", "error"),
@@ -69,7 +73,7 @@ class _Overview:
 
     def lines(self, notes: NoteTexts) -> Iterator[Line]:
         yield from self._summary()
-        waste = self.loaded.summary.diagnosis.waste
+        waste, tests = self.loaded.summary.diagnosis.waste, self.loaded.outcomes.tests
         wasted = ", ".join(describe_impact(waste)) if waste else ""
         yield from _section("Findings", self._findings(), wasted and f"{wasted} wasted in all")
         yield from _section("Accepted", self._accepted())
@@ -77,8 +81,9 @@ class _Overview:
         yield from _section("Policy", self._verdicts())
         yield from _section("Cost", self._cost(), "$ shows each source")
         yield from _section("Turns", turn_lines(self.loaded, self.lens, self.width))
-        yield from _section("Test runs", tests_lines(self.loaded), tests_note(self.loaded))
+        yield from _section("Test runs", tests_lines(tests), tests_note(tests))
         yield from _section("Declined calls", declined_lines(self.loaded, self.lens, self.width))
+        yield from _section("Last reply", self._last_reply(), "v shows the conversation")
         yield from _section("Warnings", self._warnings())
         yield from self._plots()
         yield from _section("Slowest calls", self._slowest())
@@ -93,10 +98,12 @@ class _Overview:
         idle = sum(length for _, length in self.loaded.timeline.gaps) if self.loaded.timeline else 0
         took = shape.span and duration(shape.span[1] - shape.span[0]) + (f" ({duration(idle)} idle)" if idle else "")
         ending = _ENDINGS[shape.ending.kind] if shape.ending else None
+        began = format_time(shape.span[0]).rpartition(":")[0].replace("T", " ") + "Z" if shape.span else ""
         harness = muted(self.lens.title(shape.trace.harness))
-        yield line(*joined([counted(totals.operations, "operation"), took, ending, harness]))
+        yield line(*joined([counted(totals.operations, "operation"), took, ending, harness, muted(began)]))
         cached = totals.cache_read_tokens and totals.input_tokens and totals.cache_read_tokens / totals.input_tokens
-        if phrases := joined([*totals_phrases(totals), muted(f"{cached:.0%} cached" if cached else "")]):
+        counts = totals_phrases(totals, len(self.loaded.outcomes.empty_searches))
+        if phrases := joined([*counts, muted(f"{cached:.0%} cached" if cached else "")]):
             yield line(*phrases)
         if files := self.loaded.analysis.changes:
             yield line(
@@ -141,6 +148,14 @@ class _Overview:
             for sentence in headline(self.shape, self.loaded.analysis.costs):
                 yield line(*linked(sentence), indent=STEP)
 
+    def _last_reply(self) -> Iterator[Line]:
+        if said := last_words(self.loaded, range(len(self.operations)), self.lens):
+            index, words = said[0], " ".join(said[1][:_EXCERPT].split())
+            first, *rows = wrapped(line(link(index), f" {words}", indent=STEP, target=index), self.width)
+            yield from (first, *(line(*row.spans, indent=STEP) for row in rows[: _REPLY_ROWS - 1]))
+            if len(rows) >= _REPLY_ROWS or len(said[1]) > _EXCERPT:
+                yield line(Span("⋯", "faint"), indent=STEP)
+
     def _warnings(self) -> Iterator[Line]:
         for sentence in warnings_of(self.loaded.summary, self.lens):
             yield line(Span("! ", "warning"), sentence, indent=STEP)
@@ -160,9 +175,13 @@ class _Overview:
             spent = [(index, tokens_used(usage)) for index, usage in usages]
         sums = accumulate(amount for _, amount in spent)
         points = [Point(index, total) for (index, _), total in zip(spent, sums, strict=True)]
-        yield from self._plot("Spend", f"{'cost' if priced else 'tokens'} so far, call by call", points, priced=priced)
+        yield from self._plot(
+            "Spend", f"{'cost' if priced else 'tokens'} so far, call by call", points, priced=priced, cumulative=True
+        )
 
-    def _plot(self, title: str, note: str, points: list[Point], *, priced: bool) -> Iterator[Line]:
+    def _plot(
+        self, title: str, note: str, points: list[Point], *, priced: bool, cumulative: bool = False
+    ) -> Iterator[Line]:
         if len(points) < 2 or not any(point.value > 0 for point in points):
             return
         marks = self._marks(points)
@@ -173,8 +192,10 @@ class _Overview:
             for mark, what in (("▲", "compaction"), ("●", "finding"))
             if any(each.text == mark for each in marks.values())
         ]
-        peak = max(points, key=lambda point: point.value).index
-        ends = [link(points[0].index), muted(" to "), link(points[-1].index), muted(", highest at "), link(peak)]
+        rises = [Point(after.index, after.value - before.value) for before, after in pairwise([Point(0, 0), *points])]
+        peak = max(rises if cumulative else points, key=lambda point: point.value).index
+        word = "steepest" if cumulative else "highest"
+        ends = [link(points[0].index), muted(" to "), link(points[-1].index), muted(f", {word} at "), link(peak)]
         yield line(*ends, muted("".join(f"  {each}" for each in legend)), indent=10, target=peak)
 
     def _marks(self, points: list[Point]) -> dict[int, Span]:
@@ -186,7 +207,7 @@ class _Overview:
         drawn = [moments[point.index] for point in points]
         return {min(bisect_left(drawn, moments[mark.target or 0]), len(points) - 1): mark for mark in marks}
 
-    def _call(self, index: int, figures: list[str], weight: float) -> Row:
+    def _call(self, index: int, figures: Sequence[Span | str], weight: float) -> Row:
         """Its sign has a column, so that a long name cannot push it out."""
         operation = self.operations[index]
         words = gist(operation, self.lens)
@@ -217,28 +238,35 @@ class _Overview:
 
         dearest = {index: self.meter.totals([index]) for index in nlargest(_TOP, self.spenders, key=spent)}
         priced = any(each.cost for each in dearest.values())
-        rows = [
-            self._call(index, [tokens_of(each), cost_of(each)], (each.cost if priced else each.tokens) or 0)
-            for index, each in dearest.items()
-        ]
-        return table(("", "tokens", "cost"), rows, self.width)
+        missed = {miss.operation for miss in self.loaded.analysis.costs.misses} if self.loaded.summary.prices else ()
+        rows = []
+        for index, each in dearest.items():
+            figures: list[Span | str] = [
+                Span("cache miss" * (index in missed), "warning"),
+                tokens_of(each),
+                cost_of(each),
+            ]
+            rows.append(self._call(index, figures, (each.cost if priced else each.tokens) or 0))
+        return table(("", "", "tokens", "cost"), rows, self.width)
 
     def _tools(self) -> Iterator[Line]:
         """Each leads to its first failure, or else its first call."""
         calls: dict[str, list[int]] = {}
         for index in self.shape.where(lambda each: each.type == "tool"):
             calls.setdefault(self.operations[index].identity, []).append(index)
-        rows = []
+        rows, empty = [], self.loaded.outcomes.empty_searches
         for name, indices in calls.items():
-            totals = self.meter.totals(indices)
-            target = next((index for index in indices if self.operations[index].failed), indices[0])
-            failed = Span(f"{totals.failed_tool_calls:,}" if totals.failed_tool_calls else "", "error")
+            failures = [at for at in indices if self.operations[at].failed and at not in empty]
+            declines = sum(self.operations[at].declined for at in indices)
+            target = (failures or indices)[0]
+            failed = Span(f"{len(failures):,}" if failures else "", "error")
+            declined = Span(f"{declines:,}" if declines else "", "warning")
             times = [self.times[index] for index in indices]
             worked = known_sum(time.unsplit or time.worked for time in times)
             took = "≤" * any(time.unsplit for time in times) + time_of(worked)
-            cells: list[Span | str] = [f"{len(indices):,}", failed, took]
+            cells: list[Span | str] = [f"{len(indices):,}", failed, declined, took]
             rows.append(Row([Span(self.lens.label("tool", name))], cells, target, len(indices)))
-        return table(("calls", "failed", "time"), sorted(rows, key=lambda row: -row.weight), self.width)
+        return table(("calls", "failed", "declined", "time"), sorted(rows, key=lambda row: -row.weight), self.width)
 
     def _models(self) -> Iterator[Line]:
         calls: dict[str | None, list[int]] = {}

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
-from itertools import groupby
+from itertools import groupby, islice
 
 from awi_engine.core.model import TestRun
-from awi_engine.core.wording import compact, counted
-from awi_tui.documents.facts import cost_between, link, named, tests_phrase, time_of
+from awi_engine.core.wording import counted
+from awi_tui.documents.facts import cost_between, link, named, tests_phrase, time_of, tokens_between
 from awi_tui.documents.gist import gist
 from awi_tui.documents.lens import Lens
 from awi_tui.feed.loaded import LoadedTrace
 from awi_tui.feed.outline import between, count_between
-from awi_tui.text.lines import STEP, Line, Span, clipped, joined, line, muted
+from awi_tui.text.lines import STEP, Line, Span, clipped, joined, line, muted, width_of
 from awi_tui.text.tables import Row, table
 
 _MOST_TURNS = 30
@@ -19,6 +19,7 @@ _MOST_DECLINED = 8
 _STRIP = 10  # test runs in a turn's row
 _STREAK = 3  # failures in a row that are worth a line
 _ROOMY = 100
+_WIDEST_NAME = 20
 _GLYPHS = {"pass": ("✓", "ok"), "fail": ("✗", "error"), "unknown": ("?", "muted")}
 
 
@@ -31,24 +32,26 @@ def turn_lines(loaded: LoadedTrace, lens: Lens, width: int) -> Iterator[Line]:
     tests = outline.places_of(loaded.outcomes.tests)
     files = _files_by_place(loaded) if turns else {}
     editing = sorted(files)
+    labels = {place: named(loaded, outline.indices[place], lens) for place in shown}
+    widest = min(max(map(width_of, labels.values()), default=0), _WIDEST_NAME)
     rows = []
     for place in shown:
         index, end = outline.indices[place], outline.ends[place]
         operation, declined = loaded.shape.operations[index], count_between(loaded.outcomes.declined, place, end)
         changed = set[str]().union(*map(files.__getitem__, between(editing, place, end)))
         runs = [loaded.outcomes.tests[outline.indices[at]] for at in between(tests, place, end)]
-        tokens = round(loaded.tokens.between(place, end))
         figures: list[Span | str | list[Span]] = [
             time_of(operation.duration),
             Span(_count(count_between(loaded.outcomes.stops, place, end) - declined), "error"),
             Span(_count(declined), "warning"),
             _turn_strip(runs),
             _count(len(changed)),
-            compact(tokens) if tokens and (width >= _ROOMY or sums is loaded.tokens) else "",
+            tokens_between(loaded, place, end) if width >= _ROOMY or sums is loaded.tokens else "",
             cost_between(loaded, place, end),
         ]
         words = gist(operation, lens)
-        rows.append(Row([*named(loaded, index, lens), muted(words and f"  {words}")], figures, index, weights[place]))
+        gap = " " * (2 + max(widest - width_of(labels[place]), 0))
+        rows.append(Row([*labels[place], muted(words and gap + words)], figures, index, weights[place]))
     yield from table(("time", "failed", "declined", "tests", "files", "tokens", "cost"), rows, width)
     if more := len(turns) - len(shown):
         yield line(muted(f"and {counted(more, 'cheaper turn')}: - folds the tree to all of them"), indent=STEP)
@@ -79,8 +82,7 @@ def _turn_strip(runs: Sequence[TestRun]) -> list[Span]:
     return [muted("…" * (len(runs) > _STRIP)), *(Span(*_GLYPHS[run.outcome]) for run in runs[-_STRIP:])]
 
 
-def tests_lines(loaded: LoadedTrace) -> Iterator[Line]:
-    runs = loaded.outcomes.tests
+def tests_lines(runs: dict[int, TestRun]) -> Iterator[Line]:
     if not runs:
         return
     yield line(*(Span(*_GLYPHS[run.outcome], index) for index, run in runs.items()), indent=STEP)
@@ -94,17 +96,22 @@ def tests_lines(loaded: LoadedTrace) -> Iterator[Line]:
     yield line("The last is ", link(last), "  ", tests_phrase(runs[last]), indent=STEP, target=last)
 
 
-def tests_note(loaded: LoadedTrace) -> str:
-    outcomes = [run.outcome for run in loaded.outcomes.tests.values()]
+def tests_note(runs: dict[int, TestRun]) -> str:
+    outcomes = [run.outcome for run in runs.values()]
     words = {"pass": "passed", "fail": "failed", "unknown": "unknown"}
     return ", ".join(f"{outcomes.count(outcome):,} {word}" for outcome, word in words.items() if outcome in outcomes)
 
 
 def declined_lines(loaded: LoadedTrace, lens: Lens, width: int) -> Iterator[Line]:
-    declined = [loaded.outline.indices[place] for place in loaded.outcomes.declined]
-    for index in declined[:_MOST_DECLINED]:
-        words = muted(gist(loaded.shape.operations[index], lens))
-        spans = [*named(loaded, index, lens), *joined([Span(" ⊘", "warning"), words], " ")]
+    """Like calls that follow each other share a row."""
+    places, indices, operations = loaded.outcomes.declined, loaded.outline.indices, loaded.shape.operations
+    alike = groupby((indices[at] for at in places), lambda at: (operations[at].identity, gist(operations[at], lens)))
+    more = len(places)
+    for (_, words), group in islice(alike, _MOST_DECLINED):
+        index, *others = group
+        more -= 1 + len(others)
+        sign = Span(f" ⊘ ×{len(others) + 1:,}" if others else " ⊘", "warning")
+        spans = [*named(loaded, index, lens), *joined([sign, muted(words)], " ")]
         yield line(*clipped(spans, width - STEP), indent=STEP, target=index)
-    if (more := len(declined) - _MOST_DECLINED) > 0:
+    if more:
         yield line(muted(f"and {more:,} more: the filter status:declined shows all"), indent=STEP)

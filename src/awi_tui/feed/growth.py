@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from awi_engine.analysis.shape import TOP
+from awi_engine.analysis.totals import is_partial
 from awi_engine.core.gc_control import gc_paused
 from awi_engine.core.model import Operation, Trace
 from awi_engine.trace_analysis import TraceAnalysis
@@ -124,6 +125,7 @@ def appended(loaded: LoadedTrace, fresh: list[Operation]) -> LoadedTrace:
     added = array("i", range(count, count + len(fresh)))  # as places and as indices
     places = array("i", outline.places) + added
     metered, running = array("i", loaded.tokens.places), array("d", loaded.tokens.running)
+    short = array("i", loaded.tokens.short)
     for index, operation in zip(added, fresh, strict=True):
         parent = ids.get(operation.parent_id or "", TOP)
         above = parent = parent if parent != TOP and ends[places[parent]] == index else TOP
@@ -138,10 +140,11 @@ def appended(loaded: LoadedTrace, fresh: list[Operation]) -> LoadedTrace:
         if operation.type == "model" and (tokens := tokens_used(operation.usage)):
             metered.append(index)
             running.append(running[-1] + tokens)
+            short.extend([index] if operation.usage and is_partial(operation.usage) else [])
 
     before = loaded.analysis
     analysis = TraceAnalysis(trace, before.rules, before.config, before.profile)
     analysis.shape.places, analysis.shape.order = ids, [*old.order, *added]
     outline = Outline(array("i", outline.indices) + added, places, ends, bytes(branches))
     summary = replace(loaded.summary, totals=replace(loaded.summary.totals, operations=len(trace.operations)))
-    return replace(loaded, analysis=analysis, outline=outline, tokens=Sums(metered, running), summary=summary)
+    return replace(loaded, analysis=analysis, outline=outline, tokens=Sums(metered, running, short), summary=summary)

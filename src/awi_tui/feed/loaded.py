@@ -12,7 +12,7 @@ from awi_engine.analysis.failures import failures_of
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.summary import summarise
 from awi_engine.analysis.timeline import Timeline
-from awi_engine.analysis.totals import Totals
+from awi_engine.analysis.totals import Totals, is_partial
 from awi_engine.core.model import TestRun, Trace, Usage
 from awi_engine.rules.findings import Diagnosis, Entry, entries
 from awi_engine.trace_analysis import Analyzer, TraceAnalysis
@@ -41,7 +41,6 @@ class Prices(Struct):
 
     by_operation: dict[int, float | None]
     sums: Sums
-    inexact: Sequence[int]  # the places with an unknown price, or one that is a lower bound
 
 
 class TraceSummary(Struct):
@@ -93,12 +92,13 @@ class TraceLoader(Struct, frozen=True):
         """Without prices and verdicts."""
         analysis = self.analyzer(trace)
         shape, outline = analysis.shape, outline_of(analysis.shape)
-        tokens = sums_of(outline, {index: tokens_used(shape.operations[index].usage) for index in shape.metered})
         diagnosis = (
             analysis.diagnosis if diagnose else Diagnosis(summarise(shape, set(), shape.span), [], None, [], "", [])
         )
         summary = replace(_summary(analysis, diagnosis, analysis.unpriced_meter.totals()), diagnosed=diagnose)
-        return LoadedTrace(analysis, outline, analysis.timeline, _outcomes(analysis, outline), tokens, summary)
+        return LoadedTrace(
+            analysis, outline, analysis.timeline, _outcomes(analysis, outline), _tokens(analysis, outline), summary
+        )
 
     def diagnosed(self, loaded: LoadedTrace) -> TraceSummary:
         return _summary(loaded.analysis, loaded.analysis.diagnosis, loaded.summary.totals)
@@ -163,8 +163,16 @@ def _outcomes(analysis: TraceAnalysis, outline: Outline) -> Outcomes:
     )
 
 
+def _tokens(analysis: TraceAnalysis, outline: Outline) -> Sums:
+    shape = analysis.shape
+    usages = {index: usage for index in shape.metered if (usage := shape.operations[index].usage)}
+    short = [index for index, usage in usages.items() if is_partial(usage)]
+    short += filter(analysis.unpriced_meter.lacks_usage, shape.model_calls - shape.metered)
+    return sums_of(outline, {index: tokens_used(usage) for index, usage in usages.items()}, short)
+
+
 def _prices(loaded: LoadedTrace) -> Prices:
-    costs, operations = loaded.analysis.meter.costs, loaded.shape.operations
-    known = {index: cost for index, cost in costs.items() if cost is not None}
-    inexact = [index for index in costs if index not in known or ((used := operations[index].usage) and used.at_least)]
-    return Prices(costs, sums_of(loaded.outline, known), loaded.outline.places_of(inexact))
+    meter, outline = loaded.analysis.meter, loaded.outline
+    known = {index: cost for index, cost in meter.costs.items() if cost is not None}
+    short = {outline.indices[place] for place in loaded.tokens.short} - loaded.shape.billed
+    return Prices(meter.costs, sums_of(outline, known, short | meter.unpriced))

@@ -28,16 +28,20 @@ class Sums(Struct):
 
     places: Sequence[int] = ()
     running: Sequence[float] = (0,)
+    short: Sequence[int] = ()  # the places whose amount is unknown, or only a lower bound
 
     def between(self, start: int, end: int) -> float:
         return self.running[bisect_left(self.places, end)] - self.running[bisect_left(self.places, start)]
 
+    def is_floor(self, start: int, end: int) -> bool:
+        return bool(count_between(self.short, start, end))
 
-def sums_of(outline: Outline, amounts: dict[int, float]) -> Sums:
-    """`amounts` are by index."""
+
+def sums_of(outline: Outline, amounts: dict[int, float], short: Iterable[int]) -> Sums:
+    """Both go by index."""
     places = outline.places_of(amounts)
     in_order = map(amounts.__getitem__, map(outline.indices.__getitem__, places))
-    return Sums(places, array("d", accumulate(in_order, initial=0)))
+    return Sums(places, array("d", accumulate(in_order, initial=0)), outline.places_of(short))
 
 
 def outline_of(shape: Shape) -> Outline:

@@ -12,7 +12,7 @@ from awi_tui.state.scrolling import Scrollable
 from awi_tui.text.keys import Key, Keys
 from awi_tui.widgets.changes import DiffsPane, FilesPane
 
-_WIDE = 120  # columns from which the diffs stand beside the files
+_WIDE = 140  # columns from which the diffs stand beside the files
 
 
 class ChangesScreen(RunScreen):
@@ -32,8 +32,8 @@ class ChangesScreen(RunScreen):
     DEFAULT_CSS = """
     ChangesScreen {
         &.wide Container { layout: horizontal; }
-        &.wide DiffsPane { width: 4fr; }
-        &.wide FilesPane { width: 3fr; }
+        &.wide DiffsPane { width: 8fr; }
+        &.wide FilesPane { width: 7fr; }
         &.empty DiffsPane { display: none; }
     }
     """

@@ -59,7 +59,7 @@ class ConversationScreen(CursorScreen):
 
     def action_open(self) -> None:
         self.session.show_trace()
-        self.view.focus, self.view.topic = "detail", "operation"
+        self.view.focus, self.view.topic, self.view.came_from = "detail", "operation", "conversation"
 
     def action_back(self) -> None:
         if self.view.search.text or self.view.filter.text:

@@ -36,7 +36,7 @@ class CostScreen(RunScreen):
     DEFAULT_CSS = """
     CostScreen {
         Horizontal { height: 1fr; }
-        MissesPane { width: 48; display: none; }
+        MissesPane { width: 47; display: none; }
         &.with-misses MissesPane { display: block; }
     }
     """

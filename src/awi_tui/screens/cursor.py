@@ -15,9 +15,9 @@ FIND_KEYS = [
     Key("[", "finding(-1)", "Previous finding"),
     Key("}", "call(1)", "Next call of the finding", "next call", 4),
     Key("{", "call(-1)", "Previous call of the finding"),
-    Key("e", "error(1)", "Next failure, failed tests or decline", "error", 6),
+    Key("e", "error(1)", "Next failure, failed tests or decline", "error", 3),
     Key("E", "error(-1)", "Previous failure"),
-    Key("/", "search", "Search names, op-N and shown content", "search", 3),
+    Key("/", "search", "Search names, op-N and shown content", "search", 5),
     Key("n", "match(1)", "Next match"),
     Key("N", "match(-1)", "Previous match"),
     Key("f", "filter", "Filter the operations", "filter", 7),
@@ -86,7 +86,7 @@ class CursorScreen(RunScreen):
 
     def action_search(self) -> None:
         view = self.view
-        origin = view.tree.place or 0
+        origin, view.came_from = view.tree.place or 0, None
 
         def cancelled() -> None:
             view.find("")
@@ -99,7 +99,7 @@ class CursorScreen(RunScreen):
 
     def action_filter(self) -> None:
         view = self.view
-        before, anchor = view.filter, view.tree.place
+        before, anchor, view.came_from = view.filter, view.tree.place, None
 
         def changed(text: str) -> None:
             view.set_filter(parse_filter(text, lean=before.lean), anchor)

@@ -94,6 +94,10 @@ class TraceScreen(CursorScreen):
     def waiting(self) -> bool:
         return not self.session.library.settled
 
+    def offers(self, action: str) -> bool:
+        view = self.session.view
+        return (action == "back" and bool(view and view.came_from)) or super().offers(action)
+
     def panes(self) -> ComposeResult:
         self.arrange_panes()
         yield Container(Container(self.operations, self.findings, id="lists"), self.detail, id="panes")
@@ -130,8 +134,11 @@ class TraceScreen(CursorScreen):
             self.view.select(self.view.listed.cursor)
 
     def action_back(self) -> None:
-        session = self.session
-        if session.view and session.view.back():
+        session, view = self.session, self.session.view
+        if view and view.came_from and view.topic == "operation" and not view.zoomed:
+            self.action_show(view.came_from)
+            return
+        if view and view.back():
             return
         if len(session.library.listings) > 1:
             session.show_list()

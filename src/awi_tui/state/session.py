@@ -327,13 +327,17 @@ class Session:
 
     def show_trace(self, page: str = "trace") -> None:
         """The tree, or another of the open trace's screens over it."""
+        if self.view:
+            self.view.came_from = None
         self._start_from(*dict.fromkeys(["trace", page]))
 
     def visit(self, index: int, version: LoadedTrace | None) -> None:
         """Shows an operation in the tree. `index` counts in that version of the open trace."""
         if self.view and version:
+            page = self.page
             self.show_trace()
             self.view.visit(index, version)
+            self.view.came_from = page
 
     def show_list(self) -> None:
         self._start_from("traces")

@@ -44,6 +44,7 @@ class View:
         self.focus: Focus = "tree"
         self.topic: Topic = "operation"  # of the detail pane
         self.zoomed = False
+        self.came_from: str | None = None  # the screen that led to the cursor's operation, to which Esc returns
         self.whole_scale: bool | None = None  # None until its user has chosen
         self._call = 0  # the rank among the selected concern's operations of the one last gone to
         self._anchor: int | None = None

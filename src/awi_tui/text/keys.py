@@ -38,10 +38,13 @@ Legend = Mapping[str, Sequence[tuple[Span, str]]]  # by heading: signs, and what
 
 
 def hints(keys: Iterable[Key], width: int) -> list[Span]:
-    """As many as fit."""
-    kept = [key for key in keys if key.hint]
-    while kept and sum(cells(key.labels[0]) + len(key.hint) + 3 for key in kept) > width + 1:
-        kept.remove(max(kept, key=lambda key: key.rank))
+    """As many as fit, in their own order."""
+    hinted, fitting = [key for key in keys if key.hint], set()
+    for key in sorted(hinted, key=lambda key: key.rank):
+        if (size := cells(key.labels[0]) + len(key.hint) + 3) <= width + 1:
+            fitting.add(key)
+            width -= size
+    kept = [key for key in hinted if key in fitting]
     return [span for key in kept for span in (Span(f" {key.labels[0]}", "accent bold"), muted(f" {key.hint} "))]
 
 

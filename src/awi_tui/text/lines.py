@@ -28,6 +28,7 @@ class Line(Struct, frozen=True, gc=False):
     role: str = ""  # of the whole row, out to its edge
     target: int | None = None
     continued: bool = False  # a further piece of the line before
+    hang: int = 0  # cells of a label, past which its further rows start
 
     @property
     def text(self) -> str:
@@ -37,8 +38,12 @@ class Line(Struct, frozen=True, gc=False):
 BLANK = Line()
 
 
-def line(*spans: Span | str, indent: int = 0, role: str = "", target: int | None = None) -> Line:
-    return Line(tuple(Span(span) if isinstance(span, str) else span for span in spans), indent, role, target)
+def line(*spans: Span | str, indent: int = 0, role: str = "", target: int | None = None, hang: int = 0) -> Line:
+    return Line(tuple(Span(each) if isinstance(each, str) else each for each in spans), indent, role, target, hang=hang)
+
+
+def labelled(label: Span, *spans: Span | str, indent: int = 0, target: int | None = None) -> Line:
+    return line(label, *spans, indent=indent, target=target, hang=cells(label.text))
 
 
 def muted(text: str) -> Span:
@@ -173,11 +178,11 @@ def highlighted(spans: Sequence[Span], pattern: re.Pattern[str] | None) -> Seque
 
 
 def wrapped(source: Line, width: int, pattern: re.Pattern[str] | None = None) -> list[Line]:
-    """Sanitized, and broken into rows of `width` cells: at a blank or else a mark, where one is near."""
+    """Sanitized, and broken into rows of `width` cells: between phrases, at a blank or at a mark, where one is near."""
     spans = highlighted([_safe(span) for span in source.spans], pattern)
     text = "".join(span.text for span in spans)
     indent = min(source.indent, width // 2)
-    hang = min(indent + len(lead[0] if (lead := _LEAD.match(text)) else ""), width // 2)
+    hang = min(indent + (source.hang or len(lead[0] if (lead := _LEAD.match(text)) else "")), width // 2)
     rows: list[Line] = []
     at = 0
     while at < len(text) or not rows:
@@ -194,6 +199,8 @@ def _row_end(text: str, at: int, room: int) -> tuple[int, int]:
     if cells(rest) <= room:
         return len(rest), 0
     size = room if rest.isascii() else max(len(chop_cells(rest, room)[0]), 1)
+    if (dot := rest.rfind(" · ", size // 2, size + 1)) >= 0:
+        return dot + 2, 1
     if (blank := rest.rfind(" ", size // 2, size + 1)) >= 0:
         return blank, 1
     return max(rest.rfind(mark, size // 2, size) for mark in _BREAKS) + 1 or size, 0

@@ -15,7 +15,7 @@ from awi_tui.text.lines import Line, Span, cut_start, joined, line, muted, sprea
 from awi_tui.widgets.pane import PagerPane, Pane, centred, cursor_row
 
 _BAR = 8
-_LAST_ACTIONS = {"delete": "deleted", "move": "moved", "shell": "by a command"}
+_LAST_ACTIONS = {"delete": "deleted", "move": "moved"}
 
 
 class FilesPane(Pane):
@@ -69,9 +69,10 @@ class FilesPane(Pane):
             left = [Span(f"    {operation_alias(change.operation)} ", "link"), *words]
             return spread(left, [*_columns(change_counts(change)), Span(" " * (_BAR + 1))], width)
         counts = line_counts([file])
-        right = [*_columns(counts), *_bar(file, largest)] if counts else []
         last = _LAST_ACTIONS.get(file.changes[-1].action) or ("new" if file.changes[0].action == "create" else "")
-        note = Span(f" {last}" if last else "", "faint")
+        by_command = [Span("by a command".ljust(_BAR + 8), "faint")] * (file.changes[-1].action == "shell")
+        right = [*_columns(counts), *_bar(file, largest)] if counts else by_command
+        note = Span(f" {last}" * bool(last) + f" ×{len(file.changes):,}" * (len(file.changes) > 1), "faint")
         path = cut_start(
             path_of(file, number, lens).removeprefix(safe_name(state.folder)), width - width_of([*right, note]) - 3
         )

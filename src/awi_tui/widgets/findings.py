@@ -65,8 +65,9 @@ class FindingsPane(Pane):
         if not view.loaded.summary.diagnosed:
             return [line(muted(DIAGNOSING))]
         if not view.concerns.items:
-            elsewhere = " in this trace. ! goes to one in another" if self.session.library.alerts else ""
-            return [line(Span("✓ ", "ok"), muted(f"No findings{elsewhere}."))]
+            if self.session.library.alerts:
+                return [line(Span("✓ ", "ok"), muted("No findings in this trace. ! goes to one in another."))]
+            return [line(Span("✓ ", "ok"), muted("No findings. "), *_ways_on(view))]
         view.listed.resize(height // ROWS_EACH)
         return [row for number in view.listed.shown for row in _item(view, number, width)]
 
@@ -75,6 +76,14 @@ class FindingsPane(Pane):
         if view and (number := view.listed.top + row // ROWS_EACH) in view.listed.shown:
             view.focus = "findings" if target is None or view.zoomed else "tree"
             view.select(number, target)
+
+
+def _ways_on(view: View) -> list[Span]:
+    """A run without findings may still have struggled."""
+    stops = len(view.loaded.outcomes.stops)
+    what = "declined call" if stops == len(view.loaded.outcomes.declined) else "failure"
+    failures = [Span("e", "key"), muted(f" goes to {counted(stops, what)}; ")] if stops else []
+    return [*failures, Span("o", "key"), muted(" tells the run's story.")]
 
 
 def _item(view: View, number: int, width: int) -> list[Line]:

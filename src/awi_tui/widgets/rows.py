@@ -1,6 +1,5 @@
 """The rows of the tree that are in view, as lines."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
@@ -8,8 +7,8 @@ from awi_engine.analysis.shape import TOP
 from awi_engine.analysis.timeline import Timeline, timeline_over
 from awi_engine.analysis.waits import call_time
 from awi_engine.core.model import Operation, operation_alias
-from awi_engine.core.wording import compact, duration
-from awi_tui.documents.facts import alias_width, cost_between, outcome_sign
+from awi_engine.core.wording import duration
+from awi_tui.documents.facts import alias_width, cost_between, outcome_sign, short_name, tokens_between
 from awi_tui.documents.notes import NOTE
 from awi_tui.feed.outline import count_between
 from awi_tui.state.view import View
@@ -24,7 +23,6 @@ _KINDS = {  # by mark, else by type
     "retry": "retry",
     "outcome": "check",
 }
-_RELEASE_DATE = re.compile(r"(?<=.)-20\d\d-?\d\d-?\d\d$")  # the detail pane has it; a row needs the room
 _TIME = 8  # cells, with the blank before
 _COST = 9
 _ROOMY = 110  # cells from which each model call shows its cost
@@ -102,7 +100,7 @@ class Rows:
         name = view.lens.name(operation)
         pattern = view.search.pattern if found else None
         if operation.type == "model" and not (pattern and pattern.search(name)):
-            name = "" if name == "model" else _RELEASE_DATE.sub("", name)
+            name = "" if name == "model" else short_name(operation, view.lens)
         head = [
             flag_of(view, place, end),
             mark_of(view, place, end),
@@ -113,7 +111,7 @@ class Rows:
             Span(_KINDS.get(operation.mark or operation.type, operation.type).ljust(6), operation.type),
             *highlighted([Span(name, tone)], pattern),
         ]
-        right = [muted(compact(tokens))] if (tokens := self._tokens(place)) else []
+        right = [muted(tokens)] if (tokens := self._tokens(place)) else []
         spans = call_row(head, self._signs(index, place, end), gist, right, self._width, pattern)
         if self._priced:
             spans.append(muted(self._costs[place].rjust(_COST)))
@@ -145,8 +143,8 @@ class Rows:
             signs.append(Span(f" {declined:,}⊘" if declined else "", "warning"))
         return signs
 
-    def _tokens(self, place: int) -> int:
-        return round(self.loaded.tokens.between(place, self._ends[place]))
+    def _tokens(self, place: int) -> str:
+        return tokens_between(self.loaded, place, self._ends[place])
 
 
 def flag_of(view: View, place: int, end: int) -> Span:
