@@ -37,7 +37,7 @@ def key_rows():
     yield from ("| | Keys | Action |", "|---|---|---|")
     screens = list(map(screen_class, SCREENS))
     tables = [*(screen.KEYS for screen in screens), screen_class("trace").SHARED_KEYS]
-    for section, keys in (section for table in tables for section in table.items()):
+    for section, keys in {section: keys for table in tables for section, keys in table.items()}.items():
         for key in keys:
             labels = " ".join(f"`{label}`" for label in key.labels) or "Palette"
             yield f"| {f'**{section}** ' if key is keys[0] else ''}| {labels} | {key.meaning} |"

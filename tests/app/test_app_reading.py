@@ -101,7 +101,7 @@ def test_a_stack_is_drawn_to_an_eighth_of_a_cell():
 
 def test_changes_lead_back_to_each_edit():
     with opened(story()) as user:
-        assert re.search(r"path-1 +\+3 +-2", here(user.press("C")))
+        assert re.search(r"path-1 ×2 +\+3 +-2", here(user.press("C")))
         assert "cart.py" in here(user.press("c"))
         assert "tax.py" not in user.screen
         assert all(text in user.screen for text in ("- b", "+ c", "[REDACTED]"))

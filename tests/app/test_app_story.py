@@ -30,7 +30,7 @@ def test_a_turn_says_what_came_of_it_and_of_no_other():
 
 
 def test_a_search_that_matched_nothing_is_nowhere_a_failure():
-    empty, broken = shell("rg needle", "", error="", exit_code=1), shell("make", error="no rule")
+    empty, broken = shell("rg needle", "", status="error", exit_code=1), shell("make", error="no rule")
     with opened(session(turn("Look.", empty, broken))) as user:
         assert "e goes to 1 failure" in user.screen
         overview = user.press("o").screen
@@ -60,8 +60,8 @@ def test_the_error_comes_before_what_its_result_cost():
 def test_a_folded_row_says_when_its_sums_are_lower_bounds():
     with opened(session(turn("A.", model(), model(usage=None)), turn("B.", model()))) as user:
         folded = user.press("-").screen
-    assert re.search(r"turn 1 .*≥1.1k +≥\$", folded)
-    assert re.search(r"turn 2 .* 1.1k +~\$", folded)
+    assert re.search(r"op-1 .*≥1.1k +≥\$", folded)
+    assert re.search(r"op-4 .* 1.1k +~\$", folded)
 
 
 @pytest.mark.parametrize(("keys", "title"), [("$", "Cost ·"), ("o", "Overview"), ("v", "Conversation")])

@@ -231,7 +231,7 @@ def test_changes_show_what_differs_from_the_last_call_of_the_tool():
     )
     lines = call_change_document(examined, 2, CONTENT)
     assert (with_role(lines, "removed"), with_role(lines, "added")) == (["- page: 11"], ["+ page: 12"])
-    assert with_role(lines, "bold") == ["1", "2"]
+    assert with_role(lines, "removed-words") + with_role(lines, "added-words") == ["11", "12"]
     assert "17 equal lines" in plain(lines)
     assert "Arguments  changed\nResult  same" in plain(call_change_document(examined, 2, Lens()))
     assert "first call" in plain(call_change_document(examined, 0, CONTENT))

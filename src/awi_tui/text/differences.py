@@ -64,8 +64,8 @@ def _edit(before: str, after: str) -> tuple[list[Span], list[Span]] | None:
     removed, added = ([Span(_SIGNS[role], role)] for role in ("removed", "added"))
     shared = 0
     for tag, old_start, old_end, new_start, new_end in Indel.opcodes(old, new).as_list():
-        mark = "" if tag == "equal" else "-words"
-        removed.append(Span("".join(old[old_start:old_end]), f"removed{mark}"))
-        added.append(Span("".join(new[new_start:new_end]), f"added{mark}"))
-        shared += 0 if mark else len(added[-1].text.strip())
+        same = tag == "equal"
+        removed.append(Span("".join(old[old_start:old_end]), "removed" if same else "removed removed-words"))
+        added.append(Span("".join(new[new_start:new_end]), "added" if same else "added added-words"))
+        shared += len(added[-1].text.strip()) if same else 0
     return (removed, added) if shared >= _ALIKE * min(len(before.strip()), len(after.strip())) else None
