@@ -1,7 +1,8 @@
 """The default profile's sequences: each agent's calls, with progress, polls and declined calls understood."""
 
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Hashable, Iterator
+from collections.abc import Container, Hashable, Iterator
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -67,12 +68,18 @@ class Lane:
     def _set_polls_apart(self) -> None:
         listed = {tool for tool in self.by_tool if is_listed(tool, self._config.polling_tools)}
         suspect = listed.union(filter(effects.may_poll, self.by_tool))
-        suspects = [call for call in self.calls if call.tool in suspect or call.operation.poll]
+        shells = set(filter(effects.polls_by_command, suspect - listed))
+        waiting, suspect = self._may_run(effects.MAY_WAIT) if shells else (), suspect - shells
+        suspects = [call for call in self.calls if call.tool in suspect or call.operation.poll or call.index in waiting]
         self.polls = [call for call in suspects if call.tool in listed or effects.is_poll(call.operation)]
         if self.polls:
             apart = set(map(id, self.polls))
             self.calls = [call for call in self.calls if id(call) not in apart]
             self._join_polls()
+
+    def _may_run(self, hint: re.Pattern[str]) -> Container[int]:
+        """Has the index of each call that may, and those of other lanes."""
+        return range(len(self.shape.operations)) if self._stand_ins else self.shape.commands.may_run(hint)
 
     def _join_polls(self) -> None:
         polls: dict[str, list[Operation]] = {}
@@ -96,7 +103,8 @@ class Lane:
     @cached_property
     def stashes(self) -> list[int]:
         """The places of `git stash` and its like."""
-        return [call.place for call in self.calls if effects.stashes(call.operation)]
+        possible = self._may_run(effects.MAY_STASH)
+        return [call.place for call in self.calls if call.index in possible and effects.stashes(call.operation)]
 
     @cached_property
     def bare_replies(self) -> dict[int, int]:
@@ -129,7 +137,7 @@ class Lane:
         """A call's key is a rough hash until another shares it, and then exact."""
         paths = self._config.ignore_paths
         exempt = {tool for tool in self.by_tool if is_listed(tool, self._config.exempt_tools)}
-        trimmed = {tool for tool in self.by_tool if paths or effects.has_describing_fields(tool)}
+        describing = {tool: fields for tool in self.by_tool if (fields := effects.describing_fields(tool))}
         for call in self.calls:
             arguments, tool = call.operation.arguments, call.tool
             if tool in exempt:
@@ -138,7 +146,11 @@ class Lane:
                 self._blind.add(BlindSpot.NO_ARGUMENTS)
             elif call.operation.unnamed and not has_identity(call.operation):
                 self._blind.add(BlindSpot.NO_IDENTITY)
-            elif type(arguments) is dict and tool not in trimmed:
+            elif (
+                type(arguments) is dict
+                and not paths
+                and (tool not in describing or describing[tool].isdisjoint(arguments))
+            ):
                 call.key = rough_hash(arguments) ^ hash(tool)
             elif (
                 arguments := self.arguments(call) if paths else effects.comparable_arguments(call.operation)

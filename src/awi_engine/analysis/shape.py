@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from awi_engine.analysis.endings import ending_of
 from awi_engine.core.model import Ending, Operation, Trace
+from awi_engine.effects.sifting import CommandSieve
 
 TOP = -1  # stands for the trace itself, as a parent and as the owner of a lane
 _OWNERS = ("agent", "tool")
@@ -21,6 +22,7 @@ class _Census(Struct):
 
     starts: list[int] = []  # 0 where there is none
     tools: list[int] = []
+    linked: list[int] = []
     models: list[int] = []
     with_requests: list[int] = []
     with_usage: list[int] = []
@@ -34,6 +36,8 @@ def _census_of(operations: list[Operation]) -> _Census:
     for index, each in enumerate(operations):
         if each.type == "tool":
             census.tools.append(index)
+            if each.continues is not None or each.tests is not None:
+                census.linked.append(index)
         elif each.type == "model":
             census.models.append(index)
             if each.requests:
@@ -65,6 +69,15 @@ class Shape:
         return self._census.tools
 
     @cached_property
+    def commands(self) -> CommandSieve:
+        return CommandSieve(self.operations, self.tool_calls)
+
+    @property
+    def linked_calls(self) -> list[int]:
+        """The tool calls that read on from another, or of which an export kept how their tests came out."""
+        return self._census.linked
+
+    @cached_property
     def order(self) -> list[int]:
         """Every operation as it happened: by start, and where times tie or are missing, as recorded."""
         indices = range(len(self.operations))
@@ -86,6 +99,8 @@ class Shape:
     @cached_property
     def positions(self) -> list[int]:
         """Each operation's place in `order`."""
+        if self.trace.ordered:
+            return self.order
         return sorted(range(len(self.operations)), key=self.order.__getitem__)
 
     @cached_property
@@ -182,8 +197,10 @@ class Shape:
     def issuer(self, index: int) -> int | None:
         """The model call whose response asked for a tool call: as recorded, else the last one before it in its lane."""
         owner, stated = self.owners[index], self.operations[index].issued_by
-        if stated and (issuer := self.places.get(stated)) in self.model_calls and self.owners[issuer] == owner:
-            return issuer
+        if stated:
+            issuer = index - 1 if index and self.operations[index - 1].id == stated else self.places.get(stated)
+            if issuer in self.model_calls and self.owners[issuer] == owner:
+                return issuer
         if not self.requesters and (position := self.positions[index]):
             just_before = self.order[position - 1]
             if (
@@ -213,6 +230,9 @@ class Shape:
                 issuer = asked.get(operation.call_id, latest)
                 if issuer is not None:
                     yield index, issuer
+
+    def in_order(self, indices: Iterable[int]) -> list[int]:
+        return sorted(indices, key=None if self.trace.ordered else self.positions.__getitem__)
 
     def where(self, wanted: Callable[[Operation], object], among: Iterable[int] | None = None) -> list[int]:
         return [index for index in (self.order if among is None else among) if wanted(self.operations[index])]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from awi_engine.analysis.shape import TOP, Shape
 from awi_engine.analysis.totals import Meter, Totals
 from awi_engine.core.model import Trace
-from awi_engine.effects.git import GitOperation, git_operations
+from awi_engine.effects.git import MAY_USE_GIT, GitOperation, git_operations
 
 
 def agent_of(shape: Shape, index: int) -> int:
@@ -45,6 +45,6 @@ def peak_context(shape: Shape) -> int | None:
 
 def git_timeline(shape: Shape) -> Iterator[tuple[int, GitOperation]]:
     """In order, with the call that ran each. A declined call ran nothing."""
-    for index in shape.where(lambda operation: operation.type == "tool" and not operation.declined):
+    for index in shape.where(lambda call: not call.declined, shape.in_order(shape.commands.may_run(MAY_USE_GIT))):
         for operation in git_operations(shape.operations[index]):
             yield index, operation

@@ -11,8 +11,9 @@ def latest_test_runs(shape: Shape) -> Iterator[tuple[int, TestRun]]:
     """Latest first, so that a caller who wants the last one parses no other."""
     polls: dict[str, list[Operation]] = {}
     operations = shape.operations
-    for index in reversed(effects.possible_test_runs(operations, shape.order)):
-        call = operations[index]
+    for index in reversed(shape.in_order(shape.commands.may_run(effects.MAY_TEST).union(shape.linked_calls))):
+        if (call := operations[index]).declined:
+            continue
         if call.continues is not None:
             polls.setdefault(call.continues, []).append(call)
         elif effects.runs_tests(call):

@@ -5,17 +5,20 @@ These are the rules' questions. The tables of what each program does take longer
 """
 
 from awi_engine.effects.calls import (
+    MAY_WAIT,
     comparable_arguments,
+    describing_fields,
     edited_files,
     gist,
-    has_describing_fields,
     is_edit,
     is_poll,
     may_poll,
     patch_text,
+    polls_by_command,
     shell_command,
 )
 from awi_engine.effects.habits import (
+    MAY_STASH,
     asks_for_noise,
     changes_code,
     changes_state,
@@ -35,20 +38,23 @@ from awi_engine.effects.habits import (
     stashes,
     types_into_terminal,
 )
-from awi_engine.effects.runners import output_text, possible_test_runs, read_test_run, runs_tests
+from awi_engine.effects.runners import MAY_TEST, output_text, read_test_run, runs_tests
 from awi_engine.effects.tools import COMMAND_KEYS, EDIT_TOOLS
 
 __all__ = [
     "COMMAND_KEYS",
     "EDIT_TOOLS",
+    "MAY_STASH",
+    "MAY_TEST",
+    "MAY_WAIT",
     "asks_for_noise",
     "changes_code",
     "changes_state",
     "checks_on_work",
     "comparable_arguments",
+    "describing_fields",
     "edited_files",
     "gist",
-    "has_describing_fields",
     "is_edit",
     "is_handoff",
     "is_poll",
@@ -62,7 +68,7 @@ __all__ = [
     "only_sets_up",
     "output_text",
     "patch_text",
-    "possible_test_runs",
+    "polls_by_command",
     "process_polled",
     "read_test_run",
     "runs_linter",

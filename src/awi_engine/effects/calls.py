@@ -26,7 +26,7 @@ _DESCRIBING = {
     "Agent": names("description"),
 }
 _MAY_POLL = {name: kind for name, kind in KINDS.items() if kind in ("poll", "stdin", "shell", "script")}
-_MAY_WAIT = re.compile(r"\A\s*+(?:sleep|wait|\Z)")
+MAY_WAIT = re.compile(r"\A\s*+(?:sleep|wait|\Z)")
 _ONLY_WAITS = re.compile(r"(?:(?:sleep|wait)\b[ \t\w.$!%]*+[\s;&]*+)*+")
 _SHELL_ARGV = re.compile(rf"(?:\S*/)?(?:{'|'.join(SHELLS)})")
 
@@ -40,13 +40,18 @@ def comparable_arguments(operation: Operation) -> Any:
     return {key: value for key, value in arguments.items() if key not in dropped}
 
 
-def has_describing_fields(tool: str) -> bool:
-    return tool in _DESCRIBING
+def describing_fields(tool: str) -> frozenset[str]:
+    return _DESCRIBING.get(tool, frozenset())
 
 
 def may_poll(tool: str) -> bool:
     """False for the tools whose calls are polls only where their reader says so."""
     return tool in _MAY_POLL
+
+
+def polls_by_command(tool: str) -> bool:
+    """Whether its calls are polls only if `MAY_WAIT` is found in their commands, or their reader says so."""
+    return _MAY_POLL.get(tool) == "shell"
 
 
 def is_poll(operation: Operation) -> bool:
@@ -55,7 +60,7 @@ def is_poll(operation: Operation) -> bool:
         return operation.poll
     if kind == "poll":
         return True
-    if kind == "shell" and not may_run(operation, _MAY_WAIT):
+    if kind == "shell" and not may_run(operation, MAY_WAIT):
         return False
     calls = calls_of(operation)
     return bool(calls) and all(map(_polls, calls))

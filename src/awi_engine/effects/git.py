@@ -20,7 +20,7 @@ class GitOperation(Struct, frozen=True):
     mutating: bool
 
 
-_HINT = re.compile(r"git\b")
+MAY_USE_GIT = re.compile(r"git\b")
 _REWRITES_TREE = names("checkout switch restore reset merge rebase pull cherry-pick revert am apply clean stash bisect")
 _MUTATING = _REWRITES_TREE | names("add commit push fetch clone init rm mv gc prune update-ref update-index")
 _SHOWS_CONTENT = names("diff show blame annotate grep cat-file archive format-patch diff-tree range-diff")
@@ -52,9 +52,9 @@ def git_parts(command: Command) -> tuple[str, list[str]]:
 
 
 def git_operations(operation: Operation) -> list[GitOperation]:
-    if not may_run(operation, _HINT):
+    if not may_run(operation, MAY_USE_GIT):
         return []
-    return [_git_operation(command) for command in commands_of(operation, _HINT) if command.program == "git"]
+    return [_git_operation(command) for command in commands_of(operation, MAY_USE_GIT) if command.program == "git"]
 
 
 def _git_operation(command: Command) -> GitOperation:

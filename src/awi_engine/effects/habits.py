@@ -11,7 +11,7 @@ from awi_engine.effects.words import names
 
 _ANY = re.compile("")
 _STARTS_WAITING = re.compile(r"\A\s*+(?:cd [^;&\n]++[;&\s]++)?sleep ")
-_STASH = re.compile("stash")
+MAY_STASH = re.compile("stash")
 _LISTINGS = names("Glob LS ToolSearch tool_search glob list_dir list_directory list_files find_file")
 _SEARCHING_VERBS = names("search find query retrieve retriever grep")
 _LOOKING_VERBS = _SEARCHING_VERBS | names("get list read fetch lookup browse")
@@ -171,9 +171,9 @@ def runs_linter(operation: Operation) -> bool:
 
 def stashes(operation: Operation) -> bool:
     """Whether it puts the work aside or brings it back, as around a run against the baseline."""
-    if not may_run(operation, _STASH):
+    if not may_run(operation, MAY_STASH):
         return False
-    return any(_git(command.words, ("stash",)) for command in commands_of(operation, _STASH))
+    return any(_git(command.words, ("stash",)) for command in commands_of(operation, MAY_STASH))
 
 
 def changes_code(operation: Operation) -> bool:

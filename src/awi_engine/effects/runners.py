@@ -1,7 +1,6 @@
 """Test runs: which calls start one, and what the runner's own summary says."""
 
 import re
-from functools import lru_cache
 from typing import Any
 
 from awi_engine.core.jsontext import dump
@@ -9,17 +8,16 @@ from awi_engine.core.model import UNSET, Operation, TestRun, resolve
 from awi_engine.core.values import mapping
 from awi_engine.effects.calls import commands_of
 from awi_engine.effects.syntax import Command
-from awi_engine.effects.tools import COMMON_WORDS, KINDS, may_run
+from awi_engine.effects.tools import is_test_tool, may_run
 from awi_engine.effects.words import Options, names
 from awi_engine.effects.wrappers import family
 
-_HINT = re.compile(r"est(?<=[tjT]est)|spec|mocha|mvn|gradle")  # each branch starts with a literal, which is quicker
+MAY_TEST = re.compile(r"est(?<=[tjT]est)|spec|mocha|mvn|gradle")  # each branch starts with a literal, which is quicker
 _DIRECT = {"py.test": "pytest", **{name: name for name in names("pytest unittest jest vitest mocha rspec")}}
 _TASK_RUNNERS = names("npm pnpm yarn bun make just task mise turbo nx tox nox rake")
 _TASK_VALUED = names("-C -f -j --prefix --filter -F --cwd --dir -w --workspace --manifest-path")
 _TEST_TASK = re.compile(r"(?:^|[:_-])tests?(?:$|[:_-])")
 _GRADLE_TEST = re.compile(r":test\Z|\A[a-z:][\w:]*Test\Z")
-_RUNNING_TOOLS = {name.rpartition(".")[2] for name, kind in KINDS.items() if kind in ("shell", "script")}
 _ONLY_LISTS = names("--help -h --version --collect-only --co --listTests --no-run -list --list")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _SCRIPTS = {"runtests.py": "unittest", "runtests": "unknown", "run_tests.py": "unknown", "run_tests.sh": "unknown"}
@@ -72,41 +70,16 @@ def _skipped(command: Command) -> list[str]:
     return Options(command.words[1:], ("-x", "--exclude-task")).values("-x", "--exclude-task")
 
 
-def possible_test_runs(operations: list[Operation], order: list[int]) -> list[int]:
-    """The calls that may run tests or read on from them. Sifting them all at once is ten times quicker than asking."""
-    possible = []
-    for index in order:
-        call = operations[index]
-        if call.type != "tool" or call.declined:
-            continue
-        if _is_running_tool(call.tool or call.name) or call.tests is not None or call.continues is not None:
-            possible.append(index)
-        elif type(call.arguments) is not dict or len(call.arguments) == 1:  # it may be named after its command
-            possible.append(index)
-    return possible
-
-
-@lru_cache(maxsize=4096)
-def _is_running_tool(name: str) -> bool:
-    return name.rpartition(".")[2] in _RUNNING_TOOLS or name in COMMON_WORDS or _is_test_tool(name)
-
-
-@lru_cache(maxsize=4096)
-def _is_test_tool(name: str) -> bool:
-    """One that an application or an editor offers for just that."""
-    return re.search(r"(?i)(?:\A|__|[./:])(?:run|execute)_?(?:unit_?)?(?:tests?|pytest)\Z", name) is not None
-
-
 def runs_tests(operation: Operation) -> bool:
-    if operation.tests is not None or _is_test_tool(operation.identity):
+    if operation.tests is not None or is_test_tool(operation.identity):
         return True
-    return may_run(operation, _HINT) and any(map(_runner, commands_of(operation, _HINT)))
+    return may_run(operation, MAY_TEST) and any(map(_runner, commands_of(operation, MAY_TEST)))
 
 
 def read_test_run(operation: Operation, output: str | None = None) -> TestRun | None:
     """`output` stands in for the call's own, where it arrived through later polls."""
-    runners = list(filter(None, map(_runner, commands_of(operation, _HINT))))
-    if not runners and _is_test_tool(operation.identity):
+    runners = list(filter(None, map(_runner, commands_of(operation, MAY_TEST))))
+    if not runners and is_test_tool(operation.identity):
         runners = ["unknown"]
     if operation.tests or not runners:
         return operation.tests

@@ -149,16 +149,33 @@ def _kind(name: str) -> Kind:
     return KINDS.get(name) or ("mcp" if name.startswith("mcp_") else KINDS.get(name.rpartition(".")[2], "unknown"))
 
 
+@lru_cache(maxsize=4096)
+def is_test_tool(name: str) -> bool:
+    """One that an application or an editor offers for just that."""
+    return re.search(r"(?i)(?:\A|__|[./:])(?:run|execute)_?(?:unit_?)?(?:tests?|pytest)\Z", name) is not None
+
+
+def plain_command(operation: Operation) -> str | None:
+    """Text that holds all that a call runs. Empty if it plainly runs nothing; None if it must be taken apart."""
+    arguments, kind = operation.arguments, _kind(name := operation.name if operation.tool is None else operation.tool)
+    if kind in ("unknown", "mcp") and is_test_tool(name):
+        return None
+    if type(arguments) is not dict:
+        return None if kind in ("shell", "script", "unknown") else ""
+    if kind == "script":
+        return None
+    if type(command := arguments.get("command") or arguments.get("cmd")) is str and command:
+        return command
+    if kind != "shell":
+        return ""
+    is_script = type(command) is list and command[:-1] == ["bash", "-lc"] and type(command[2]) is str
+    return (command[2] or None) if is_script else None
+
+
 def may_run(operation: Operation, hint: re.Pattern[str]) -> bool:
     """False if it plainly runs no command that has `hint` in it, which spares taking most calls of a run apart."""
-    arguments, kind = operation.arguments, _kind(operation.identity)
-    if type(arguments) is not dict:
-        return kind in ("shell", "script", "unknown")
-    if type(command := arguments.get("command") or arguments.get("cmd")) is str and kind != "script":
-        return hint.search(command) is not None
-    if kind == "shell" and type(command) is list and command[:-1] == ["bash", "-lc"] and type(command[2]) is str:
-        return hint.search(command[2]) is not None
-    return kind in ("shell", "script")
+    command = plain_command(operation)
+    return command is None or (command != "" and hint.search(command) is not None)
 
 
 def call_of(operation: Operation) -> Call:

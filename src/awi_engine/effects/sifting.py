@@ -1,0 +1,22 @@
+"""Finds the few calls of a run whose commands may hold a word, without taking the others apart."""
+
+import re
+from itertools import compress
+
+from awi_engine.core.model import Operation
+from awi_engine.effects.tools import plain_command
+
+
+class CommandSieve:
+    """`may_run` for many calls at once. Calls are named by their place among `operations`."""
+
+    def __init__(self, operations: list[Operation], calls: list[int]) -> None:
+        found = list(map(plain_command, map(operations.__getitem__, calls)))
+        self._unplain = [index for index, command in zip(calls, found, strict=True) if command is None]
+        self._found: dict[re.Pattern[str], frozenset[int]] = {}  # each lane asks
+        self._plain, self._commands = list(compress(calls, found)), list(filter(None, found))
+
+    def may_run(self, hint: re.Pattern[str]) -> frozenset[int]:
+        if hint not in self._found:
+            self._found[hint] = frozenset([*self._unplain, *compress(self._plain, map(hint.search, self._commands))])
+        return self._found[hint]
