@@ -10,11 +10,11 @@ from pathlib import Path
 def unpack(layout: dict, folder: Path) -> Path:
     """Writes each file of `layout`, and returns the first.
 
-    A `.jsonl` is given as its lines, a `.db` as its tables' rows, an `.eval` as its members, any other as its value.
+    A `.jsonl` is given as its lines, a database as its tables' rows, an `.eval` as its members, any other as JSON.
     """
     for name, content in layout.items():
         (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if path.suffix == ".db":
+        if path.suffix in (".db", ".sqlite"):
             with closing(sqlite3.connect(path)) as connection, connection:
                 insert(connection, content)
         elif path.suffix == ".eval":

@@ -3,10 +3,13 @@ import json
 import pytest
 from agent_logs import iso, kinds, millis, outcomes, prompts, results
 from layout import unpack
-from reading import load, marks, models, tokens, tools, tree
+from reading import load, marks, models, tokens, tools, tree, write
 
+from awi_engine.analysis.shape import Shape
+from awi_engine.analysis.totals import Meter
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import resolve
+from awi_engine.formats.sessions import list_sessions
 
 DETAILS = "<environment_details>\n# Current Working Directory (/shop) Files\n</environment_details>"
 
@@ -163,3 +166,37 @@ def test_a_reminder_is_no_turn_and_an_error_is_no_reply(session):
         message(2, "assistant", "Overloaded", metadata={"displayOnly": True, "displayRole": "error"}),
     )
     assert (prompts(trace), models(trace), trace.ending.kind) == (["Go"], [], "error")
+
+
+def test_roos_summary_has_a_cost_and_no_counts(task):
+    condensed = {"ts": millis(3), "type": "say", "say": "condense_context", "contextCondense": {"cost": 0.5}}
+    trace = task([message(2, "assistant", "Done")], [request(1, cost=0.25), condensed])
+    spent = Meter(Shape(trace), priced=True).totals()
+    assert (spent.cost, spent.input_tokens, spent.model_calls, spent.unmetered) == (0.75, 100, 1, 1)
+
+
+@pytest.fixture
+def roo(home):
+    tasks = home / ".config/Code/User/globalStorage/rooveterinaryinc.roo-cline/tasks"
+    handed = [message(2, "assistant", use("c", "new_task", message="Look\n")), message(6, "user", answer("c", "Seen"))]
+    own = [message(3, "user", "<task>Look</task>", DETAILS), message(5, "assistant", "Seen")]
+    layout = {name.removeprefix("tasks/"): content for name, content in folder(handed, [request(1)]).items()} | {
+        "1/history_item.json": {"id": "1", "childIds": ["2"]},
+        "2/history_item.json": {"id": "2", "parentTaskId": "1", "mode": "ask"},
+        "2/ui_messages.json": [request(4, 300)],
+        "2/api_conversation_history.json": own,
+    }
+    return unpack(layout, tasks)
+
+
+def test_roos_subtask_is_a_subagent(roo):
+    [session] = list_sessions()
+    for trace in map(load, (session.path, roo.parent.parent)):
+        assert tree(trace) == ["turn 1", " model", " new_task", "  ask", "   model"]
+        assert (tokens(trace), kinds(trace)) == ((400, 40), [])
+
+
+def test_a_finished_subtasks_own_totals_are_compared(roo):
+    item = {"id": "2", "parentTaskId": "1", "status": "completed", "tokensIn": 350, "tokensOut": 20}
+    trace = load(write(roo.parent.parent / "2/history_item.json", item).with_name("ui_messages.json"))
+    assert (tokens(trace), kinds(trace)) == ((350, 20), [DamageKind.BELOW_STATED])

@@ -24,6 +24,7 @@ PLACES = [
     ("pi", "pi.jsonl", ".pi/agent/sessions/--shop--/1_s-1.jsonl", None),
     ("pi", "pi.jsonl", "$/1_s-1.jsonl", "PI_CODING_AGENT_SESSION_DIR"),
     ("openclaw", "pi.jsonl", ".openclaw/agents/main/sessions/s-1.jsonl", None),
+    ("openclaw", "openclaw-database", "$/agents/main/agent", "OPENCLAW_STATE_DIR"),
     ("cline", "cline", ".cline/data/sessions", None),
     ("cline", "cline", "$/sessions", "CLINE_DATA_DIR"),
     ("cline", "cline-task", ".cline/data", None),

@@ -1,6 +1,8 @@
 import pytest
-from agent_logs import iso, kinds, outcomes, prompts
-from reading import load, marks, models, tokens, tools, totals, write
+import zstandard
+from agent_logs import iso, kinds, millis, outcomes, prompts
+from layout import unpack
+from reading import lines, load, marks, models, tokens, tools, totals, write
 
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.totals import Meter
@@ -79,3 +81,56 @@ def test_the_first_system_message_has_the_instructions_and_tools(session):
         session(entry(1, "system", sections={"a": "Be brief."}, toolsAdded=[{"name": "bash"}]), reply(2))
     )
     assert (response.instructions, response.tool_definitions[0]["name"]) == ("Be brief.", "bash")
+
+
+def test_a_summary_without_counts_makes_the_totals_a_lower_bound(session):
+    trace = session(reply(1), {"type": "compaction", "id": "c", "summary": "So far"})
+    assert (tokens(trace), totals(trace).unmetered, totals(trace).model_calls) == ((100, 20), 1, 1)
+
+
+@pytest.fixture
+def openclaw(tmp_path):
+    def database(*events, packed=None):
+        rows = [
+            {"session_id": "s-1", "seq": seq, "created_at": millis(seq), "event_json": event, "event_zstd": None}
+            for seq, event in enumerate((HEADER, *events))
+        ]
+        if packed is not None:
+            rows.append({"session_id": "s-1", "seq": len(rows), "event_zstd": packed})
+        return load(unpack({"openclaw-agent.sqlite": {"transcript_events": rows}}, tmp_path))
+
+    return database
+
+
+def asks(second, name, **arguments):
+    block = {"type": "toolCall", "id": "c", "name": name, "arguments": arguments}
+    return entry(second, "assistant", model="gpt-5", content=[block], usage=usage(), __openclaw={})
+
+
+def test_openclaws_command_fails_by_its_exit_code(openclaw):
+    answer = entry(2, "toolResult", toolCallId="c", toolName="exec", isError=False, details={"exitCode": 3})
+    trace = openclaw(asks(1, "exec", command="make"), answer)
+    assert (trace.agent, outcomes(trace), tools(trace)[0].exit_code) == ("openclaw", ["error"], 3)
+
+
+def test_openclaws_tool_on_demand_has_its_own_name(openclaw):
+    [call] = tools(openclaw(asks(1, "tool_call", id="openclaw:core:web_fetch", args={"url": "u"})))
+    assert (call.name, call.arguments) == ("web_fetch", {"url": "u"})
+
+
+def test_openclaws_own_words_are_no_model_call(openclaw):
+    trace = openclaw(reply(1), entry(2, "assistant", provider="openclaw", model="delivery-mirror", content="Sent"))
+    assert (len(models(trace)), totals(trace).unmetered) == (1, 0)
+
+
+def test_a_call_that_openclaw_dropped_is_known_by_its_result(openclaw):
+    trace = openclaw(reply(1), entry(2, "toolResult", toolCallId="c", toolName="nope", isError=True, __openclaw={}))
+    assert (outcomes(trace), len(models(trace)), totals(trace).unmetered, kinds(trace)) == (["error"], 2, 1, [])
+
+
+def test_openclaws_compressed_event(openclaw):
+    assert tokens(openclaw(packed=zstandard.compress(lines(reply(1))))) == (100, 20)
+
+
+def test_a_damaged_compressed_event_is_a_loss(openclaw):
+    assert not openclaw(reply(1), packed=zstandard.compress(lines(reply(2)))[:-9]).complete

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from msgspec.structs import asdict, replace
 
 from awi_engine.config_file import parse_config
-from awi_engine.core.damage import Damage, DamageKind
+from awi_engine.core.damage import Damage, DamageKind, Loss
 from awi_engine.core.model import UNSET, Cost, Ending, Failure, Operation, Origin, Request, TestRun, Trace, Usage
 from awi_engine.core.profiles import DEFAULT
 from awi_engine.export.exporter import Exporter
@@ -122,6 +122,11 @@ def test_ids_that_hold_secrets_are_replaced_in_order():
         again = reopened(traces, target, level)
         assert [[each.name for each in trace.operations] for trace in again] == [["a", "b"]] * 2
         assert b"ann@" not in exported(traces, target, level)[0]
+
+
+@pytest.mark.parametrize("kind", [kind for kind in DamageKind if kind.loss is Loss.NONE])
+def test_a_lower_bound_stays_one(kind):
+    assert_same(replace(run(model(usage=Usage(10, 5))), damage=[Damage(kind, Origin("run.json"))]))
 
 
 def test_an_export_of_an_export():

@@ -34,6 +34,7 @@ class DamageKind(Enum):
     UNREADABLE_MEMBER = Loss.CERTAIN, "a file in the archive could not be read"
     MISSING_CONTINUATION = Loss.CERTAIN, "the file in which the run goes on was not found"
     MISSING_SUBAGENT = Loss.NONE, "a subagent's record was not found, so its calls and tokens are not counted"
+    SUBAGENT_IN_TOTALS = Loss.NONE, "a subagent's record was not found, so its tokens are counted and its calls are not"
 
     # Transcripts and trajectories
     UNREADABLE_CALL = Loss.CERTAIN, "a tool call that could not be understood was skipped"

@@ -20,6 +20,7 @@ def in_recorded_order(trace: Trace) -> list[Operation]:
 
 
 def trace_facts(trace: Trace, **more: Any) -> Any:
+    kinds = {damage.kind for damage in trace.damage}
     facts = exported.TraceFacts(
         exported.VERSION,
         **{field: getattr(trace, field) for field in exported.TRACE_FIELDS},
@@ -27,6 +28,7 @@ def trace_facts(trace: Trace, **more: Any) -> Any:
         # Orphans stay orphans.
         incomplete=any(damage.lossy and damage.kind is not DamageKind.ORPHAN for damage in trace.damage),
         lost=not trace.complete,
+        uncounted=tuple(name for name, kind in exported.UNCOUNTED.items() if kind in kinds),
         **more,
     )
     return to_builtins(facts)

@@ -55,6 +55,7 @@ FORMATS = {
     "codex-exec": Format("agents.codex.stream:CodexExecReader", "type thread_id", homes.CODEX),
     "gemini-stream": Format("agents.gemini.stream:GeminiStreamReader", "type timestamp session_id model", homes.GEMINI),
     "opencode-database": Format("agents.opencode.database:DatabaseReader", "Database", homes.OPENCODE, homes.KILO),
+    "openclaw-database": Format("agents.openclaw:OpenClawReader", "Database", homes.OPENCLAW),
     "opencode": Format("agents.opencode.files:ExportReader", "info messages", homes.OPENCODE, hint=_has_session_id),
     "opencode-stream": Format("agents.opencode.files:StreamReader", "type sessionID timestamp", homes.OPENCODE),
     "opencode-tree": Format("agents.opencode.files:TreeReader", "id time version title", homes.OPENCODE),

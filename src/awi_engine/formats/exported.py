@@ -52,6 +52,13 @@ OPERATION_FIELDS = (
     ),
 )
 TRACE_FIELDS = ("name", "ordered", "conversational", "cwd", "harness", "harness_known", "totalled", "stated_cost")
+# The faults that leave tokens uncounted, by the names under which they are stored.
+UNCOUNTED = {
+    "subagent": DamageKind.MISSING_SUBAGENT,
+    "usage": DamageKind.UNKNOWN_USAGE,
+    "totals": DamageKind.STATED_UNSURE,
+    "calls": DamageKind.FEWER_CALLS,
+}
 
 Count = Annotated[int, Meta(ge=0, le=MAX_SAFE_INTEGER)]
 _Facts = TypeVar("_Facts")
@@ -180,6 +187,7 @@ class TraceFacts(Facts):
     ending: EndingFacts | None = None
     incomplete: bool = False  # operations may have been lost when the original was read
     lost: bool = False  # and a record certainly was
+    uncounted: tuple[str, ...] = ()  # keys of `UNCOUNTED`
     metadata: dict[str, Any] | None = None  # only where the container has no place for it
 
 
@@ -199,12 +207,14 @@ def restore_trace(trace: Trace, written: Any, origin: Origin) -> Trace:
         raise AwiError(f"{shown(origin.file)}: was exported by a newer awi-tui. Upgrade to open it.")
     facts = checked(written, TraceFacts, EXPORT_KEY, origin)
     damaged = DamageKind.EXPORTED_INCOMPLETE if facts.lost else DamageKind.EXPORTED_DAMAGED
+    kinds = [damaged] if facts.incomplete else []
+    kinds += [kind for name, kind in UNCOUNTED.items() if name in facts.uncounted]
     return replace(
         trace,
         **{field: getattr(facts, field) for field in TRACE_FIELDS},
         ending=Ending(*astuple(facts.ending)) if facts.ending else None,
         metadata=trace.metadata or facts.metadata,
-        damage=[Damage(damaged, origin)] if facts.incomplete else [],
+        damage=[Damage(kind, origin) for kind in kinds],
     )
 
 

@@ -52,7 +52,12 @@ PI = Agent(
     "pi",
     (Home("$PI_CODING_AGENT_SESSION_DIR|$PI_CODING_AGENT_DIR/sessions|~/.pi/agent/sessions", "**/*.jsonl"),),
 )
-OPENCLAW = Agent("openclaw", "OpenClaw", (Home("$OPENCLAW_STATE_DIR|~/.openclaw", "agents/*/sessions/*.jsonl"),))
+_OPENCLAW = "$OPENCLAW_STATE_DIR|~/.openclaw"
+OPENCLAW = Agent(
+    "openclaw",
+    "OpenClaw",
+    (Home(_OPENCLAW, "agents/*/agent/openclaw-agent.sqlite"), Home(_OPENCLAW, "agents/*/sessions/*.jsonl", "pi")),
+)
 COPILOT = Agent(
     "copilot-cli",
     "Copilot CLI",

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import UNSET, Origin
 from awi_engine.formats.agents.session_reader import SessionReader
-from awi_engine.formats.agents.transcript import Transcript, content_at, usage_beside_cache
+from awi_engine.formats.agents.transcript import Transcript, content_at, results_in, usage_beside_cache
 from awi_engine.formats.fields import count, dig, exit_code, items, mapping, objects, text
 from awi_engine.sources.peek import document
 from awi_engine.sources.records import Record
@@ -59,7 +59,7 @@ class _Thread(Transcript):
 
     def _user(self, message: dict[str, Any], origin: Origin, tools_end: int | None) -> None:
         blocks = objects(message.get("content"))
-        results = [block for block in blocks if block.get("type") == "tool_result"]
+        results = results_in(blocks).values()
         for block in results:
             call, run = self.call_for(block.get("toolUseID"), origin), mapping(block.get("run"))
             if call and (status := run.get("status")) in ("done", "error", *_DECLINED):
@@ -70,7 +70,7 @@ class _Thread(Transcript):
                     call, tools_end, printed, failed=status == "error", declined=status in _DECLINED, exit_code=exited
                 )
         if summary := next((block for block in blocks if block.get("type") == "summary"), None):
-            self.compact(origin, None, text(dig(summary, "summary", "summary")))
+            self.compact(origin, None, text(dig(summary, "summary", "summary")), uncounted=True)
         elif message["role"] == "info":
             self.tell("user", content_at(message, "content"))
         elif not results:

@@ -1,7 +1,6 @@
 """GitHub Copilot CLI's `events.jsonl`, which holds its subagents' events too, and its `--output-format json`."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
 from awi_engine.core.model import UNSET, Operation, Origin, Usage, resolve
@@ -195,9 +194,9 @@ class _Session(_Thread):
         if not thread.compaction_itemised and (usage := _usage_of(used)):
             spent = thread.spend(record.origin, time, "summary", used.get("model") or thread.model, usage)
             self._summaries += [spent] if self._itemised else []
-        thread.compaction_itemised = False
+        counted, thread.compaction_itemised = thread.compaction_itemised or bool(used), False
         if data.get("success") is not False:
-            thread.compact(record.origin, time, record.keep(dig, "data", "summaryContent"))
+            thread.compact(record.origin, time, record.keep(dig, "data", "summaryContent"), uncounted=not counted)
 
     def _thread(self, line: dict[str, Any], data: dict[str, Any], origin: Origin) -> _Thread:
         call_id = text(data.get("parentToolCallId"))
@@ -257,10 +256,6 @@ class CopilotReader(SessionReader[_Session]):
     @staticmethod
     def project_of(path: str) -> str | None:
         return text(dig(next(peek(path), None), "data", "context", "cwd"))
-
-    def transcripts(self) -> Iterable[Transcript]:
-        sessions = [session for session in super().transcripts() if isinstance(session, _Session)]
-        return [thread for session in sessions for thread in (session, *session.subagents.values())]
 
 
 def _usage_of(recorded: dict[str, Any]) -> Usage | None:

@@ -10,9 +10,9 @@ from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Operation
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.agents.session_reader import SessionReader, beside, inside
-from awi_engine.formats.agents.transcript import Totals, Transcript, content_at, name_model, usage_beside_cache
+from awi_engine.formats.agents.transcript import Totals, Transcript, content_at, results_in, usage_beside_cache
 from awi_engine.formats.content import flatten
-from awi_engine.formats.fields import dig, items, mapping, text
+from awi_engine.formats.fields import dig, mapping, text
 from awi_engine.sources.peek import peek
 from awi_engine.sources.records import Record
 
@@ -58,12 +58,11 @@ class _Session(Transcript):
             self.pass_over(line, origin)
 
     def _user(self, record: Record, time: int | None) -> None:
-        blocks = items(record.value["message"].get("content"))
-        places = [place for place, block in enumerate(blocks) if dig(block, "type") == "tool_result"]
-        for place in places:
-            if call := self.call_for(blocks[place].get("tool_use_id"), record.origin):
+        results = results_in(record.value["message"].get("content"))
+        for place, block in results.items():
+            if call := self.call_for(block.get("tool_use_id"), record.origin):
                 self._result(call, record, place, time)
-        if places:
+        if results:
             return
         if not (said := _typed(record.value)):
             self.tell("user", record.keep(content_at, "message", "content"))
@@ -128,9 +127,7 @@ class DroidReader(SessionReader[_Session]):
                 model = text(settings.value.get("model"))
                 session.totals = Totals(settings.origin, with_subagents=False)
                 session.totals.add(model, usage_beside_cache(*counts))
-                for response in session.operations:
-                    if model and response.type == "model" and response.model is None:
-                        name_model(response, model)
+                session.name_models(model)
         return super().transcripts()
 
 

@@ -4,10 +4,10 @@ import re
 from typing import Any
 
 from awi_engine.core.damage import DamageKind
-from awi_engine.core.model import Origin, Usage
+from awi_engine.core.model import UNSET, Operation, Origin, Usage
 from awi_engine.formats.agents.session_reader import SessionReader
-from awi_engine.formats.agents.transcript import Transcript, Warn, content_at, instant, price, usage_beside_cache
-from awi_engine.formats.fields import dig, mapping, text
+from awi_engine.formats.agents.transcript import Step, Transcript, Warn, content_at, instant, price, usage_beside_cache
+from awi_engine.formats.fields import dig, exit_code, mapping, text
 from awi_engine.formats.toolset import tool_definitions
 from awi_engine.sources.records import Record
 
@@ -15,11 +15,12 @@ _EXITED = re.compile(r"Command exited with code (-?\d{1,10})\Z", re.A)
 _ABORTED = ("Command aborted", "Operation aborted")
 _NOT_RUN = ("Skipped due to queued user message", "Tool execution was blocked")
 _TOLD = ("system", "custom", "hookMessage", "bashExecution", "branchSummary", "compactionSummary")
+_NO_MODEL = ("delivery-mirror", "gateway-injected")  # OpenClaw speaking in the model's role
 # A stream's events, which repeat what `message_end` has.
 _REPEATS = ("message_start", "message_update", "tool_execution_", "turn_", "agent_")
 
 
-class _Session(Transcript):
+class Session(Transcript):
     """Entries form a tree. Branches that were given up stay in it, as they were run and paid for."""
 
     def __init__(self, warn: Warn) -> None:
@@ -43,13 +44,23 @@ class _Session(Transcript):
             entry = line if kind == "compaction" else mapping(line.get("result"))
             self._aside(entry, origin, time, "summary")
             if entry:
-                self.compact(origin, time, text(entry.get("summary")))
+                self.compact(
+                    origin, time, text(entry.get("summary")), uncounted=not (_usage(entry) or entry.get("fromHook"))
+                )
         elif kind in ("usage", "branch_summary"):
             self._aside(line, origin, time, kind.replace("_", " "))
         elif kind == "custom_message":
             self.tell("user", record.keep(content_at, "content"))
         elif kind != "custom" and not kind.startswith(_REPEATS):  # the first is an extension's own state
             self.pass_over(line, origin)
+
+    def ask(
+        self, record: Record, time: int | None, response: Operation | None, call_id: Any, name: Any, *path: Step
+    ) -> Operation | None:
+        """OpenClaw calls the tools that it loads on demand through one, by their name or `SOURCE:PROVIDER:NAME`."""
+        if name == "tool_call" and (inner := text(dig(record.value, *path, "id"))):
+            name, path = inner.rpartition(":")[2], (*path, "args")
+        return super().ask(record, time, response, call_id, name, *path)
 
     def _aside(self, entry: dict[str, Any], origin: Origin, time: int | None, name: str) -> None:
         if usage := _usage(entry):
@@ -59,6 +70,10 @@ class _Session(Transcript):
     def _message(self, record: Record, written: int | None) -> None:
         message, origin = mapping(record.value.get("message")), record.origin
         role, time = message.get("role"), written or instant(message.get("timestamp"))
+        if "__openclaw" in message:
+            self.writer = "openclaw"
+        if role == "assistant" and message.get("provider") == "openclaw" and message.get("model") in _NO_MODEL:
+            return
         if role == "assistant":
             self._reply(record, message, time)
         elif role == "toolResult":
@@ -93,9 +108,13 @@ class _Session(Transcript):
             self.conclude(response, reason)
 
     def _result(self, record: Record, message: dict[str, Any], time: int | None) -> None:
-        if (call := self.call_for(message.get("toolCallId"), record.origin)) is None:
+        call_id, name = text(message.get("toolCallId")), text(message.get("toolName"))
+        if self.writer == "openclaw" and name and call_id not in self.calls:  # it drops a call of an unknown tool
+            self.call(record.origin, time, self.reply(record.origin, time, self._model, None), call_id, name, UNSET)
+        if (call := self.call_for(call_id, record.origin)) is None:
             return
-        failed = bool(message.get("isError"))
+        facts = mapping(message.get("details")) if name == "exec" else {}  # OpenClaw's shell flags no exit code
+        failed = bool(message.get("isError")) or facts.get("status") == "failed"
         said = (text(content_at(message, "content")) or "") if failed else ""
         exited = _EXITED.search(said[-50:])
         self.settle(
@@ -103,13 +122,15 @@ class _Session(Transcript):
             time,
             record.keep(content_at, "message", "content"),
             failed=failed,
-            declined=said.endswith(_ABORTED) or said.startswith(_NOT_RUN),
-            exit_code=int(exited[1]) if exited else None,
+            declined=said.endswith(_ABORTED)
+            or said.startswith(_NOT_RUN)
+            or facts.get("status") == "approval-unavailable",
+            exit_code=int(exited[1]) if exited else exit_code(facts.get("exitCode")),
         )
 
 
-class PiReader(SessionReader[_Session]):
-    agent, transcript = "pi", _Session
+class PiReader(SessionReader[Session]):
+    agent, transcript = "pi", Session
 
     @staticmethod
     def recognises_line(line: dict[str, Any]) -> bool:

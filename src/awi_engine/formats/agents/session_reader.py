@@ -50,7 +50,7 @@ class SessionReader(LogReader, Generic[T]):
         transcript.add(record)
 
     def transcripts(self) -> Iterable[Transcript]:
-        return [*self._earlier, *self.files.values()]
+        return [each for top in (*self._earlier, *self.files.values()) for each in (top, *top.subagents.values())]
 
     def warn_afresh(self, kind: DamageKind, origin: Origin) -> None:
         """For a reader whose `transcripts` builds them anew each time, and so finds the same faults again."""
@@ -97,6 +97,11 @@ class SessionReader(LogReader, Generic[T]):
         trace = _checked(trace, totals)
         if not totals.with_subagents and not all(each.totals or _is_metered(each) for each in members):
             trace.totalled = False
+        if totals.with_subagents and trace.totalled:
+            trace.damage = [
+                replace(each, kind=DamageKind.SUBAGENT_IN_TOTALS) if each.kind is DamageKind.MISSING_SUBAGENT else each
+                for each in trace.damage
+            ]
         return trace
 
 
@@ -195,7 +200,7 @@ def _starters(transcripts: dict[str, Transcript]) -> Starters:
         if (asking := above.calls.get(child.asked_by or "")) is None:
             if above not in by_task:
                 by_task[above] = _open_tasks(above, taken)
-            same = by_task[above].get(text(dig(resolve(child.agent.messages), 0, "content")) or "")
+            same = by_task[above].get((text(dig(resolve(child.agent.messages), 0, "content")) or "").strip())
             asking = same.pop() if same else None
         if asking is not None:
             starters[child] = above, asking
@@ -209,8 +214,8 @@ def _starters(transcripts: dict[str, Transcript]) -> Starters:
 def _open_tasks(parent: Transcript, taken: set[int]) -> dict[str, list[Operation]]:
     tasks: dict[str, list[Operation]] = {}
     for call in reversed(parent.operations):
-        if call.delegates and id(call) not in taken and (task := _argument(call, "prompt", "task")):
-            tasks.setdefault(task, []).append(call)
+        if call.delegates and id(call) not in taken and (task := _argument(call, "prompt", "task", "message")):
+            tasks.setdefault(task.strip(), []).append(call)
     return tasks
 
 

@@ -58,6 +58,7 @@ class Transcript(Conversation):
         self.metadata: dict[str, Any] = {}
         self.totals: Totals | None = None
         self.instructions: Any = None  # the system prompt in force
+        self.subagents: dict[str, Any] = {}  # the transcripts of those that share its file
         self._lines: set[int] = set()
 
     def add(self, record: Record) -> None:
@@ -87,6 +88,12 @@ class Transcript(Conversation):
         response = self.respond(origin, time, text(model))
         response.call_id, response.instructions = text(response_id), self.instructions
         return response
+
+    def name_models(self, model: str | None) -> None:
+        """For a log that names its model once, apart from its replies."""
+        for response in self.operations:
+            if model and response.type == "model" and response.model is None:
+                name_model(response, model)
 
     def instruct(self, payload: Any) -> None:
         self.instructions = payload
@@ -177,9 +184,13 @@ class Transcript(Conversation):
         attempt.name = "model error"
         self.end("error", attempt)
 
-    def compact(self, origin: Origin, time: int | None, summary: Any = None) -> Operation:
+    def compact(self, origin: Origin, time: int | None, summary: Any = None, *, uncounted: bool = False) -> Operation:
+        """`uncounted`: a model made the summary, and the log has no count of that call."""
         ending, event = self.ending, self.event(origin, time, "compaction", "compaction")
         event.result, self.ending = summary or UNSET, ending
+        if uncounted:
+            event.usage = Usage(at_least=True, calls=0)
+            event.model = next((each.model for each in reversed(self.operations) if each.type == "model"), None)
         return event
 
     def spend(self, origin: Origin, time: int | None, name: str, model: Any, usage: Usage | None) -> Operation:
@@ -231,6 +242,11 @@ def sum_of(*counts: Any) -> int | None:
 def price(amount: Any) -> Cost | None:
     """Agents write 0 where they know no price, as under a subscription."""
     return dollars(amount) if amount else None
+
+
+def results_in(content: Any) -> dict[int, dict[str, Any]]:
+    """The `tool_result` blocks of a message's content, by their place."""
+    return {place: block for place, block in enumerate(items(content)) if dig(block, "type") == "tool_result"}
 
 
 def texts_of(holder: Any) -> list[str]:

@@ -10,7 +10,7 @@ from awi_engine.core.jsontext import embedded
 from awi_engine.core.model import Operation, Origin, Usage
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.agents.session_reader import SessionReader, beside, inside
-from awi_engine.formats.agents.transcript import Totals, Transcript, Warn, price, texts_of, usage_with_cache
+from awi_engine.formats.agents.transcript import Totals, Transcript, Warn, price, results_in, texts_of, usage_with_cache
 from awi_engine.formats.content import flatten
 from awi_engine.formats.fields import dig, mapping, objects, text
 from awi_engine.sources.peek import document
@@ -78,7 +78,7 @@ class _Session(Transcript):
 
     def _user(self, message: dict[str, Any], origin: Origin, time: int | None) -> None:
         content, kind = message.get("content"), text(dig(message, "metadata", "kind"))
-        results = [block for block in objects(content) if block.get("type") == "tool_result"]
+        results = results_in(content).values()
         for block in results:
             if call := self.call_for(block.get("tool_use_id"), origin):
                 self._result(call, block, time)

@@ -12,8 +12,9 @@ from awi_engine.core.jsontext import embedded
 from awi_engine.core.model import Operation, Origin, Usage
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.agents.cline import markup
-from awi_engine.formats.agents.session_reader import SessionReader, beside
+from awi_engine.formats.agents.session_reader import SessionReader, beside, is_safe_name
 from awi_engine.formats.agents.transcript import (
+    Totals,
     Transcript,
     Warn,
     price,
@@ -27,14 +28,19 @@ from awi_engine.sources.peek import document
 from awi_engine.sources.records import Record
 
 _HISTORY, _SCREEN = "api_conversation_history.json", "ui_messages.json"
-_FILES = (_HISTORY, _SCREEN, "task_metadata.json", "history_item.json")
+_ITEM = "history_item.json"
+_FILES = (_HISTORY, _SCREEN, "task_metadata.json", _ITEM)
 _EXTENSIONS = {
     "saoudrizwan.claude-dev": "cline",
     "rooveterinaryinc.roo-c": "roo-code",
     "kilocode.kilo-code": "kilo-code",
 }
 _COUNTS = ("tokensIn", "tokensOut", "cacheReads", "cacheWrites")
-_OTHER_SPENDING = {"deleted_api_reqs": "calls that were rolled back", "subagent_usage": "subagents"}
+_OTHER_SPENDING = {
+    "deleted_api_reqs": "calls that were rolled back",
+    "subagent_usage": "subagents",
+    "condense_context": "summary",
+}
 _ANSWERED_BY_THE_USER = ("attempt_completion", "plan_mode_respond")
 
 
@@ -69,6 +75,11 @@ class _Task(Transcript):
         self.id = f"task {count(dig(first.value, 0, 'ts')) or content_id(dig(first.value, 0))}"
         self.writer = _writer(first.origin.file, self._requests)
         self.delegating = ("use_subagents",) if self.writer == "cline" else ("new_task",)
+        if text(folder.facts.get("parentTaskId")):
+            self.enclose(first.origin, None, text(folder.facts.get("mode")) or "subagent", self.id)
+        if folder.facts.get("status") == "completed":  # before that its totals lag behind
+            self.totals = Totals(first.origin, with_subagents=False)
+            self.totals.add(None, self._counted(folder.facts))
         if folder.history:
             self._read(folder.history)
         elif self._requests:
@@ -80,7 +91,8 @@ class _Task(Transcript):
         for entry in objects(screen.value):
             name = text(entry.get("say")) or ""
             if name == "api_req_started" or name in _OTHER_SPENDING:
-                facts, place = mapping(embedded(entry.get("text"))), entry.get("conversationHistoryIndex")
+                facts = mapping(entry.get("contextCondense") or embedded(entry.get("text")))
+                place = entry.get("conversationHistoryIndex")
                 time, model = self.time(entry.get("ts"), screen.origin), dig(entry, "modelInfo", "modelId")
                 yield _Request(name, facts, screen.origin, time, place + 2 if type(place) is int else None, model)
 
@@ -120,7 +132,12 @@ class _Task(Transcript):
         return found
 
     def _usage(self, request: _Request) -> Usage | None:
-        return (usage_with_cache if self._cache_inside else usage_beside_cache)(*map(request.facts.get, _COUNTS))
+        if request.name == "condense_context":  # it has a cost, and no counts
+            return Usage(at_least=True, calls=0)
+        return self._counted(request.facts)
+
+    def _counted(self, facts: dict[str, Any]) -> Usage | None:
+        return (usage_with_cache if self._cache_inside else usage_beside_cache)(*map(facts.get, _COUNTS))
 
     def _respond(self, request: _Request | None, origin: Origin, time: int | None, model: Any) -> Operation:
         began = request.time if request else None
@@ -239,9 +256,17 @@ class TaskReader(SessionReader[_Task]):
         return line.get("role") == "user" and any("<environment_details>" in said for said in texts_of(line))
 
     @staticmethod
+    def is_subagent(file: str) -> bool:
+        """A subtask, if the task that started it will bring it along."""
+        folder = os.path.dirname(file)
+        parent = text(dig(document(os.path.join(folder, _ITEM)), "parentTaskId")) or ""
+        item = document(os.path.join(folder, os.pardir, parent, _ITEM)) if is_safe_name(parent) else None
+        return os.path.basename(folder) in items(dig(item, "childIds"))
+
+    @staticmethod
     def project_of(path: str) -> str | None:
         folder = os.path.dirname(path)
-        if workspace := text(dig(document(os.path.join(folder, "history_item.json")), "workspace")):
+        if workspace := text(dig(document(os.path.join(folder, _ITEM)), "workspace")):
             return workspace
         return markup.folder_in("\n".join(texts_of(dig(document(os.path.join(folder, _HISTORY)), 0))))
 
@@ -259,11 +284,23 @@ class TaskReader(SessionReader[_Task]):
         elif value != []:
             self.warn(DamageKind.UNREADABLE_MESSAGE, record.origin)
 
+    def companions(self) -> Iterator[str]:
+        for path, folder in self._folders.items():
+            for child in filter(is_safe_name, map(text, items(folder.facts.get("childIds")))):
+                yield from beside(path, child or "", _SCREEN)
+
     def sidecars(self) -> Iterator[str]:
         return (path for file in self._named for name in _FILES for path in beside(file, name))
 
     def transcripts(self) -> Iterable[Transcript]:
-        return [_Task(self.warn_afresh, each) for each in self._folders.values() if each.history or each.screen]
+        tasks = [
+            (each, _Task(self.warn_afresh, each)) for each in self._folders.values() if each.history or each.screen
+        ]
+        ids = {text(folder.facts.get("id")): task.id for folder, task in tasks}
+        for folder, task in tasks:
+            if parent := text(folder.facts.get("parentTaskId")):
+                task.parent_id = ids.get(parent)
+        return [task for _, task in tasks]
 
 
 def _writer(file: str, requests: Iterable[_Request]) -> str:

@@ -9,7 +9,7 @@ from awi_engine.core.model import Operation, Origin
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.agents.gemini import parts
 from awi_engine.formats.agents.session_reader import SessionReader, beside, inside, is_safe_name
-from awi_engine.formats.agents.transcript import Step, Totals, Transcript, Warn, looks_like_a_call, name_model
+from awi_engine.formats.agents.transcript import Step, Totals, Transcript, Warn, looks_like_a_call
 from awi_engine.formats.fields import dig, items, mapping, text
 from awi_engine.sources.records import Record
 
@@ -146,8 +146,5 @@ class QwenReader(SessionReader[_Session]):
                 session.asked_by = text(description.get("toolUseId"))
                 if above := text(description.get("parentAgentId")):
                     session.parent_id = f"{text(description.get('parentSessionId'))} {above}"
-                if model := text(dig(description, "persistedCliFlags", "model")):
-                    for response in session.operations:
-                        if response.type == "model" and response.model is None:
-                            name_model(response, model)
+                session.name_models(text(dig(description, "persistedCliFlags", "model")))
         return super().transcripts()

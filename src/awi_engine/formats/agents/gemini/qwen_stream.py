@@ -1,14 +1,20 @@
 """The output of `qwen -o stream-json`. It imitates Claude Code's, but gives each block of a reply an id of its own."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Operation, Origin, Usage
 from awi_engine.formats.agents.gemini.qwen import QwenTranscript
 from awi_engine.formats.agents.session_reader import SessionReader
-from awi_engine.formats.agents.transcript import Totals, Transcript, Warn, content_at, texts_of, usage_with_cache
-from awi_engine.formats.fields import dig, items, mapping, objects, text
+from awi_engine.formats.agents.transcript import (
+    Totals,
+    Warn,
+    content_at,
+    results_in,
+    texts_of,
+    usage_with_cache,
+)
+from awi_engine.formats.fields import dig, mapping, objects, text
 from awi_engine.sources.records import Record
 
 _DECLINED = ("[Operation Cancelled]", "Qwen Code requires permission")
@@ -60,16 +66,14 @@ class _Stream(QwenTranscript):
 
     def _user(self, record: Record) -> None:
         self._response = None
-        blocks = items(dig(record.value, "message", "content"))
-        places = [place for place, block in enumerate(blocks) if dig(block, "type") == "tool_result"]
-        for place in places:
-            block = blocks[place]
+        results = results_in(dig(record.value, "message", "content"))
+        for place, block in results.items():
             if call := self.call_for(block.get("tool_use_id"), record.origin):
                 failed = bool(block.get("is_error"))
                 declined = failed and (text(block.get("content")) or "").startswith(_DECLINED)
                 result = record.keep(content_at, "message", "content", place, "content")
                 self.settle(call, None, result, failed=failed, declined=declined)
-        if not places:
+        if not results:
             self.prompt(record.origin, None, record.keep(content_at, "message", "content"))
 
     def _end(self, record: Record) -> None:
@@ -102,10 +106,6 @@ class QwenStreamReader(SessionReader[_Stream]):
     @staticmethod
     def opens_session(line: dict[str, Any]) -> str | None:
         return _key(line) if line.get("subtype") == "init" else None
-
-    def transcripts(self) -> Iterable[Transcript]:
-        streams = [stream for stream in super().transcripts() if isinstance(stream, _Stream)]
-        return [thread for stream in streams for thread in (stream, *stream.subagents.values())]
 
 
 def _key(line: dict[str, Any]) -> str:

@@ -95,7 +95,7 @@ class _Session(Transcript):
             return
         self._prompts.add(hash(said))
         if "<state_snapshot>" in said and said.endswith(("</state_snapshot>", "</state_snapshot>\n")):
-            self.compact(record.origin, time, payload)
+            self.compact(record.origin, time, payload, uncounted=True)
             self._restated = time
         elif said.startswith(_INJECTED):
             self.tell("user", payload)

@@ -83,9 +83,10 @@ class TreeReader(SessionReader[Session]):
 
     @classmethod
     def sessions_in(cls, file: str) -> Iterator[tuple[str, int, int]]:
-        from awi_engine.formats.agents.opencode.database import holds  # which took over the tree's sessions
+        from awi_engine.formats.agents.opencode.database import DatabaseReader  # which took over the tree's sessions
 
-        if not any(holds(database, Path(file).stem) for database in beside(file, *[os.pardir] * 3, "opencode.db")):
+        databases = beside(file, *[os.pardir] * 3, "opencode.db")
+        if not any(DatabaseReader.holds(database, Path(file).stem) for database in databases):
             yield from super().sessions_in(file)
 
     @staticmethod
