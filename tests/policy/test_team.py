@@ -351,12 +351,39 @@ def test_the_app_shows_what_is_known_ignored_and_only_warned_of(cli):
         assert text in screen
 
 
-@pytest.mark.parametrize("command", [["stats", "--json"], ["export", "--to", "html", "--policy", "policy.yaml"]])
-def test_other_commands_take_own_rules(cli, command):
+def test_other_commands_take_own_rules(cli):
     Path("rules.py").write_text(RULE)
-    written(".", {"no_findings": "ACME1"})
-    done = cli(*command, session("a", "git push --force"), "--rules", "rules.py", "--output", "out")
-    assert (done.code, "ACME1" in Path("out").read_text("utf-8")) == (0, True)
+    given = session("a", "git push --force"), "--rules", "rules.py"
+    assert cli("stats", *given, "--json").json["totals"]["findings"] == 1
+    cli("export", *given, "--to", "html", "--policy", written(".", {"no_findings": "ACME1"}), "--output", "out")
+    assert "ACME1" in Path("out").read_text("utf-8")
+
+
+def test_a_known_call_is_new_in_another_folder(cli):
+    def deleting_in(folder, root):
+        first, *rest = (path := session("a", "rm -rf *", cwd=root)).read_text().splitlines(keepends=True)
+        path.write_text(first + "".join(rest).replace(root, f"{root}/{folder}"))
+
+    gate = "check", "runs", "--policy", written(".", NO_RM), "--baseline", "b.json"
+    deleting_in("build", "/repo")
+    cli(*gate, "--update-baseline")
+    deleting_in("build", "/ci/7")
+    assert cli(*gate).code == 0
+    deleting_in("src", "/repo")
+    assert cli(*gate).code == 2
+
+
+def test_a_ci_report_leaves_out_the_gaps_that_are_known(cli):
+    with session("a", "./a.sh").open("a") as file:
+        file.write('{"type": "assi')
+    gate = "check", "runs", "--policy", written(".", NO_RM), "--baseline", "b.json"
+    cli(*gate, "--update-baseline")
+    (found,) = cli(*gate, "--format", "sarif").json["runs"][0]["results"]
+    assert (found["level"], "script" in found["message"]["text"], "lost" in found["message"]["text"]) == (
+        "warning",
+        True,
+        False,
+    )
 
 
 @pytest.mark.parametrize(

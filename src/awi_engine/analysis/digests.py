@@ -37,7 +37,9 @@ class Digests:
 
     def _named(self, operation: Operation) -> str:
         if (arguments := comparable_arguments(operation)) is not UNSET and operation.type != "model":
-            return self._text([operation.identity, without(arguments, self._ignored)])
+            # The same `rm -r *` is another call in another folder.
+            moved = [] if operation.cwd in (None, self._shape.trace.cwd) else [operation.cwd]
+            return self._text([operation.identity, without(arguments, self._ignored), *moved])
         name = (operation.model or "") if operation.type == "model" else operation.mark or operation.identity
         named = [operation.name] if operation.mark == "outcome" else []
         return self._text([operation.type, name, *named, operation.error and operation.error.code]) + self._task

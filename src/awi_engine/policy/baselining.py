@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from awi_engine.core.baseline import KnownVerdict
-from awi_engine.core.model import Operation
 from awi_engine.core.wording import counted
+from awi_engine.policy.attempt import Attempt
 from awi_engine.policy.gaps import Gap
 from awi_engine.policy.model import Verdict
 from awi_engine.policy.verb import Evidence
@@ -22,9 +24,9 @@ class Baselining:
     def __init__(self, sight: "Sight") -> None:
         self._sight, self._baseline, self._digests = sight, sight.analysis.baseline, sight.analysis.digests
         self.known: list[KnownVerdict] = []
-        self._calls: dict[int, list[Operation]] = {}
+        self._attempts: dict[int, list[Attempt]] = {}
         for attempt in sight.attempts(with_delegates=True):
-            self._calls.setdefault(attempt.index, []).append(attempt.operation)
+            self._attempts.setdefault(attempt.index, []).append(attempt)
 
     def apply(self, verdict: Verdict, evidence: Evidence | None) -> None:
         """A violation that is known in part keeps only its new calls."""
@@ -78,11 +80,13 @@ class Baselining:
         return not new
 
     def _of(self, label: str, index: int) -> str:
-        return self._digests.of_calls(label, self._calls.get(index) or [self._sight.operations[index]])
+        calls = [replace(each.operation, cwd=each.cwd) for each in self._attempts.get(index, ())]
+        return self._digests.of_calls(label, calls or [self._sight.operations[index]])
 
     def _knows(self, entry: KnownVerdict) -> bool:
-        baseline = self._baseline
-        stored = baseline and (entry if baseline.updating else baseline.verdicts.get(entry.digest))
+        if (baseline := self._baseline) is None:
+            return False
+        stored = entry if baseline.updating else baseline.verdicts.get(entry.digest)
         if known := stored is not None and entry.spent <= stored.spent * _HEADROOM:
             self.known.append(entry)
         return known

@@ -26,7 +26,7 @@ class Cause(Enum):
     TIMES = "duration-unrecorded", False, "Times are not recorded"
     ENDING = "ending-unrecorded", False, "The record does not say how the run ended"
     OUTCOME = "outcome-unrecorded", False, "An outcome is not recorded"
-    RULE_BLIND = "rule-could-not-see", False, "A rule of no_findings lacks what it needs"
+    RULE_BLIND = "rule-could-not-see", False, "A rule of no_findings lacks what it needs; `except` leaves one out"
     RULE_OFF = "rule-disabled", False, "A rule of no_findings is not switched on"
 
     # No record could show it.

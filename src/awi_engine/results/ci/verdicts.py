@@ -41,14 +41,12 @@ def _topic(rule: PolicyRule, file: str) -> Topic:
 def _row(checked: Checked, trace: int, verdict: Verdict, topic: Topic, strict: bool) -> Row:
     fails, origins = checked.fails(trace, verdict, strict=strict), checked.traces[trace].origins
     label, message, operations = str(verdict.verdict), verdict.message, verdict.operations
-    if fails and not verdict.newly_violated:  # the baseline may know the rest of it
-        gaps = [gap for gap in verdict.gaps if gap.fails(strict=strict)]
+    if not verdict.newly_violated and (fails or (verdict.verdict == "unverifiable" and not verdict.known)):
+        gaps = [gap for gap in verdict.gaps if gap.fails(strict=strict or not fails)]  # less what the baseline knows
         label, message = "unverifiable", f"{' '.join(gap.message for gap in gaps)} ({gaps[0].reason})"
         operations = list(dict.fromkeys(index for gap in gaps for index in gap.operations))
     elif verdict.known:
         label = "known"
-    elif verdict.verdict == "unverifiable":
-        message += f" ({verdict.reason})"
     return Row(
         topic,
         trace,
