@@ -198,6 +198,11 @@ class OnTerminal:
     def type(self, text):
         os.write(self._ours, text.encode())
 
+    def hang_up(self):
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), self._ours)
+        self.process.wait()
+
     def prompted(self, times=1):
         until(lambda: self.shown.count("[y/N]") >= times or self.process.poll() is not None)
         assert self.shown.count("[y/N]") >= times, self.shown

@@ -342,6 +342,21 @@ def test_anthropics_api(cli, model):
     assert "saw x" in json.dumps(model.requests[1]["messages"][-1])
 
 
+def test_an_http_server_that_dies_in_a_call_fails_the_step(cli, model):
+    model.script = [LOOK, ("desk__die", {}), DONE]
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url, descriptor = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", listener.fileno()
+        with subprocess.Popen([*DESK_SERVER, str(descriptor)], pass_fds=[descriptor]) as desk:
+            try:
+                done = ran(
+                    cli, workflow(agent=WHOLE, mcpServers=None), bindings(model, desk={"url": url, "timeout": "1m"})
+                )
+            finally:
+                desk.kill()
+    assert (reason(done), len(model.requests)) == ((10, "serverError"), 2)
+    assert "did not answer within" not in done.out
+
+
 @pytest.mark.skipif(not shutil.which("openssl"), reason="awp run: openssl is needed to make a certificate")
 def test_a_declared_server_over_https_gets_its_credential(cli, model, monkeypatch):
     certificate = (

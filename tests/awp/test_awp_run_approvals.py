@@ -76,6 +76,14 @@ def test_an_open_approval_expires_with_its_run(cli):
     check_ending(cli)
 
 
+def test_a_closed_terminal_is_nobodys_rejection(cli):
+    with started(workflow(gate())) as terminal:
+        terminal.prompted()
+        terminal.hang_up()
+    assert (outcomes(), events()[-1]["type"]) == (["expired"], "workflow.cancelled")
+    check_ending(cli)
+
+
 @pytest.mark.parametrize(
     ("bound", "flags", "why"), [({"version": 1}, [], "no such role"), (REVIEWER, ["--no-wait"], "--no-wait")]
 )

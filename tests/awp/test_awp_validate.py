@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -26,6 +27,7 @@ from awi_engine.awp.files import MAX_BYTES, File, Files
 from awi_engine.awp.manifest.vocabulary import PROFILES
 from awi_engine.awp.results.common import Look, Sheet
 from awi_engine.awp.results.validation import validation
+from awi_engine.awp.run.record import CONFORMANCE
 from awi_engine.core import yamltext
 from awi_engine.schemas import schema
 
@@ -226,6 +228,14 @@ def test_what_cannot_be_loaded_is_refused(cli, tmp_path, data, code):
     assert (done.code, codes(done)) == (1, [code])
 
 
+def test_a_pattern_that_backtracks_without_end_is_given_up_on(cli):
+    words = {"type": "string", "pattern": "^([a-z]+-?)+$"}
+    inputs = [words | {"name": name, "default": text} for name, text in (("a", "é"), ("b", "b"), ("c", "c" * 60 + "!"))]
+    done = cli("awp", "simulate", saved(workflow(inputs=inputs)), "--json")
+    paths = [each["path"] for each in done.json["result"]["diagnostics"]]
+    assert (done.code, paths) == (1, ["/spec/inputs/0", "/spec/inputs/2/pattern"])
+
+
 def on_a_terminal(tmp_path, text):
     (tmp_path / "w.yaml").write_text(text)
     files = Files()
@@ -289,3 +299,9 @@ def test_a_command_imports_only_what_it_needs(words, unwanted):
     done = subprocess.run([sys.executable, "-c", script, *map(os.fspath, words)], capture_output=True, text=True)
     assert "awi_tui.cli" in done.stderr.split()
     assert not set(unwanted) & set(done.stderr.split())
+
+
+def test_the_manuals_bindings_can_be_read_and_its_statement_is_that_of_a_record():
+    bound, statement = re.findall(r"^```yaml\n(.*?)^```", (ROOT / "docs/awp.md").read_text("utf-8"), re.M | re.S)
+    assert set(read_bindings(File("b", bound.encode())).providers) == {"anthropic", "openai", "ollama"}
+    assert yamltext.load(statement).value["conformance"] == CONFORMANCE

@@ -4,6 +4,7 @@ import asyncio
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from awi_engine.awp.bindings import Bindings
 from awi_engine.awp.manifest.model import Approval, Approver
@@ -64,7 +65,8 @@ class Terminal:
 
 
 def _say(text: str) -> None:
-    print(text, end="", file=sys.stderr, flush=True)
+    with suppress(OSError):  # the terminal has gone, which `_line` finds too
+        print(text, end="", file=sys.stderr, flush=True)
 
 
 async def _line() -> bytes:
@@ -72,8 +74,9 @@ async def _line() -> bytes:
     loop.add_reader(descriptor, ready.set)
     try:
         await ready.wait()
-        return os.read(descriptor, 4096)
-    except OSError:  # the terminal has gone
-        return b""
+        with suppress(OSError):
+            if (line := os.read(descriptor, 4096)) or os.isatty(descriptor):
+                return line
+        raise asyncio.CancelledError  # the terminal has gone, and nobody said no
     finally:
         loop.remove_reader(descriptor)
