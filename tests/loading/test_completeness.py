@@ -118,8 +118,13 @@ def test_spans_with_equal_ids_and_other_arguments_are_both_kept(tmp_path):
 @pytest.mark.parametrize("compress", [gzip.compress, zstandard.compress], ids=["gzip", "zstd"])
 @pytest.mark.parametrize(
     ("head", "unit", "count", "limit"),
-    [(LINES, b"\n", 200_000, "lines"), (b"[", b"{},", 4_000_000, "JSON values")],
-    ids=["lines", "values"],
+    [
+        (LINES, b"\n", 200_000, "lines"),
+        (LINES, b"{}\r", 200_000, "lines"),
+        (LINES + b"{", b"\n", 2_000_000, "lines"),
+        (b"[", b"{},", 4_000_000, "JSON values"),
+    ],
+    ids=["lines", "bare returns", "indented", "values"],
 )
 def test_a_small_file_that_swells_is_refused(tmp_path, compress, head, unit, count, limit):
     with pytest.raises(LimitError, match=rf"limit of [\d,]+ {limit}"):

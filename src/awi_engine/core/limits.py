@@ -20,3 +20,4 @@ MAX_SAFE_INTEGER = 2**53 - 1
 INFLATED_BYTES = Allowance(MAX_DOCUMENT_BYTES, 2_000)
 INFLATED_VALUES = Allowance(5_000_000, 50)
 INFLATED_LINES = Allowance(100_000, 1)
+INFLATED_LINE_BREAKS = Allowance(1_000_000, 100)  # as indented JSON has many in one record

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from awi_engine.core.errors import AwiError, LimitError
-from awi_engine.core.limits import INFLATED_BYTES, INFLATED_VALUES
+from awi_engine.core.limits import INFLATED_BYTES, INFLATED_LINE_BREAKS, INFLATED_LINES, INFLATED_VALUES
 from awi_engine.sources.inputs import shown
 
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # a frame, or a skippable one
@@ -58,7 +58,7 @@ class _Bounded(io.RawIOBase):
         self, content: io.BufferedIOBase | io.RawIOBase, damaged: tuple[type[Exception], ...], path: str, size: int
     ) -> None:
         self._content, self._damaged, self._path, self._size = content, damaged, path, size
-        self._bytes = self._values = 0
+        self._bytes = self._values = self._line_feeds = self._bare_returns = 0
 
     def readable(self) -> bool:
         return True
@@ -74,8 +74,19 @@ class _Bounded(io.RawIOBase):
             raise swollen(self._path, f"{most >> 20:,} MiB")
         if self._values > (most := INFLATED_VALUES.for_size(self._size)):
             raise swollen(self._path, f"{most:,} JSON values")
+        self._count_lines(data)
         buffer[: len(data)] = data
         return len(data)
+
+    def _count_lines(self, data: bytes) -> None:
+        """Those that a cursor takes for one: the lines of an indented value, and those that end in a bare return."""
+        self._line_feeds += data.count(b"\n")
+        if b"\r" in data:
+            self._bare_returns += data.count(b"\r") - data.count(b"\r\n") - data.count(b"\r\0\n")
+        if self._line_feeds > (most := INFLATED_LINE_BREAKS.for_size(self._size)):
+            raise swollen(self._path, f"{most:,} lines")
+        if self._bare_returns > (most := INFLATED_LINES.for_size(self._size)):
+            raise swollen(self._path, f"{most:,} lines")
 
 
 def swollen(path: str, limit: str) -> LimitError:
