@@ -81,8 +81,12 @@ class Footprint(Struct):
         for role, value in flag_operands(program, arguments, leading=leading):
             if role == "unknown":
                 self.lose_sight("unknown-flag")
-            elif role != "runs":
-                {"reads": self.read, "writes": self.write, "reaches": self.reach}[role]([value])
+            elif role == "reads":
+                self.read([value])
+            elif role == "writes":
+                self.write([value])
+            elif role == "reaches":
+                self.reach([value])
 
     def lose_sight(self, why: Blindness, *channels: Channel) -> None:
         """Of every channel, if none is named."""
