@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from itertools import chain
 from pathlib import Path
 
 from measure import AWI_TUI, apart, measure
@@ -33,6 +34,25 @@ def nested_loops(count):
     return _trace([_call(n, arguments=0, **parent) for n, parent in enumerate(parents)])
 
 
+def turn_taking(count):
+    """Each of them replies once."""
+    turns = [
+        (_call(n, type="agent", parentId="0000000"), _call(n + 1, type="model", parentId=f"{n:07}"))
+        for n in range(1, count, 2)
+    ]
+    return _trace([_call(0, type="agent"), *chain.from_iterable(turns)])
+
+
+def futile_edits(count):
+    edit = {"name": "Edit", "resultMetadata": {}}
+    test = {"name": "test", "arguments": 0, "status": "error", "error": {"message": "the totals do not add up"}}
+    return _trace([_call(n, **(test if n % 2 else edit)) for n in range(count)])
+
+
+def rewordings(count):
+    return _trace([_call(n, arguments={"query": f"tide {n}"}, resultMetadata={"hits": []}) for n in range(count)])
+
+
 def many(count):
     return {"version": 1, "traces": [_trace([_call(0)], n) for n in range(count)]}
 
@@ -51,6 +71,9 @@ SHAPES = [
     ("A chain 100,000 deep", deep, 100_000, []),
     ("100,000 equal calls", equal, 100_000, []),
     ("25,000 loops, one inside another", nested_loops, 100_000, []),
+    ("50,000 agents taking turns", turn_taking, 100_000, []),
+    ("50,000 edits that change nothing", futile_edits, 100_000, []),
+    ("100,000 rewordings of a search", rewordings, 100_000, []),
     ("100,000 one-span traces", many, 100_000, []),
     ("A 50 MB string, redacted", long_string, 50_000_000, ["--show-content"]),
 ]

@@ -11,6 +11,7 @@ What to try: take the delegating tool away from subagents, or limit their depth.
 
 from collections.abc import Iterator
 
+from awi_engine.analysis.lanes import Lane
 from awi_engine.analysis.likeness import shared, words_of
 from awi_engine.analysis.needs import Need
 from awi_engine.analysis.shape import TOP, Shape
@@ -32,7 +33,7 @@ def find(shape: Shape, context: Context) -> Iterator[Hit]:
     heads: dict[int, int] = {}  # by delegation: the first of those that passed its task down
     levels: dict[int, int] = {}
     chains: dict[int, list[int]] = {}
-    for index, above in _delegations(shape):
+    for index, above in _delegations(shape, context.lanes):
         if is_listed(shape.operations[index].identity, context.config.exempt_tools):
             continue
         passed_on = above in heads and _alike(shape.operations[above], shape.operations[index])
@@ -52,12 +53,12 @@ def find(shape: Shape, context: Context) -> Iterator[Hit]:
             )
 
 
-def _delegations(shape: Shape) -> Iterator[tuple[int, int]]:
+def _delegations(shape: Shape, lanes: dict[int, Lane]) -> Iterator[tuple[int, int]]:
     """The calls that start a subagent, outermost first, each with the one that started the agent which made it."""
     operations, owners = shape.operations, shape.owners
     tool_around = {TOP: TOP}  # by owner: the nearest call, itself included
     for owner in sorted(shape.lanes.keys() - {TOP}, key=shape.trace.depths.__getitem__):
-        is_call = operations[owner].type == "tool" or _restarts(shape, owner)
+        is_call = operations[owner].type == "tool" or _restarts(shape, owner, lanes)
         tool_around[owner] = owner if is_call else tool_around[owners[owner]]
     if len(set(tool_around.values())) < 2:
         return
@@ -67,12 +68,12 @@ def _delegations(shape: Shape) -> Iterator[tuple[int, int]]:
         yield index, tool_around[owners[index]]
 
 
-def _restarts(shape: Shape, agent: int) -> bool:
+def _restarts(shape: Shape, agent: int, lanes: dict[int, Lane]) -> bool:
     """Whether an agent of the same name started it after a reply. Two spans of one agent have none between them."""
     if (outer := shape.owners[agent]) == TOP or shape.operations[outer].name != shape.operations[agent].name:
         return False
-    first = next((index for index in shape.lanes[outer] if index == agent or index in shape.model_calls), agent)
-    return shape.operations[outer].type == "agent" and first != agent
+    replied = any(shape.positions[first] < shape.positions[agent] for first in lanes[outer].attempts[:1])
+    return replied and shape.operations[outer].type == "agent"
 
 
 def _alike(outer: Operation, inner: Operation) -> bool:
