@@ -19,11 +19,13 @@ class Taken(NamedTuple):
 def measure(*command: object) -> Taken:
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     began = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, env=environment)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
+    words = list(map(str, command))
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=environment) as process:
+        complaints = process.stderr.read().decode()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in (0, 2):
-        sys.exit(f"exit {process.returncode}: {command}")
+        sys.exit(f"exit {process.returncode}: {command}\n{complaints}")
     per_mib = 2**20 if sys.platform == "darwin" else 2**10
     return Taken(usage.ru_utime + usage.ru_stime, time.perf_counter() - began, usage.ru_maxrss / per_mib)
 

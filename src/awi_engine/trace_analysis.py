@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from awi_engine.analysis.digests import Digests
     from awi_engine.analysis.timeline import Timeline
 
+_SPOTS = list(BlindSpot)
+
 
 class TraceAnalysis:
     """It pickles, with the parts that are done. A part that few commands need imports its code late."""
@@ -115,11 +117,11 @@ class TraceAnalysis:
 
     @cached_property
     def _hits(self) -> list[tuple[Rule, Hit]]:
-        return run_rules(self.rules.enabled(self.config), self.shape, self.calls, self.config)
+        return run_rules(self.rules, self.shape, self.calls, self.config)
 
     @cached_property
     def _blind_spots(self) -> list[BlindSpot]:
-        return [spot for spot in BlindSpot if spot in self.calls.blind_spots]
+        return sorted(self.calls.blind_spots, key=_SPOTS.index)
 
     def _diagnosis(self, meter: Meter) -> Diagnosis:
         strategy = self._strategy

@@ -156,6 +156,11 @@ def test_every_help_has_an_example(cli, words):
     assert "Example" in cli(*words, "--help").out
 
 
+def test_help_lists_the_commands_by_job_before_the_options(cli):
+    lines = [line.split()[0] for line in cli("--help").out.partition("Options:")[0].splitlines() if line.strip()]
+    assert lines.index("cost") < lines.index("ls") < lines.index("Fail") < lines.index("check") < lines.index("schema")
+
+
 @pytest.mark.parametrize(
     ("line", "offered"),
     [("sta", "stats"), ("stats --js", "--json"), ("rules AWI10", "AWI107"), ("--fail", "--fail-on")],

@@ -6,6 +6,7 @@ from jsonschema import Draft202012Validator, ValidationError, validate
 from ruamel.yaml import YAML
 
 from awi_engine.schemas import SCHEMAS, schema
+from awi_tui.cli.commands import COMMANDS, Entry
 
 EXAMPLES = ROOT / "examples"
 TRACES = [EXAMPLES / name for name in ("retries.json", "cycle.json", "claude-code.jsonl", "pydantic-ai.otlp.json")]
@@ -41,11 +42,29 @@ def test_the_command_prints_a_valid_schema(cli, name):
         ("check", ["check", *TRACES, "--policy", POLICY, "--show-content"]),
         ("recheck", ["recheck", *TRACES, "--policy", POLICY]),
         ("rules", ["rules"]),
+        ("cost", ["cost", *TRACES, "--by", "file", "--show-content"]),
+        ("changes", ["changes", *TRACES, "--show-content"]),
+        ("ls", ["ls", *TRACES]),
+        ("usage", ["usage", *TRACES]),
+        ("grep", ["grep", "e", *TRACES, "--show-content"]),
+        ("note", ["note", TRACES[0]]),
         ("diff", ["diff", EXAMPLES / "healthy.json", TRACES[0], "--show-content"]),
     ],
 )
 def test_a_result_has_only_declared_fields(cli, name, args):
     validate(cli(*args, "--json").json, closed(name))
+
+
+def test_an_export_and_its_verification_have_only_declared_fields(cli, tmp_path):
+    bundle = tmp_path / "run.zip"
+    validate(cli("export", TRACES[0], "--to", "bundle", "--output", bundle, "--json").json, closed("export"))
+    validate(cli("verify", bundle, "--json").json, closed("verify"))
+
+
+@pytest.mark.parametrize("name", [name for name, command in COMMANDS.items() if command.entry is Entry.FUNCTION])
+def test_a_command_that_prints_json_has_a_schema(cli, name):
+    other_names = {"events": "event", "record": "report"}
+    assert ("--json" in cli(name, "--help").out) == (other_names.get(name, name) in SCHEMAS)
 
 
 def test_an_event_has_only_declared_fields(cli):

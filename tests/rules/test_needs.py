@@ -11,6 +11,8 @@ from awi_engine.core.model import UNSET, Usage
 from awi_engine.export.exporter import Exporter
 from awi_engine.loading.run import Options
 from awi_engine.loading.survey import survey
+from awi_engine.policy import load_policy
+from awi_engine.policy.judging import judge
 from awi_engine.rules.ruleset import builtin_rules
 from awi_engine.trace_analysis import Analyzer
 
@@ -45,6 +47,18 @@ def test_a_rule_lacks_just_what_is_stripped(rule):
     assert analysed(WHOLE).unmet_needs(rule) == []
     for need in rule.needs:
         assert need in analysed(without(need)).unmet_needs(rule)
+
+
+@pytest.mark.parametrize("rule", builtin_rules(), ids=lambda rule: rule.id)
+def test_a_gate_on_a_rule_is_unverifiable_without_what_it_needs(rule, tmp_path):
+    (path := tmp_path / "policy.yaml").write_text(f"version: 1\nrules:\n- {{id: quiet, no_findings: {rule.id}}}\n")
+
+    def verdict(trace):
+        (only,) = judge(analysed(trace, {"rules": {rule.id: {"enabled": True}}}), load_policy(path)).verdicts
+        return only.verdict
+
+    assert verdict(WHOLE) == "satisfied"
+    assert [verdict(without(need)) for need in rule.needs] == ["unverifiable"] * len(rule.needs)
 
 
 def test_only_the_rules_on_a_runs_shape_need_nothing():

@@ -1,4 +1,4 @@
-"""A call's wait for an approval, as against its work."""
+"""A call's wait for an approval, as against its work, and the pause between two calls."""
 
 from msgspec import Struct
 
@@ -30,3 +30,9 @@ def call_time(trace: Trace, call: Operation) -> CallTime:
     if took < _SUSPECT or not may_ask or call.delegates or is_poll(call):
         return CallTime(took)
     return CallTime(None, waited=took) if call.declined else CallTime(None, unsplit=took)
+
+
+def gap_between(earlier: Operation, later: Operation) -> int | None:
+    """From start to start, or end to end where starts are inferred: a cache's life runs from its last use."""
+    pairs = ((earlier.start, later.start), (earlier.end, later.end))
+    return max((after - before for before, after in pairs if before is not None and after is not None), default=None)

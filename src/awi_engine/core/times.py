@@ -112,6 +112,12 @@ def from_epoch(value: object, unit: int) -> int | None:
     return instant if 0 < instant < 2**64 else None
 
 
+def from_any_epoch(value: object) -> int | None:
+    """In the unit that its size suggests. Any two are a factor of 1,000 apart, so only one gives 1973 to 2554."""
+    times = (from_epoch(value, unit) for unit in (1, 1000, MILLISECOND, SECOND))
+    return next((time for time in times if time and time >= 10**17), None)
+
+
 def format_time(instant: int) -> str:
     """UTC, with three fraction digits for whole milliseconds and otherwise nine."""
     days, rest = divmod(instant, _DAY)

@@ -9,8 +9,8 @@ from msgspec import Struct
 from awi_engine.core.jsontext import dump
 from awi_engine.core.messages import Message
 from awi_engine.core.model import UNSET, Operation, Trace, resolve
+from awi_engine.history.prefilter import Prefilter
 from awi_engine.history.reading import Answer, read_each
-from awi_engine.history.sieve import Sieve
 from awi_engine.history.summary import RunSummary
 from awi_engine.loading.survey import Mapper
 from awi_engine.privacy.names import safe_name
@@ -47,12 +47,12 @@ class Match(Struct):
 
 def search(runs: Iterable[RunSummary], query: Query, mapper: Mapper = map) -> Iterator[Answer[list[Match]]]:
     """An answer for each run that was opened. With the default mapper they come in order, one at a time."""
-    sieve = Sieve(query.text or "")
+    prefilter = Prefilter(query.text or "")
     passed: dict[tuple[str, ...], bool] = {}
 
     def may_match(run: RunSummary) -> bool:
         if run.files not in passed:
-            passed[run.files] = any(map(sieve.passes, run.files))
+            passed[run.files] = any(map(prefilter.passes, run.files))
         return passed[run.files]
 
     return read_each(filter(may_match, runs), _Job(query), mapper)

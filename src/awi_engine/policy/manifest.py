@@ -4,12 +4,12 @@ from typing import Any
 
 from awi_engine.core.errors import AwiError
 from awi_engine.core.values import dig, mapping, text
-from awi_engine.policy.model import ROOT, Manifest
+from awi_engine.policy.model import ROOT, CaptureManifest
 from awi_engine.sources.cursor import Cursor
 from awi_engine.sources.inputs import Input, shown
 
 
-def read_manifest(path: str) -> Manifest:
+def read_manifest(path: str) -> CaptureManifest:
     document = mapping(Cursor(Input(path)).document(strict=True).value)
 
     def invalid(where: str, expected: str) -> AwiError:
@@ -46,4 +46,4 @@ def read_manifest(path: str) -> Manifest:
         complete = complete and started is not None and reached.isdisjoint(started)  # else a cycle
         waiting += set(started or ()) - reached
         reached.update(started or ())
-    return Manifest(frozenset(reached - {ROOT}), complete)
+    return CaptureManifest(frozenset(reached - {ROOT}), complete)

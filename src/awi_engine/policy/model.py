@@ -30,7 +30,7 @@ class PolicyRule(Struct, frozen=True):
         return self.subject.removeprefix("role:") if self.subject.startswith("role:") else None
 
 
-class Manifest(Struct, frozen=True):
+class CaptureManifest(Struct, frozen=True):
     """What a launcher says that it started."""
 
     delegates: frozenset[str]
@@ -41,7 +41,7 @@ class Policy(Struct, frozen=True):
     path: str
     rules: tuple[PolicyRule, ...]
     role: str | None = None
-    manifest: Manifest | None = None
+    manifest: CaptureManifest | None = None
     trust: Trust = Trust()
     warnings: tuple[str, ...] = ()
 

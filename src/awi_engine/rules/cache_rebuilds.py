@@ -15,7 +15,7 @@ from itertools import pairwise
 
 from awi_engine.analysis.lanes import Lane
 from awi_engine.analysis.needs import Need
-from awi_engine.core.model import Operation
+from awi_engine.analysis.waits import gap_between
 from awi_engine.core.times import SECOND
 from awi_engine.core.wording import compact, counted
 from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting
@@ -40,7 +40,7 @@ def find(lane: Lane, context: Context) -> Iterator[Hit]:
     written = sum(tokens or 0 for _, _, tokens in rebuilds)
     if written < settings["threshold"]:
         return
-    gaps = [_gap(operations[earlier], operations[index]) for earlier, index, _ in rebuilds]
+    gaps = [gap_between(operations[earlier], operations[index]) or 0 for earlier, index, _ in rebuilds]
     idle = sum(gap > settings["idleSeconds"] * SECOND for gap in gaps)
     calls = [index for _, index, _ in rebuilds]
     yield Hit(
@@ -52,12 +52,6 @@ def find(lane: Lane, context: Context) -> Iterator[Hit]:
         calls,
         "rebuilt the cache, just",
     )
-
-
-def _gap(earlier: Operation, later: Operation) -> int:
-    # From start to start, or end to end where starts are inferred: a cache's life runs from its last use.
-    pairs = ((earlier.start, later.start), (earlier.end, later.end))
-    return max((after - before for before, after in pairs if before is not None and after is not None), default=0)
 
 
 RULE = Rule(

@@ -20,6 +20,7 @@ class RuleSet:
             if self._rules.setdefault(rule.id, rule) is not rule:
                 raise AwiError(f"Two rules have the id {rule.id}.")
         self._running_order: dict[str, Rule] = {}
+        self._configured: tuple[Config, list[tuple[Rule, dict[str, int]]]] | None = None
         for rule in self:
             self._place(rule, ())
 
@@ -46,6 +47,15 @@ class RuleSet:
         """In the order in which they run: by id, but each after those that it yields to or sums up."""
         rules = self._running_order.values()
         return [rule for rule in rules if config.rules.get(rule.id, {}).get("enabled", rule.enabled)]
+
+    def configured(self, config: Config) -> list[tuple[Rule, dict[str, int]]]:
+        """The enabled ones with their settings. The answer is kept, as a command asks for each of its traces."""
+        if (kept := self._configured) is None or kept[0] is not config:
+            defaults = [
+                (rule, {name: each.default for name, each in rule.settings.items()}) for rule in self.enabled(config)
+            ]
+            kept = self._configured = config, [(rule, own | config.rules.get(rule.id, {})) for rule, own in defaults]
+        return kept[1]
 
     def _place(self, rule: Rule, waiting: tuple[str, ...]) -> None:
         if rule.id in waiting:

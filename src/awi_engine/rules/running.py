@@ -10,17 +10,18 @@ from awi_engine.core.config import Config
 from awi_engine.core.model import text_order
 from awi_engine.rules.findings import Finding
 from awi_engine.rules.rule import Context, EachLane, EachRepeat, EachSegment, EachSequence, Hit, Rule, WholeTrace
+from awi_engine.rules.ruleset import RuleSet
 
 
-def run_rules(rules: list[Rule], shape: Shape, calls: Calls, config: Config) -> list[tuple[Rule, Hit]]:
+def run_rules(rules: RuleSet, shape: Shape, calls: Calls, config: Config) -> list[tuple[Rule, Hit]]:
     """In AWI's order of discovery, which decides what its cap on findings keeps."""
     hits: list[tuple[Rule, Hit]] = []
     named: dict[str, set[int]] = {}
     lanes = {shape.owners[lane.members[0]]: lane for lane in calls.lanes}
     by_scope: dict[type, list[Context]] = {}
-    for rule in rules:
-        settings = {name: setting.default for name, setting in rule.settings.items()}
-        settings |= calls.defaults.get(rule.id, {}) | config.rules.get(rule.id, {})
+    for rule, settings in rules.configured(config):
+        if rule.id in calls.defaults:
+            settings = settings | calls.defaults[rule.id] | config.rules.get(rule.id, {})
         context = Context(rule, shape, config, settings, calls.tracks_progress, named, lanes)
         by_scope.setdefault(type(rule.scope), []).append(context)
 

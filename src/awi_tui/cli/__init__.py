@@ -86,6 +86,8 @@ def _run_typer(command: Command, args: list[str], program: str) -> int:
 
 def typer_of(command: Command) -> "Typer":
     """The program, with this command alone in it."""
+    from inspect import cleandoc
+
     from typer import Typer
 
     module = import_module(command.module)
@@ -102,7 +104,7 @@ def typer_of(command: Command) -> "Typer":
     elif name:
         app.command(name, context_settings={"allow_interspersed_args": not command.passes_on})(module.command)
     else:
-        app.command(epilog=listing())(module.command)
+        app.command(help=f"{cleandoc(module.command.__doc__)}\n\n{listing()}")(module.command)
     return app
 
 

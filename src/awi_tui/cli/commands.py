@@ -76,7 +76,7 @@ PROGRAMS = {
 
 
 def listing() -> str:
-    """For the end of `--help`. Click leaves a paragraph that starts with a backspace unwrapped."""
+    """For `--help`. Click leaves a paragraph that starts with a backspace unwrapped."""
     paragraphs = ["Commands (each has --help; to open a file of such a name, write ./stats):"]
     for job in Job:
         if lines := [f"  {each.name:<9}{each.summary}" for each in _COMMANDS if each.job is job]:

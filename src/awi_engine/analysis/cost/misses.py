@@ -7,6 +7,7 @@ from typing import Literal
 from awi_engine.analysis.cost.model import CacheMiss, ContextHistory
 from awi_engine.analysis.pricing import Price, price_of, rates_of
 from awi_engine.analysis.totals import Meter
+from awi_engine.analysis.waits import gap_between
 from awi_engine.core.model import Operation, Usage
 from awi_engine.core.times import MINUTE
 
@@ -24,18 +25,12 @@ def cache_misses(
     for (earlier, before), (index, usage) in pairwise(calls):
         previous, read = before.input or 0, usage.cache_read or 0
         if 2 * read < previous and previous >= _SMALLEST_CACHED and index not in compacted:
-            gap = _gap(operations[earlier], operations[index])
+            gap = gap_between(operations[earlier], operations[index])
             cause: Literal["idle", "model", "unknown"] = "idle" if gap is not None and gap > life else "unknown"
             if len({operations[earlier].model, operations[index].model} - {None}) == 2:
                 cause = "model"
             extra = _extra_cost(meter, operations[index], usage, previous, prices.get(index))
             yield CacheMiss(index, previous - read, extra, cause, gap)
-
-
-def _gap(earlier: Operation, later: Operation) -> int | None:
-    # From start to start, or end to end where starts are inferred: a cache's life runs from its last use.
-    pairs = ((earlier.start, later.start), (earlier.end, later.end))
-    return max((after - before for before, after in pairs if before is not None and after is not None), default=None)
 
 
 def _extra_cost(meter: Meter, call: Operation, usage: Usage, previous: int, paid: Price | None) -> float | None:

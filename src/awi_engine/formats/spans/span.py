@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Deferred, Status
-from awi_engine.core.times import MILLISECOND, SECOND, format_time, from_epoch, parse_time
+from awi_engine.core.times import format_time, from_any_epoch, from_epoch, parse_time
 from awi_engine.formats.clock import is_unread
 
 _HEX = re.compile(r"(?:0x)?([0-9a-f]+)", re.IGNORECASE)
@@ -132,6 +132,4 @@ def instant(value: Any) -> int | None:
     """An ISO time, or a count since the epoch in the unit that its size suggests."""
     if type(value) is str and not value.isdigit():
         return parse_time(value)
-    # Any two of these units are a factor of 1,000 apart, so only one gives a date between 1973 and 2554.
-    times = (from_epoch(value, unit) for unit in (1, 1000, MILLISECOND, SECOND))
-    return next((time for time in times if time and time >= 10**17), None) or from_epoch(value, 1)
+    return from_any_epoch(value) or from_epoch(value, 1)

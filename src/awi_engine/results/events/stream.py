@@ -9,11 +9,11 @@ from awi_engine.core.content import operation_content
 from awi_engine.core.errors import AwiError
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import UNSET, Operation, Trace, operation_alias, resolve, trace_alias
+from awi_engine.core.result import milliseconds
 from awi_engine.core.times import format_time
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Level, Redactor
 from awi_engine.results.events.shapes import Event, Payload
-from awi_engine.results.report.build import milliseconds
 
 _INPUTS, _OUTPUTS = ("arguments", "messages"), ("error", "result")
 CONTENT_KEYS = (*_INPUTS, *_OUTPUTS, "metadata")

@@ -12,8 +12,7 @@ from awi_engine.analysis.totals import Totals
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import Trace, operation_alias, trace_alias
 from awi_engine.core.profiles import Profile
-from awi_engine.core.result import milliseconds as milliseconds
-from awi_engine.core.result import or_unset
+from awi_engine.core.result import milliseconds, or_unset
 from awi_engine.loading.survey import Survey
 from awi_engine.privacy.sanitize import escape_json
 from awi_engine.results.accepted import Accepted, accepted_of

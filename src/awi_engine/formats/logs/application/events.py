@@ -6,7 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from awi_engine.core.model import UNSET, Failure, Operation, OperationType, Origin
-from awi_engine.core.times import MILLISECOND, SECOND, from_epoch, parse_time
+from awi_engine.core.times import MILLISECOND, from_any_epoch, from_epoch, parse_time
 from awi_engine.formats.fields import count, dig, dollars, mapping, text
 from awi_engine.formats.logs.application.config import Kind, LogConfig, Mapping, id_text, member
 from awi_engine.formats.logs.application.counts import usage_of
@@ -122,12 +122,10 @@ def _duration(written: Any) -> int | None:
 
 
 def instant(written: Any) -> int | None:
-    """Any two units are a factor of 1,000 apart, so only one gives a date from 1973 on that we can hold."""
     number = _number(written)
     if type(number) is str and not number.isdigit():
         return parse_time(number)
-    times = (from_epoch(number, unit) for unit in (1, 1000, MILLISECOND, SECOND))
-    return next((time for time in times if time and time >= 10**17), None) or from_epoch(number, MILLISECOND)
+    return from_any_epoch(number) or from_epoch(number, MILLISECOND)
 
 
 def describe(operation: Operation, fields: dict[str, Any], config: LogConfig) -> None:

@@ -16,7 +16,7 @@ _BITE = 2**20
 _PIECES = 3  # the longest; more would rule out little more
 
 
-class Sieve:
+class Prefilter:
     """It lets through every file that has the text, in any letter case, and a few that do not."""
 
     def __init__(self, text: str) -> None:
