@@ -168,8 +168,9 @@ def plain_command(operation: Operation) -> str | None:
         return command
     if kind != "shell":
         return ""
-    is_script = type(command) is list and command[:-1] == ["bash", "-lc"] and type(command[2]) is str
-    return (command[2] or None) if is_script else None
+    if type(command) is list and command[:-1] == ["bash", "-lc"] and type(command[2]) is str:
+        return command[2] or None
+    return None
 
 
 def may_run(operation: Operation, hint: re.Pattern[str]) -> bool:
