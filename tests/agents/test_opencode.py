@@ -168,6 +168,14 @@ def test_reading_changes_nothing_and_leaves_nothing(database):
     assert (list(database.parent.iterdir()), database.read_bytes()) == ([database], before)
 
 
+@pytest.mark.parametrize("function", ["json_extract", "of_a_later_sqlite"])
+def test_an_index_over_an_expression_is_no_damage(database, function):
+    with closing(sqlite3.connect(database)) as agent, agent:
+        agent.create_function("of_a_later_sqlite", 2, max, deterministic=True)
+        agent.execute(f"CREATE INDEX roles ON message (session_id, {function}(data, '$.role'))")
+    assert [tokens(trace) for trace in found_in(database).results] == [(200, 40), (700, 20)]
+
+
 def test_only_the_tables_asked_for_can_be_read(database):
     with pytest.raises(AwiError):
         Database(str(database)).read(["session"], lambda snapshot: list(snapshot.rows("SELECT * FROM account")))

@@ -29,7 +29,8 @@ class Snapshot:
     def __init__(self, connection: "sqlite3.Connection", wanted: Collection[str]) -> None:
         self._connection = connection
         connection.text_factory = partial(bytes.decode, errors="replace")
-        connection.execute("PRAGMA trusted_schema = OFF")
+        # `trusted_schema` stays on: no function of ours is there to be called, and with it off an older SQLite
+        # refuses a whole database for one index over JSON.
         connection.execute("BEGIN")
         # A view or a virtual table could run any query of the file's author.
         plain = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0")
