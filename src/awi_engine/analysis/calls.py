@@ -104,6 +104,8 @@ class Call(Struct, gc=False):
     def follow(self, earlier: "Call") -> None:
         """Tells it of the equal call before it, whose result a stub that says "unchanged" stands for."""
         first = earlier._answered or earlier
+        if self.operation.result is first.operation.result and not (self.polls or first.polls or self.operation.reading):
+            self._glanced = first._glance()
         if (glance := self._glance()) and earlier.has_result and (glance.is_stub or glance == first._glance()):
             self._answered = first
 

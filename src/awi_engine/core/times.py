@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from functools import lru_cache
 from operator import add
 from typing import Any
@@ -14,6 +14,7 @@ SECOND = 10**9
 MINUTE = 60 * SECOND
 _DAY = 1440 * MINUTE
 _EPOCH = date(1970, 1, 1).toordinal()
+_START = datetime(1970, 1, 1, tzinfo=UTC)
 _from_iso = datetime.fromisoformat
 _DAYS_IN_400_YEARS = 146_097
 
@@ -88,7 +89,8 @@ def parse_time(value: object) -> int | None:
         return None
     if len(value) == 24 and value[19] == "." and value[23] == "Z":  # JavaScript's form, which `datetime` holds exactly
         try:
-            return round(_from_iso(value).timestamp() * 1000) * MILLISECOND
+            since = _from_iso(value) - _START
+            return (since.days * 86_400 + since.seconds) * SECOND + since.microseconds * 1000
         except ValueError:
             pass
     if (instant := parse_rfc3339(value)) is not None:

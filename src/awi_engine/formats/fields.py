@@ -34,7 +34,7 @@ def dollars(value: Any) -> Cost | None:
 
 def minted_id(number: int) -> str:
     """For logs, whose operations have no ids that sort in recorded order."""
-    return str(number).zfill(8)
+    return f"{number}".zfill(8)
 
 
 def content_id(value: Any) -> str:

@@ -26,7 +26,7 @@ _BEGINS_AS_RECORD = re.compile(rb"\s*(?:\[\s*)?\{")
 _PART_OF_RECORD = re.compile(rb'":|\0|["\]}]\}\s*$')  # a crash leaves zeros where data was to be
 _SAMPLE = 64
 _OPENING = 16  # lines, read in small batches: one of them mostly tells the format, and so the shape of the rest
-_BATCH_BYTES = 2**16  # parsing and reading by turns, line by line, would push each other out of the processor's cache
+_BATCH_BYTES = 2**17  # parsing and reading by turns, line by line, would push each other out of the processor's cache
 
 
 class _MaybeDocumentError(Exception):
@@ -152,10 +152,10 @@ class Cursor:
     def _plain_batch(self, stream: BinaryIO) -> list[Record | None]:
         """The next lines, if each is whole and sound, as nearly all are. Else none, and the stream stays put."""
         lines = io.BytesIO(stream.read(_BATCH_BYTES if self.shape or self.line > _OPENING else LARGE_LINE)).readlines()
-        if lines and not lines[-1].endswith(b"\n"):
-            lines[-1] += stream.readline(MAX_DOCUMENT_BYTES)
-            if not lines[-1].endswith(b"\n"):
-                stream.seek(-len(lines.pop()), os.SEEK_CUR)
+        if len(lines) == 1 and not lines[0].endswith(b"\n"):
+            lines[0] += stream.readline(MAX_DOCUMENT_BYTES)
+        if lines and not lines[-1].endswith(b"\n"):  # reading on to its end would pass the next batch through the buffer
+            stream.seek(-len(lines.pop()), os.SEEK_CUR)
         try:
             if lines and len(lines[-1]) <= MAX_DOCUMENT_BYTES:
                 return self._records_of(lines)

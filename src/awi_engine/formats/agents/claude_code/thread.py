@@ -1,7 +1,10 @@
 """The assistant and user lines of the session or of one subagent."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import UNSET, Later, Operation, Origin, resolve
@@ -22,12 +25,18 @@ _CALL_SIZE = 200  # characters that even the smallest tool call stands for
 _CHARACTERS_PER_TOKEN = 20  # at the very most: a count below that is a placeholder
 
 
-class Result(NamedTuple):
+class Result(Struct, gc=False):
     record: Record
     entry: Entry
     block: Block
     place: int
     time: int | None
+
+
+class _Error(Struct, gc=False):
+    content: Any  # as it is recorded
+    result: Any
+    head: str
 
 
 class Thread(Conversation):
@@ -50,6 +59,7 @@ class Thread(Conversation):
         self._model: str | None = None  # the latest
         self._request_ids: dict[str, str] = {}  # by message id
         self._aside: Operation | None = None  # the latest request that a server made on the way
+        self._error: _Error | None = None  # the latest
         self._refused: set[str] = set()  # the ids of calls that a stream says were denied
         self._background: dict[str, str] = {}  # a background task's id -> its call's operation id
 
@@ -186,7 +196,7 @@ class Thread(Conversation):
             task = next(filter(None, (text(dig(arguments, key)) for key in ("task_id", "bash_id", "agentId"))), "")
             call.poll, call.continues = True, self._background.get(task)
         if call_id in self.early:
-            self._answer(call, *self.early.pop(call_id))
+            self._answer(call, *astuple(self.early.pop(call_id)))
 
     def _delegate(self, call: Operation) -> None:
         if not call.delegates:
@@ -213,18 +223,22 @@ class Thread(Conversation):
     def _answer(
         self, call: Operation, record: Record, entry: Entry, block: Block, place: int, time: int | None
     ) -> None:
-        if record.line is None:
-            self.answer(call, time, flatten(record.unpacked(block.content)))
+        if block.is_error and self._error and block.content == self._error.content:
+            result = self._error.result  # a loop's long errors are then read back only once
+        elif record.line is None:
+            result = flatten(record.unpacked(block.content))
         else:
-            self.answer(call, time, Stored(record.line, payloads.result, (place,)))
+            result = Stored(record.line, payloads.result, (place,))
+        self.answer(call, time, result)
         if type(details := entry.details) is Started and (task := details.background_task_id or details.agent_id):
             self._background[task] = call.id
             if details.agent_id and call.call_id and not call.poll:  # a skill can run in a subagent too
                 self.started.setdefault(task, call.call_id)
                 self._delegate(call)
         if block.is_error:
-            denied = call.call_id in self._refused or _marked_as_denied(record, entry, call)
-            self._failed(call, result_head(record.unpacked(block.content)), denied)
+            if self._error is None or result is not self._error.result:
+                self._error = _Error(block.content, result, result_head(record.unpacked(block.content)))
+            self._failed(call, self._error.head, call.call_id in self._refused or _marked_as_denied(record, entry, call))
         elif call.poll:
             call.result = Later(wording.without, (call.result, wording.POLL_TIME))
             if exited := wording.POLLED_EXIT.search(result_head(record.unpacked(block.content))):
