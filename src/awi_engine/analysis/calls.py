@@ -77,25 +77,25 @@ class Call(Struct, gc=False):
         """Whether the first lines differ in more than noise, which spares taking it out of all the rest."""
         if self._result is not None and other._result is not None:
             return False
-        return self._quiet_head() != other._quiet_head()
-
-    def _quiet_head(self) -> str:
-        head = "\n".join((self._text() or "").split("\n", _FEW_LINES)[:_FEW_LINES])
-        return without_noise(head, any_id=self._all_ids_are_fresh())
+        mine, theirs = (_quiet_head(call._text() or "", call._all_ids_are_fresh()) for call in (self, other))
+        return _diverge(mine, theirs)
 
     def answers_like(self, other: "Call") -> bool:
         """Whether both results are recorded, and the same but for noise and for quoting what each was asked."""
         mine, theirs = self._glance(), other._glance()
         if mine is None or theirs is None or mine.lines != theirs.lines:
             return False
-        return not self.differs_from(other) or self._less_echo() == other._less_echo()
+        if not self.differs_from(other):
+            return True
+        said, heard = self._less_echo(), other._less_echo()
+        return not _diverge(_quiet_head(said), _quiet_head(heard)) and without_noise(said) == without_noise(heard)
 
     def _less_echo(self) -> str:
         text = self._text() or ""
         for asked in sorted(texts_of(resolve(self.operation.arguments)), key=len, reverse=True)[:_MOST_ECHOES]:
             if len(asked) >= _SHORTEST_ECHO:
                 text = text.replace(asked, "").replace(canonical(asked)[1:-1], "")
-        return without_noise(text)
+        return text
 
     def echoes(self, other: "Call") -> bool:
         """Whether both are known, without reading them again, to have failed with the very same text."""
@@ -104,7 +104,8 @@ class Call(Struct, gc=False):
     def follow(self, earlier: "Call") -> None:
         """Tells it of the equal call before it, whose result a stub that says "unchanged" stands for."""
         first = earlier._answered or earlier
-        if self.operation.result is first.operation.result and not (self.polls or first.polls or self.operation.reading):
+        mine, theirs = self.operation, first.operation
+        if mine.result is theirs.result and not (self.polls or first.polls or mine.reading or theirs.reading):
             self._glanced = first._glance()
         if (glance := self._glance()) and earlier.has_result and (glance.is_stub or glance == first._glance()):
             self._answered = first
@@ -168,6 +169,15 @@ class Call(Struct, gc=False):
         return self.operation.failed or effects.named_for_making(self.operation)
 
 
+def _quiet_head(text: str, any_id: bool = False) -> str:
+    return without_noise("\n".join(text.split("\n", _FEW_LINES)[:_FEW_LINES]), any_id=any_id)
+
+
+def _diverge(start: str, other: str) -> bool:
+    """Whether no two texts that begin so can be equal."""
+    return not (start.startswith(other) or other.startswith(start))
+
+
 class Segment(Struct):
     """Calls with nothing between them that would end a repeat or a cycle for all of them."""
 
@@ -184,9 +194,9 @@ class Sequence(Struct):
 def equal_calls(calls: list[Call]) -> list[list[Call]]:
     """The groups of two or more calls with one key, by their first."""
     keys = [call.key for call in calls]
-    if len(set(keys)) == len(keys):
+    if len(counts := Counter(keys)) == len(keys):
         return []
-    groups: dict[Hashable, list[Call]] = {key: [] for key, times in Counter(keys).items() if times > 1}
+    groups: dict[Hashable, list[Call]] = {key: [] for key, times in counts.items() if times > 1}
     groups.pop(None, None)
     for call in compress(calls, map(groups.__contains__, keys)):
         groups[call.key].append(call)

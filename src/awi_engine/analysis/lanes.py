@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Container, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -42,20 +42,24 @@ class Lane:
         self._unchanged_until: dict[int, int] = {}
         self._changes: set[int] = set()
         self.equal_calls: list[list[Call]] = []  # groups of two or more; `sequence` finds them
-        self._sort_members()
-        self.by_tool = {call.tool: call for call in self.calls}  # one call or poll of each
-        self._set_polls_apart()
-        self.failures = [call for call in self.calls if call.operation.status == "error" and self._at_fault(call)]
+        self.by_tool: dict[str, Call] = {}  # one call or poll of each
+        self._set_polls_apart(unusual := self._sort_members())
+        apart = set(map(id, self.polls))
+        errors = (call for call in unusual if call.operation.status == "error" and id(call) not in apart)
+        self.failures = list(filter(self._at_fault, errors))
 
-    def _sort_members(self) -> None:
+    def _sort_members(self) -> list[Call]:
+        """Returns the calls that may have failed, or that their reader marked as polls."""
         operations, model_calls = self.shape.operations, self.shape.model_calls
-        calls, attempts, stand_ins = self.calls, self.attempts, self._stand_ins
+        calls, attempts, stand_ins, by_tool, unusual = self.calls, self.attempts, self._stand_ins, self.by_tool, []
         for place, index in enumerate(self.members):
             operation = operations[index]
             if operation.type == "tool":
-                calls.append(
-                    Call(index, operation, place, operation.name if operation.tool is None else operation.tool)
-                )
+                tool = operation.name if operation.tool is None else operation.tool
+                call = by_tool[tool] = Call(index, operation, place, tool)
+                calls.append(call)
+                if operation.status == "error" or operation.poll:
+                    unusual.append(call)
             elif operation.mark:
                 self.marked.append(Call(index, operation, place))
                 if operation.mark == "retry":
@@ -63,13 +67,19 @@ class Lane:
             elif index in model_calls:
                 attempts.append(index)
                 if index in stand_ins:
-                    calls += [Call(index, stand_in, place, stand_in.identity) for stand_in in stand_ins[index]]
+                    asked = [Call(index, stand_in, place, stand_in.identity) for stand_in in stand_ins[index]]
+                    calls += asked
+                    unusual += asked
+                    by_tool.update({call.tool: call for call in asked})
+        return unusual
 
-    def _set_polls_apart(self) -> None:
+    def _set_polls_apart(self, unusual: list[Call]) -> None:
         listed = {tool for tool in self.by_tool if is_listed(tool, self._config.polling_tools)}
         suspect = listed.union(filter(effects.may_poll, self.by_tool))
         shells = set(filter(effects.polls_by_command, suspect - listed))
         waiting, suspect = self._may_run(effects.MAY_WAIT) if shells else (), suspect - shells
+        if not (suspect or waiting or any(call.operation.poll for call in unusual)):
+            return
         suspects = [call for call in self.calls if call.tool in suspect or call.operation.poll or call.index in waiting]
         self.polls = [call for call in suspects if call.tool in listed or effects.is_poll(call.operation)]
         if self.polls:
@@ -77,7 +87,7 @@ class Lane:
             self.calls = [call for call in self.calls if id(call) not in apart]
             self._join_polls()
 
-    def _may_run(self, hint: re.Pattern[str]) -> Container[int]:
+    def _may_run(self, hint: re.Pattern[str]) -> Collection[int]:
         """Has the index of each call that may, and those of other lanes."""
         return range(len(self.shape.operations)) if self._stand_ins else self.shape.commands.may_run(hint)
 
@@ -104,7 +114,8 @@ class Lane:
     def stashes(self) -> list[int]:
         """The places of `git stash` and its like."""
         possible = self._may_run(effects.MAY_STASH)
-        return [call.place for call in self.calls if call.index in possible and effects.stashes(call.operation)]
+        calls = self.calls if possible else ()
+        return [call.place for call in calls if call.index in possible and effects.stashes(call.operation)]
 
     @cached_property
     def bare_replies(self) -> dict[int, int]:

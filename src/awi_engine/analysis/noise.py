@@ -63,7 +63,9 @@ def without_places(text: str) -> str:
 def _masked(pattern: str, text: str) -> str:
     """Whatever is masked lies within a line, and most lines plainly have none of it."""
     mask, may_have = re.compile(pattern, re.VERBOSE | re.ASCII).sub, re.compile(_MAY_HAVE_NOISE).search
-    return "\n".join([mask(_MASK, line) if may_have(line) else line for line in text.split("\n")])
+    lines = text.split("\n")
+    masked = {line: mask(_MASK, line) for line in filter(may_have, set(lines))}
+    return "\n".join(map(masked.get, lines, lines))
 
 
 def without_colours(text: str) -> str:

@@ -2,11 +2,12 @@
 
 import re
 
+from awi_engine.core.patterns import lazy
 from awi_engine.core.storage import digest
 
 _LENGTH = 10
-_SHORT = re.compile(rf"[0-9a-f]{{{_LENGTH}}}", re.I)
-_RECORDED = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|ses_\w{20,40}", re.I | re.A)
+_SHORT = lazy(rf"[0-9a-f]{{{_LENGTH}}}", re.I)
+_RECORDED = lazy(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|ses_\w{20,40}", re.I | re.A)
 
 
 def run_id(trace_id: str) -> str:

@@ -9,6 +9,8 @@ from typing import Any
 
 import msgspec
 
+from awi_engine.core.patterns import lazy
+
 MILLISECOND = 10**6
 SECOND = 10**9
 MINUTE = 60 * SECOND
@@ -18,9 +20,9 @@ _START = datetime(1970, 1, 1, tzinfo=UTC)
 _from_iso = datetime.fromisoformat
 _DAYS_IN_400_YEARS = 146_097
 
-_MINUTE = re.compile(r"(\d{4})-(\d\d)-(\d\d)T([01]\d|2[0-3]):([0-5]\d):", re.ASCII)
-_REST = re.compile(r"([0-5]\d)(?:\.(\d{1,9}))?(?:Z|([+-])([01]\d|2[0-3]):([0-5]\d))", re.ASCII)
-_LOOSE = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,](\d+))? ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)?", re.I | re.A)
+_MINUTE = lazy(r"(\d{4})-(\d\d)-(\d\d)T([01]\d|2[0-3]):([0-5]\d):", re.ASCII)
+_REST = lazy(r"([0-5]\d)(?:\.(\d{1,9}))?(?:Z|([+-])([01]\d|2[0-3]):([0-5]\d))", re.ASCII)
+_LOOSE = lazy(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,](\d+))? ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)?", re.I | re.A)
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _UNIT_BY_LENGTH = {21 + digits: 10 ** (9 - digits) for digits in range(1, 10)}
 

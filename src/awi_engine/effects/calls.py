@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from awi_engine.core.model import UNSET, Operation, resolve
+from awi_engine.core.patterns import lazy
 from awi_engine.core.values import mapping, objects, text
 from awi_engine.effects.patches import BEGIN, patched_files
 from awi_engine.effects.syntax import Command
@@ -26,9 +27,9 @@ _DESCRIBING = {
     "Agent": names("description"),
 }
 _MAY_POLL = {name: kind for name, kind in KINDS.items() if kind in ("poll", "stdin", "shell", "script")}
-MAY_WAIT = re.compile(r"\A\s*+(?:sleep|wait|\Z)")
-_ONLY_WAITS = re.compile(r"(?:(?:sleep|wait)\b[ \t\w.$!%]*+[\s;&]*+)*+")
-_SHELL_ARGV = re.compile(rf"(?:\S*/)?(?:{'|'.join(SHELLS)})")
+MAY_WAIT = lazy(r"\A\s*+(?:sleep|wait|\Z)")
+_ONLY_WAITS = lazy(r"(?:(?:sleep|wait)\b[ \t\w.$!%]*+[\s;&]*+)*+")
+_SHELL_ARGV = lazy(rf"(?:\S*/)?(?:{'|'.join(SHELLS)})")
 
 
 def comparable_arguments(operation: Operation) -> Any:

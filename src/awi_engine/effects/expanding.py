@@ -2,13 +2,14 @@
 
 import re
 
+from awi_engine.core.patterns import lazy
 from awi_engine.effects.words import LOOSE, as_glob
 
-_BRACES = re.compile("\3([^\3\4]*,[^\3\4]*)\4")
-_ANSI_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|[0-7]{1,3}|.)", re.DOTALL)
+_BRACES = lazy("\3([^\3\4]*,[^\3\4]*)\4")
+_ANSI_ESCAPE = lazy(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|[0-7]{1,3}|.)", re.DOTALL)
 _MOST_EXPANSIONS = 64
-_SPECIAL = re.compile(r"[\\{}[*?]")
-_MARKS = re.compile(r"\\.|\$\(|[()]|`(?:[^`\\]|\\.)*+`", re.DOTALL)
+_SPECIAL = lazy(r"[\\{}[*?]")
+_MARKS = lazy(r"\\.|\$\(|[()]|`(?:[^`\\]|\\.)*+`", re.DOTALL)
 
 
 def substituted(text: str) -> list[str]:

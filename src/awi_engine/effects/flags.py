@@ -3,12 +3,12 @@
 Any other flag that has an operand may do anything.
 """
 
-import re
 import string
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Literal
 
+from awi_engine.core.patterns import lazy
 from awi_engine.effects.words import by_name, names
 
 Role = Literal["reads", "writes", "runs", "reaches", "unknown"]
@@ -128,7 +128,7 @@ _HARMLESS = names(
     "stat summary symbolic-full-name tags text theirs timeout track type unified until untracked-files update verbose "
     "verify version with-filename word-diff word-regexp worktree"
 )
-_NUMBER = re.compile(r"[-+]?\d+[a-zA-Z%]?")
+_NUMBER = lazy(r"[-+]?\d+[a-zA-Z%]?")
 
 
 def flag_operands(program: str, arguments: Sequence[str], *, leading: bool = False) -> Iterator[tuple[Role, str]]:

@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 
 from awi_engine.core.model import Operation
+from awi_engine.core.patterns import lazy
 from awi_engine.effects.calls import commands_of
 from awi_engine.effects.footprint import Footprint
 from awi_engine.effects.patches import patched_files
@@ -20,7 +21,7 @@ class GitOperation(Struct, frozen=True):
     mutating: bool
 
 
-MAY_USE_GIT = re.compile(r"git\b")
+MAY_USE_GIT = lazy(r"git\b")
 _REWRITES_TREE = names("checkout switch restore reset merge rebase pull cherry-pick revert am apply clean stash bisect")
 _MUTATING = _REWRITES_TREE | names("add commit push fetch clone init rm mv gc prune update-ref update-index")
 _SHOWS_CONTENT = names("diff show blame annotate grep cat-file archive format-patch diff-tree range-diff")
@@ -37,7 +38,7 @@ _LISTING = names("-l --list --contains --merged --no-merged --points-at --show-c
 _NAMES_ONLY = names("--stat --name-only --name-status --numstat --shortstat --quiet --no-patch")
 _VALUED = names("-m --message -F --file -b -B --branch --source --depth --author --format --sort -o --output")
 # Any other setting may name a command or a file, unless its value is one of the usual ways to switch that off.
-_PLAIN_SETTING = re.compile(
+_PLAIN_SETTING = lazy(
     r"(?:user|color|advice|init|safe|pull|push|log|status|commit|tag|gc|fetch|rebase|column)\.(?!template)"
     r"|(?:core\.(?:quotepath|autocrlf|filemode|abbrev)|diff\.(?:renames|noprefix|algorithm)|merge\.conflictstyle)="
     r"|[^=]*=(?:cat|true|false|:|/dev/null|)$",

@@ -4,14 +4,15 @@ import re
 from functools import lru_cache
 
 from awi_engine.core.model import Operation, resolve
+from awi_engine.core.patterns import lazy
 from awi_engine.core.values import mapping, text
 from awi_engine.effects.calls import commands_of, is_edit, script_of, shell_command
 from awi_engine.effects.tools import KINDS, Call, Kind, call_of, calls_of, may_run, named_for_writing
 from awi_engine.effects.words import names
 
-_ANY = re.compile("")
-_STARTS_WAITING = re.compile(r"\A\s*+(?:cd [^;&\n]++[;&\s]++)?sleep ")
-MAY_STASH = re.compile("stash")
+_ANY = lazy("")
+_STARTS_WAITING = lazy(r"\A\s*+(?:cd [^;&\n]++[;&\s]++)?sleep ")
+MAY_STASH = lazy("stash")
 _LISTINGS = names("Glob LS ToolSearch tool_search glob list_dir list_directory list_files find_file")
 _SEARCHING_VERBS = names("search find query retrieve retriever grep")
 _LOOKING_VERBS = _SEARCHING_VERBS | names("get list read fetch lookup browse")
@@ -26,7 +27,7 @@ _NEW_SHELLS = names("Bash exec_command shell_command local_shell run_shell_comma
 _TERMINAL_WORDS = names("terminal tmux pty tty keys keystrokes")
 _TELLING_VERBS = names("post notify message reply email publish comment schedule")
 _CLOCKS = names("time date datetime clock now timestamp uuid random nonce benchmark")
-_MEASURES = re.compile(r"(?:\A|[;&|(\n])\s*+(?:date|uptime|uuidgen|time|hyperfine)\b")
+_MEASURES = lazy(r"(?:\A|[;&|(\n])\s*+(?:date|uptime|uuidgen|time|hyperfine)\b")
 _RUNNING_WORDS = names("run exec execute python test tests pytest")
 _LINTERS = names("pylint flake8 ruff mypy pyright eslint biome tsc shellcheck rubocop golangci-lint sqlfluff")
 _INTERPRETERS = names("node deno R lua luajit mongo mongosh js qjs")  # their own prompt is `>`

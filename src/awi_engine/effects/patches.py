@@ -2,9 +2,11 @@
 
 import re
 
+from awi_engine.core.patterns import lazy
+
 BEGIN = "*** Begin Patch"
-_ENVELOPE = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.*\S)", re.MULTILINE)
-_UNIFIED = re.compile(r"^--- (?:a/)?([^\t\r\n]+).*\n\+\+\+ (?:b/)?([^\t\r\n]+)", re.MULTILINE)
+_ENVELOPE = lazy(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.*\S)", re.MULTILINE)
+_UNIFIED = lazy(r"^--- (?:a/)?([^\t\r\n]+).*\n\+\+\+ (?:b/)?([^\t\r\n]+)", re.MULTILINE)
 
 
 def patched_files(patch: str) -> list[str]:

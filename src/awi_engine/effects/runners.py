@@ -1,10 +1,10 @@
 """Test runs: which calls start one, and what the runner's own summary says."""
 
-import re
 from typing import Any
 
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import UNSET, Operation, TestRun, resolve
+from awi_engine.core.patterns import lazy
 from awi_engine.core.values import mapping
 from awi_engine.effects.calls import commands_of
 from awi_engine.effects.syntax import Command
@@ -12,14 +12,14 @@ from awi_engine.effects.tools import is_test_tool, may_run
 from awi_engine.effects.words import Options, names
 from awi_engine.effects.wrappers import family
 
-MAY_TEST = re.compile(r"est(?<=[tjT]est)|spec|mocha|mvn|gradle")  # each branch starts with a literal, which is quicker
+MAY_TEST = lazy(r"est(?<=[tjT]est)|spec|mocha|mvn|gradle")  # each branch starts with a literal, which is quicker
 _DIRECT = {"py.test": "pytest", **{name: name for name in names("pytest unittest jest vitest mocha rspec")}}
 _TASK_RUNNERS = names("npm pnpm yarn bun make just task mise turbo nx tox nox rake")
 _TASK_VALUED = names("-C -f -j --prefix --filter -F --cwd --dir -w --workspace --manifest-path")
-_TEST_TASK = re.compile(r"(?:^|[:_-])tests?(?:$|[:_-])")
-_GRADLE_TEST = re.compile(r":test\Z|\A[a-z:][\w:]*Test\Z")
+_TEST_TASK = lazy(r"(?:^|[:_-])tests?(?:$|[:_-])")
+_GRADLE_TEST = lazy(r":test\Z|\A[a-z:][\w:]*Test\Z")
 _ONLY_LISTS = names("--help -h --version --collect-only --co --listTests --no-run -list --list")
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_COLOUR = lazy(r"\x1b\[[0-9;?]*[A-Za-z]")
 _SCRIPTS = {"runtests.py": "unittest", "runtests": "unknown", "run_tests.py": "unknown", "run_tests.sh": "unknown"}
 # A program -> its runner, and the operands that make it run tests.
 _SUBCOMMANDS = {

@@ -5,12 +5,13 @@ from functools import lru_cache
 from typing import Any
 
 from awi_engine.core.model import UNSET
+from awi_engine.core.patterns import lazy
 from awi_engine.effects.patches import BEGIN
 
-_TOKEN = re.compile(
+_TOKEN = lazy(
     r"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`|[\w$]+|\S""", re.DOTALL
 )
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
+_ESCAPE = lazy(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _UNSEEN = ("", UNSET)  # a call that cannot be named
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from awi_engine.core.patterns import lazy
 from awi_engine.effects.expanding import ansi_text, expand_braces, substituted, unquoted_text
 from awi_engine.effects.grammar import source_of, tree_of
 from awi_engine.effects.variables import Variables
@@ -47,12 +48,12 @@ _PLAIN = {"word", "number", "variable_name", "extglob_pattern", "regex"}
 _DEEPEST = 8
 _MOST_ALTERNATIVES = 16
 _LONGEST_VALUE = 4096
-_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+(?:\[@\])?)(?::?[-=]([\w ./-]+))?\}")
-_WHOLE_ARRAY = re.compile(r'"\$\{\w+\[@\]\}"')
-_RUN_LATER = re.compile(r"\w*(?:PAGER|EDITOR|VISUAL|SSH_COMMAND|PROMPT_COMMAND|EXTERNAL_DIFF)")  # these hold commands
-_LOCATED = re.compile(r"(?:\$\(|`)(?:which|command -v|type -[pP]) ([\w.-]{1,40})[)`]")
+_VARIABLE = lazy(r"\$(\w+)|\$\{(\w+(?:\[@\])?)(?::?[-=]([\w ./-]+))?\}")
+_WHOLE_ARRAY = lazy(r'"\$\{\w+\[@\]\}"')
+_RUN_LATER = lazy(r"\w*(?:PAGER|EDITOR|VISUAL|SSH_COMMAND|PROMPT_COMMAND|EXTERNAL_DIFF)")  # these hold commands
+_LOCATED = lazy(r"(?:\$\(|`)(?:which|command -v|type -[pP]) ([\w.-]{1,40})[)`]")
 _BREAK = "\udc00"  # where the shell splits a variable's value into words; no decoded text holds it
-_LINE_END = re.compile(rb"[ \t]*\n|[ \t]+#")
+_LINE_END = lazy(rb"[ \t]*\n|[ \t]+#")
 _KNOWN_FOLDERS = {"$HOME": "~", "${HOME}": "~", "$PWD": ".", "${PWD}": ".", "$(pwd)": "."}
 
 

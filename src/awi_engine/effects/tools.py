@@ -9,6 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from awi_engine.core.model import UNSET, Operation, resolve
+from awi_engine.core.patterns import lazy
 from awi_engine.core.values import items, mapping, objects, text
 from awi_engine.effects.scripts import script_calls
 from awi_engine.effects.words import names
@@ -95,7 +96,7 @@ _TYPED_TOOLS: dict[str, Kind] = {
 COMMAND_KEYS = ("command", "cmd", "keystrokes")
 _PATH_KEYS = ("file_path", "path", "notebook_path", "filePath", "target_file", "absolute_path", "filename", "file")
 _PATH_LISTS = ("paths", "files", "file_paths")
-_URL = re.compile(r"""https?://[^\s"'<>)]+""")
+_URL = lazy(r"""https?://[^\s"'<>)]+""")
 _WRITING_VERBS = names(
     "write edit update create delete remove insert append replace modify patch rename move save set put add upsert "
     "upload commit push merge cancel book send submit apply install deploy drop exchange"
@@ -157,8 +158,8 @@ def is_test_tool(name: str) -> bool:
 
 def plain_command(operation: Operation) -> str | None:
     """Text that holds all that a call runs. Empty if it plainly runs nothing; None if it must be taken apart."""
-    arguments, kind = operation.arguments, _kind(name := operation.name if operation.tool is None else operation.tool)
-    if kind in ("unknown", "mcp") and is_test_tool(name):
+    arguments, name = operation.arguments, operation.name if operation.tool is None else operation.tool
+    if (kind := KINDS.get(name)) is None and (kind := _kind(name)) in ("unknown", "mcp") and is_test_tool(name):
         return None
     if type(arguments) is not dict:
         return None if kind in ("shell", "script", "unknown") else ""

@@ -1,18 +1,19 @@
 """The values that a script gives its own variables, so that `F=-rf; rm $F x` reads as what it runs."""
 
-import re
 from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from awi_engine.core.patterns import lazy
+
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 # A name that is not being expanded may be being set, as by `read`, `unset` or `printf -v`.
-_BARE_NAME = re.compile(rb"(?<![\w$./-])(?<!\$\{)[A-Za-z_]\w*+(?![./-])")
-_SETS_ANY = re.compile(rb"\b(?:eval|source|IFS|declare +-\w*n)\b|(?:^|[;&|({\n])[ \t]*\. ")
+_BARE_NAME = lazy(rb"(?<![\w$./-])(?<!\$\{)[A-Za-z_]\w*+(?![./-])")
+_SETS_ANY = lazy(rb"\b(?:eval|source|IFS|declare +-\w*n)\b|(?:^|[;&|({\n])[ \t]*\. ")
 _MOST_LOOKED_BACK = 16
 
 

@@ -8,14 +8,16 @@ import re
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 
+from awi_engine.core.patterns import lazy
+
 HOLE = "\0"  # an expansion: any text
 LOOSE = HOLE * 2  # an expansion outside quotes: any number of words
 STAR = "\1"  # an unquoted *
 ANY_DEPTH = STAR * 2  # as a part of a path: any number of folders
 ONE = "\2"  # an unquoted ? or [...]
 
-_UNKNOWN = re.compile("[\0\1\2]")
-_GLOB = re.compile(r"\*|\?|\[[^\]/]+\]")
+_UNKNOWN = lazy("[\0\1\2]")
+_GLOB = lazy(r"\*|\?|\[[^\]/]+\]")
 
 
 def is_literal(word: str) -> bool:

@@ -7,6 +7,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from awi_engine.core.patterns import lazy
 from awi_engine.effects.flags import flag_operands
 from awi_engine.effects.syntax import UNREADABLE, Command, parse
 from awi_engine.effects.words import HOLE, LOOSE, Options, as_script, join_path, names
@@ -51,11 +52,11 @@ _CONTAINER_VALUED = names(
 )
 _XARGS_VALUED = names("-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --max-lines")
 _PACKAGE_RUNNERS = names("npx bunx npm pnpm yarn")
-_GIT_SCRIPT = re.compile(r"(?is)(?:alias\.[^=]*=!|[^=]*(?:command|editor|pager|external|fsmonitor)=)(.+)")
-_SSH_SCRIPT = re.compile(r"(?is)(?:Proxy|Local|Remote|KnownHosts)Command[= ](.+)")
+_GIT_SCRIPT = lazy(r"(?is)(?:alias\.[^=]*=!|[^=]*(?:command|editor|pager|external|fsmonitor)=)(.+)")
+_SSH_SCRIPT = lazy(r"(?is)(?:Proxy|Local|Remote|KnownHosts)Command[= ](.+)")
 _USUAL_HELPERS = names("ssh none cat less false gzip pigz zstd xz")
 _GNU_NAMES = names("grm gxargs")
-_ASSIGNMENT = re.compile(r"\w+=")
+_ASSIGNMENT = lazy(r"\w+=")
 
 
 def family(program: str) -> str:

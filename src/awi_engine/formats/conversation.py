@@ -74,13 +74,25 @@ class Conversation:
         """A model call that answered at `time`. Logs do not say when it began: when its input was ready, we take it."""
         operations, clock = self.operations, self.clock
         start = clock if clock is not None and time is not None and clock < time else time
-        response = Operation(
-            minted_id(len(operations)), "model", model or "model", origin, None, self._parent_id, "ok", start, time
-        )
-        response.model, response.provider, response.unnamed = model, self.provider, model is None
-        response.result = Reply([])
+        heard = None
         if self._unheard:
-            response.messages, self._unheard = Heard(self._unheard), []
+            heard, self._unheard = Heard(self._unheard), []
+        response = Operation(
+            minted_id(len(operations)),
+            "model",
+            model or "model",
+            origin,
+            None,
+            self._parent_id,
+            "ok",
+            start,
+            time,
+            result=Reply([], (), 0),
+            model=model,
+            provider=self.provider,
+            messages=heard,
+            unnamed=model is None,
+        )
         operations.append(response)
         self.ending = None
         self.tick(time)
@@ -112,8 +124,9 @@ class Conversation:
         arguments: Any,
     ) -> Operation:
         operations = self.operations
-        call = Operation(minted_id(len(operations)), "tool", name, origin, None, self._parent_id, "unknown", time)
-        call.tool, call.arguments, call.call_id = name, arguments, call_id
+        id_, parent = minted_id(len(operations)), self._parent_id
+        call = Operation(id_, "tool", name, origin, None, parent, "unknown", time, None, name, arguments)
+        call.call_id = call_id
         if response is not None:
             call.issued_by = response.id
             response.result.parts.append(call)

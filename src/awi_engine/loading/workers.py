@@ -1,9 +1,7 @@
 """Mappers for `survey`: this machine's cores, or a Dask cluster. Both get files' names and send back results."""
 
 import os
-import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -57,6 +55,8 @@ def _each(work: Work, batch: list[Group]) -> list[Any]:
 
 def end_with_parent() -> None:
     """For a child of `multiprocessing`. Left behind by a killed parent, it would hold the command's output open."""
+    import signal
+    import threading
     from multiprocessing import parent_process
 
     def watch() -> None:
@@ -77,6 +77,7 @@ def _on_cores(jobs: int, work: Work, groups: Sequence[Group]) -> Iterator[Any]:
         yield from map(work, groups)
         return
     import multiprocessing
+    import threading
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 
     forkable = sys.platform == "linux" and threading.active_count() == 1

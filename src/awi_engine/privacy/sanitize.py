@@ -3,15 +3,17 @@
 import re
 import unicodedata
 
+from awi_engine.core.patterns import lazy
+
 _MAX_MARKS = 4
 _INVISIBLE = (
     "\xad\u061c\u115f\u1160\u180e\u200b-\u200f\u2028-\u202e\u2060-\u206f\u3164\ufeff\uffa0\ufff9-\ufffb"
     "\U000e0000-\U000e007f"
 )
-_UNSAFE = re.compile(f"[\x00-\x1f\x7f-\x9f\ud800-\udfff{_INVISIBLE}]")
-_SUBDIVISION_FLAG = re.compile("\U0001f3f4[\U000e0030-\U000e0039\U000e0061-\U000e007a]{3,6}\U000e007f")
-_MAYBE_MARKS = re.compile(rf"[^\w\x00-\x7f]{{{_MAX_MARKS + 1},}}")
-_NOT_PLAIN = re.compile("[^\x00-\x7e]")
+_UNSAFE = lazy(f"[\x00-\x1f\x7f-\x9f\ud800-\udfff{_INVISIBLE}]")
+_SUBDIVISION_FLAG = lazy("\U0001f3f4[\U000e0030-\U000e0039\U000e0061-\U000e007a]{3,6}\U000e007f")
+_MAYBE_MARKS = lazy(rf"[^\w\x00-\x7f]{{{_MAX_MARKS + 1},}}")
+_NOT_PLAIN = lazy("[^\x00-\x7e]")
 
 
 def sanitize(text: str, *, multiline: bool = False) -> str:

@@ -21,10 +21,11 @@ from awi_engine.analysis.needs import Need
 from awi_engine.analysis.noise import without_noise, without_wrappers
 from awi_engine.analysis.outputs import points_into_code
 from awi_engine.core.model import Failure, resolve
+from awi_engine.core.patterns import lazy
 from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting, about_calls
 
-_NUMBERS = re.compile(r"[0-9](?:x[0-9a-f]+|[0-9]*)")
-_EXIT_CODE_ALONE = re.compile(
+_NUMBERS = lazy(r"[0-9](?:x[0-9a-f]+|[0-9]*)")
+_EXIT_CODE_ALONE = lazy(
     r"\W*+(?:error\W*+)?(?:(?:process|command|script) )?"
     r"(?:failed|exit(?:ed)?)?(?: with)?(?: exit)?(?: code| status)?\W*+",
     re.I,

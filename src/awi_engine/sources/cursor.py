@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -16,14 +15,15 @@ from awi_engine.core.errors import AwiError, LimitError, NotATraceError
 from awi_engine.core.jsontext import TOO_DEEP, nests_too_deep, parse, parse_plain, parse_unmeasured
 from awi_engine.core.limits import INFLATED_LINES, MAX_DOCUMENT_BYTES
 from awi_engine.core.model import Origin
+from awi_engine.core.patterns import lazy
 from awi_engine.sources.inputs import Input, shown
 from awi_engine.sources.records import LARGE_LINE, Line, Record, checksum
 from awi_engine.sources.streams import long_line, opened
 
 _TOO_LARGE = f"one JSON document or line is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MiB"
-_RECORD_START = re.compile(rb'(?<![:,\[ ])\{"')  # an object that is no member of another
-_BEGINS_AS_RECORD = re.compile(rb"\s*(?:\[\s*)?\{")
-_PART_OF_RECORD = re.compile(rb'":|\0|["\]}]\}\s*$')  # a crash leaves zeros where data was to be
+_RECORD_START = lazy(rb'(?<![:,\[ ])\{"')  # an object that is no member of another
+_BEGINS_AS_RECORD = lazy(rb"\s*(?:\[\s*)?\{")
+_PART_OF_RECORD = lazy(rb'":|\0|["\]}]\}\s*$')  # a crash leaves zeros where data was to be
 _SAMPLE = 64
 _OPENING = 16  # lines, read in small batches: one of them mostly tells the format, and so the shape of the rest
 _BATCH_BYTES = 2**17  # parsing and reading by turns, line by line, would push each other out of the processor's cache
@@ -154,7 +154,7 @@ class Cursor:
         lines = io.BytesIO(stream.read(_BATCH_BYTES if self.shape or self.line > _OPENING else LARGE_LINE)).readlines()
         if len(lines) == 1 and not lines[0].endswith(b"\n"):
             lines[0] += stream.readline(MAX_DOCUMENT_BYTES)
-        if lines and not lines[-1].endswith(b"\n"):  # reading on to its end would pass the next batch through the buffer
+        if lines and not lines[-1].endswith(b"\n"):  # reading on would copy the next batch through the buffer
             stream.seek(-len(lines.pop()), os.SEEK_CUR)
         try:
             if lines and len(lines[-1]) <= MAX_DOCUMENT_BYTES:

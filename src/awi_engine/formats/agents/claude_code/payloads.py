@@ -28,7 +28,7 @@ def arguments(line: Any, place: int) -> Any:
     return _message(line)["content"][place].get("input")
 
 
-def result(line: Any, place: int) -> Any:
+def result(line: Any, place: int = 0) -> Any:
     return result_at(_message(line), place)
 
 

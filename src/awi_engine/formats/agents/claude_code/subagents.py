@@ -1,11 +1,11 @@
 """A session's subagents: which lines are theirs, where their files lie, and which call started each."""
 
-import glob
 import os
 import re
 from collections.abc import Iterator
 
 from awi_engine.core.model import Operation, Origin, resolve
+from awi_engine.core.patterns import lazy
 from awi_engine.formats.agents.claude_code.entries import Entry, Outer
 from awi_engine.formats.agents.claude_code.thread import Thread
 from awi_engine.formats.conversation import Conversation
@@ -13,8 +13,8 @@ from awi_engine.formats.family import Starters, family
 from awi_engine.formats.fields import dig, text
 from awi_engine.sources.records import Record
 
-_SAFE_NAME = re.compile(r"[\w-]{1,128}", re.A)  # a recorded id must not lead out of the folder
-_AGENT_FILE = re.compile(r"agent-(.+?)\.(?:meta\.json|jsonl)")
+_SAFE_NAME = lazy(r"[\w-]{1,128}", re.A)  # a recorded id must not lead out of the folder
+_AGENT_FILE = lazy(r"agent-(.+?)\.(?:meta\.json|jsonl)")
 
 
 class Subagents:
@@ -70,6 +70,8 @@ class Subagents:
         paths = [os.path.join(folder, f"agent-{agent}.jsonl") for agent in filter(_SAFE_NAME.fullmatch, self._links())]
         for own in {name.partition(".jsonl")[0], *filter(_SAFE_NAME.fullmatch, sessions)}:
             if os.path.isdir(top := os.path.join(folder, own, "subagents")):
+                import glob  # most sessions have none
+
                 paths += glob.glob(os.path.join(glob.escape(top), "**", "agent-*.json*"), recursive=True)
         return filter(os.path.isfile, paths)
 

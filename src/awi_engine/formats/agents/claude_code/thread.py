@@ -1,6 +1,7 @@
 """The assistant and user lines of the session or of one subagent."""
 
 from collections.abc import Callable
+from sys import intern
 from typing import Any
 
 from msgspec import Struct
@@ -86,7 +87,7 @@ class Thread(Conversation):
             self._gave_up(record, entry, time)
             return
         response = self._response(record.origin, entry, message, time)
-        for place, block in enumerate([Block("text", text=blocks)] if isinstance(blocks, str) else blocks):
+        for place, block in enumerate(blocks if type(blocks) is list else [Block("text", text=str(blocks))]):
             kind = block.type
             if kind == "tool_use":
                 self._call(record, entry, time, response, place, block)
@@ -181,7 +182,7 @@ class Thread(Conversation):
             if any(type(each) is Operation and _is_call(each, call_id, name, arguments) for each in made):
                 return
             self.warn(DamageKind.SHARED_ID, record.origin)
-        call = self.call(record.origin, time, response, call_id, name, arguments)
+        call = self.call(record.origin, time, response, call_id, intern(name), arguments)
         if type(arguments) is not dict:
             call.arguments, call.garbled = decoded(arguments)
         elif record.line is not None:
@@ -210,7 +211,7 @@ class Thread(Conversation):
             return
         time = parse_time(entry.timestamp)
         answered = False
-        for place, block in enumerate(() if isinstance(content, str) else content):
+        for place, block in enumerate(content if type(content) is list else ()):
             if block.type == "tool_result":
                 answered = True
                 if (call := self.calls.get(call_id := block.tool_use_id or "")) is None:
@@ -228,7 +229,7 @@ class Thread(Conversation):
         elif record.line is None:
             result = flatten(record.unpacked(block.content))
         else:
-            result = Stored(record.line, payloads.result, (place,))
+            result = Stored(record.line, payloads.result, (place,) if place else ())
         self.answer(call, time, result)
         if type(details := entry.details) is Started and (task := details.background_task_id or details.agent_id):
             self._background[task] = call.id
@@ -238,7 +239,8 @@ class Thread(Conversation):
         if block.is_error:
             if self._error is None or result is not self._error.result:
                 self._error = _Error(block.content, result, result_head(record.unpacked(block.content)))
-            self._failed(call, self._error.head, call.call_id in self._refused or _marked_as_denied(record, entry, call))
+            denied = call.call_id in self._refused or _marked_as_denied(record, entry, call)
+            self._failed(call, self._error.head, denied)
         elif call.poll:
             call.result = Later(wording.without, (call.result, wording.POLL_TIME))
             if exited := wording.POLLED_EXIT.search(result_head(record.unpacked(block.content))):

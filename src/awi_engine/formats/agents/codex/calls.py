@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from sys import intern
 from typing import Any
 
 from awi_engine.core.damage import DamageKind
@@ -46,7 +47,7 @@ class Calls:
             return
         response = self._responses.current(record.origin, time)
         kept = arguments if record.line is None or arguments is UNSET else record.keep(_arguments, key)
-        call = self._conversation.call(record.origin, time, response, call_id, name, kept)
+        call = self._conversation.call(record.origin, time, response, call_id, intern(name), kept)
         call.garbled, call.delegates = garbled, name in _SPAWNS
         if (directory := _directory(mapping(arguments), cwd)) != home:
             call.cwd = directory
