@@ -109,6 +109,59 @@ def test_tasks_keep_their_own_parents(path):
     assert parents(path) == [("a", "in a"), ("b", "in b")]
 
 
+def test_a_call_lasts_as_long_as_its_generator_or_coroutine(path):
+    @capture.tool
+    def pages():
+        raise ConnectionError((yield 1))
+
+    @capture.tool
+    async def chunks():
+        try:
+            yield 1
+        except KeyError:
+            yield 2
+
+    async def inner():
+        echo("inside")
+        raise ConnectionError
+
+    async def main():
+        stream = chunks()
+        assert [await anext(stream), await stream.athrow(KeyError()), await anext(stream, None)] == [1, 2, None]
+        with pytest.raises(ConnectionError):
+            await capture.tool(name="behind")(lambda: inner())()
+
+    with capture.run("r", path=path):
+        items = pages()
+        echo(str(next(items)))
+        assert str(attempt(items.send, "503")) == "503"
+        asyncio.run(main())
+    assert [(each.name, each.status) for each in calls(path) if each.name != "echo"] == [
+        ("pages", "error"),
+        ("chunks", "ok"),
+        ("behind", "error"),
+    ]
+    assert [each.parent_id for each in calls(path) if each.name == "echo"] == [
+        calls(path)[0].parent_id,
+        calls(path)[3].id,
+    ]
+
+
+def test_a_step_can_be_used_again_and_a_tool_can_be_any_method(path):
+    class Shop:
+        @capture.tool
+        @classmethod
+        def find(cls, value):
+            return value
+
+    step = capture.step("s")
+    with capture.run("r", path=path):
+        for number in range(2):
+            with step:
+                assert Shop.find(number) == number
+    assert len({each.parent_id for each in calls(path)}) == 2
+
+
 def test_a_thread_joins_the_only_run_or_the_step_that_it_is_carried_from(path):
     with capture.run("r", path=path), capture.step("s"), ThreadPoolExecutor(4) as pool:
         list(pool.map(echo, range(50)))
@@ -141,7 +194,7 @@ class Hostile:
     def __repr__(self):
         raise RuntimeError
 
-    __str__ = __iter__ = __eq__ = __repr__
+    __str__ = __iter__ = __eq__ = __bool__ = __repr__
 
 
 def test_any_value_is_recorded_and_left_as_it_was(path):
@@ -155,6 +208,7 @@ def test_any_value_is_recorded_and_left_as_it_was(path):
             assert echo(value) is value
         with capture.model("m") as call:
             call.usage(input=Hostile())
+        capture.outcome("odd", Hostile())
         echo(Order(datetime.date(2026, 1, 2), "4111"))
     assert list(numbers) == [1, 2]
     assert len(calls(path)) == len(odd) + 1

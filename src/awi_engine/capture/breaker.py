@@ -43,7 +43,7 @@ class Breaker:
         self._lock = threading.RLock()
         try:
             self._load(policy, config)
-        except (AwiError, TypeError, ValueError) as error:
+        except (AwiError, OSError, TypeError, ValueError) as error:
             self._fault = reasons.for_fault(str(error))
 
     def _load(self, policy: StrPath | None, config: StrPath | None) -> None:

@@ -4,7 +4,8 @@ import functools
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar
@@ -62,11 +63,16 @@ class Step:
 
     def __init__(self, kind: str, name: str, facts: Mapping[str, Any] | None) -> None:
         self._kind, self._name, self._facts = kind, name, facts
-        self._id = os.urandom(8).hex()
+        self._id = ""
         self._run: Run | None = None
         self._outer: Step | None = None
         self._closing: Row = {}
         self._start = 0.0
+        self._is_handed_on = False
+
+    @staticmethod
+    def of_tool(name: str, arguments: Any) -> "Step":
+        return Step("tool", name, {"toolName": name, "arguments": arguments})
 
     def usage(
         self,
@@ -85,9 +91,10 @@ class Step:
         self._closing["result"] = value
 
     def __enter__(self) -> Self:
+        self._run, self._closing = None, {}
         if (parent := current()) is None or (run := parent._run) is None:
             return self
-        self._run, self._start = run, _now()
+        self._id, self._run, self._start = os.urandom(8).hex(), run, _now()
         head = {"stepId": self._id, "type": self._kind, "startTime": self._start}
         if parent is not run:
             head["parentId"] = parent._id
@@ -100,7 +107,8 @@ class Step:
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         if self._run is not None:
             _current.set(self._outer)  # not `reset`, which raises if a generator is closed from another task
-            self._finish(error)
+            if not self._is_handed_on:
+                self._finish(error)
 
     async def __aenter__(self) -> Self:
         return self.__enter__()
@@ -108,9 +116,31 @@ class Step:
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         self.__exit__(kind, error, traceback)
 
+    def handed_on(self) -> "AbstractContextManager[Step]":
+        """The step outlasts its block, and ends with the block that this is used for."""
+        self._is_handed_on = True
+        return self._ending()
+
+    @contextmanager
+    def _ending(self) -> Iterator["Step"]:
+        try:
+            yield self
+        except BaseException as error:
+            self._finish(error)
+            raise
+        self._finish(None)
+
+    @contextmanager
+    def as_current(self) -> Iterator[None]:
+        self._enter()
+        try:
+            yield
+        finally:
+            _current.set(self._outer)
+
     def observe(self, name: str, passed: bool, told: Row) -> None:
         if run := self._run:
-            head = {"outcomeId": os.urandom(8).hex(), "status": "passed" if passed else "failed"}
+            head = {"outcomeId": os.urandom(8).hex(), "status": _status(passed)}
             run.add(
                 "outcome_observed",
                 _now(),
@@ -136,6 +166,13 @@ class Step:
             head["declined"] = True
         if self._run:
             self._run.add("run_completed" if is_run else "step_completed", now, head, recorded)
+
+
+def _status(passed: bool) -> str:
+    try:
+        return "passed" if passed else "failed"
+    except Exception:  # such as an array
+        return "unknown"
 
 
 def _message(error: BaseException) -> str:
