@@ -230,3 +230,7 @@ def test_an_event_in_two_files_counts_once(tmp_path, reading):
     failed = line("tool.search.failed")
     files = [write(tmp_path / "combined.log", failed, failed), write(tmp_path / "error.log", failed, failed)]
     assert [len(tools(trace)) for trace in survey(files, lambda each: each, reading()).results] == [2]
+
+
+def test_a_time_key_that_events_lack_is_warned_of(read):
+    assert damage(read(START, timestampKey="TIMESTAMP")) == [(1, DamageKind.UNTIMED_EVENT)]

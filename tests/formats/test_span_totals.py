@@ -174,3 +174,23 @@ def test_a_span_around_geminis_own_loop_is_a_lower_bound(read, history):
     output = json.dumps({"automatic_function_calling_history": history})
     attributes = {"openinference.span.kind": "LLM", "llm.token_count.prompt": 5, "output.value": output}
     assert models(read(request(span(1, attributes))))[0].usage.at_least is bool(history)
+
+
+def test_logfire_tells_the_agents_sdks_tools_by_their_template(read):
+    function = {"logfire.msg_template": "Function: {name}", "name": "lookup", "input": '{"id": 7}', "output": "none"}
+    [call] = tools(read(scoped("logfire.openai_agents", span(1, function))))
+    assert (call.tool, call.arguments, call.result) == ("lookup", {"id": 7}, "none")
+
+
+def test_logfire_records_a_stream_as_a_request_and_a_log(read):
+    asked = {KIND: "chat", "gen_ai.request.model": "gpt-4o", "logfire.msg_template": "Chat Completion"}
+    streamed = chat() | {"logfire.msg_template": "streaming response from {model}", "duration": 1.25}
+    calls = models(read(scoped("logfire.openai", span(1, asked), span(2, streamed), span(3, asked, error="429"))))
+    assert [(call.status, call.end - call.start) for call in calls] == [("ok", 1_250_000_000), ("error", 500_000_000)]
+
+
+@pytest.mark.parametrize(("library", "overwritten"), [("litellm", False), ("app", True)])
+def test_litellms_counts_on_anothers_span_are_a_lower_bound(read, library, overwritten):
+    costs = {"gen_ai.cost.original_cost": 0.5, "gen_ai.cost.total_cost": 0.5}
+    [call] = models(read(scoped(library, span(1, chat() | costs))))
+    assert (call.cost.amount, call.usage.at_least) == (0.5, overwritten)

@@ -64,3 +64,8 @@ def test_a_baseline_of_one_recording_knows_the_next(cli, examples, tmp_path):
     cli(saved, "--baseline", baseline := tmp_path / "baseline.json", "--update-baseline")
     done = cli("record", "--json", "--baseline", baseline, "--", *agent)
     assert (done.code, done.json["findings"], done.json["accepted"]["staleBaselineEntries"]) == (0, [], 0)
+
+
+def test_a_report_that_could_not_be_written_is_refused_before_the_command_runs(cli, tmp_path):
+    done = cli("record", "--save", path := tmp_path / "run", "--output", path, "--", sys.executable, "-c", "")
+    assert (done.code, "same file" in done.err, path.exists()) == (1, True, False)

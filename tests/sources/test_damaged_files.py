@@ -99,7 +99,7 @@ def test_the_warning_reaches_the_user_with_its_file_and_line(cli, tmp_path):
         (b"", "is empty"),
         (b"null", "holds a JSON null"),
         (b'{"name": "left-pad"}', "holds a JSON object in no format that we know"),
-        (b"# Notes\n", "is text that holds no JSON"),
+        (b"# Notes\n", "is text, not JSON"),
         (b"\x89PNG\r\n\x1a\n\0\0", "looks like a picture"),
         (DOCUMENT[:-200], "cut short"),
         (DOCUMENT.replace(b"}\n  ]", b"},\n  ]"), r"not valid JSON at line \d+, column \d+"),

@@ -63,6 +63,7 @@ class DamageKind(Enum):
 
     # Event logs
     UNPLACED_EVENT = Loss.CERTAIN, "an event that lacks its run, id or type was skipped"
+    UNTIMED_EVENT = Loss.NONE, "an event has no time under the log configuration's timestampKey"
     UNOPENED_STEP = Loss.POSSIBLE, "a step's start is not recorded, so what it was is unknown"
     CUT_PAYLOAD = Loss.POSSIBLE, "an event's payload is cut short or is not valid JSON"
     BROKEN_CHAIN = Loss.POSSIBLE, "broken hash chain"

@@ -73,7 +73,7 @@ def _looks(head: bytes, value: Any) -> str:
     if b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
         return "looks like a picture" if head.startswith((b"\x89PNG", b"\xff\xd8", b"GIF8")) else "is binary data"
     if value is ...:
-        return "is text that holds no JSON"
+        return "is text, not JSON. An application's log is read with --log-config FILE"
     if type(value) is dict and "event" in value:
         return "looks like an application's log, which is read with --log-config FILE"
     kinds = {dict: "object", list: "array", str: "string", type(None): "null", bool: "boolean"}

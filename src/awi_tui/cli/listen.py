@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
@@ -99,7 +100,7 @@ def exit_code(report: Report, fail_on: str) -> int:
 
 def point_to(saved: str | None) -> None:
     if saved is not None and os.path.isfile(saved) and os.path.getsize(saved):
-        complain(f"The spans are saved, unredacted. To open them: awi-tui {saved}")
+        complain(f"The spans are saved, unredacted. To open them: awi-tui {shlex.quote(saved)}")
 
 
 def _show(receiver: Receiver, request: Launch) -> int:

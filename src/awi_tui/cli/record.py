@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from awi_engine.core.errors import AwiError
 from awi_engine.gating import analyzer_of
 from awi_engine.results.report.build import ReportJob, json_text, report_value
 from awi_engine.results.report.text import report_text
@@ -50,6 +51,8 @@ def command(
     from awi_tui.listen.server import Receiver
 
     analyzer = analyzer_of(config_file, rules=rules_files or (), baseline=baseline)
+    if save and output and os.path.realpath(save) == os.path.realpath(output):
+        raise AwiError("--save and --output name the same file.")
     job = ReportJob(analyzer, cost, (redaction or "strict") if show_content else None)
     with Receiver("127.0.0.1", 0, save) as receiver:
         ended = child.run(

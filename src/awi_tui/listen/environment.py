@@ -25,6 +25,7 @@ _PREFERRED = {
     "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT": "SPAN_ONLY",
     "ENABLE_SENSITIVE_DATA": "true",  # Microsoft Agent Framework
     "ANTHROPIC_OPEN_TELEMETRY_TRACES_CONTENT_MODE": "content",
+    "USE_OTEL_LITELLM_REQUEST_SPAN": "true",  # else its calls write over each other on the span around them
     "OTEL_LOG_USER_PROMPTS": "1",  # Claude Code, like the next three
     "OTEL_LOG_ASSISTANT_RESPONSES": "1",
     "OTEL_LOG_TOOL_DETAILS": "1",

@@ -49,6 +49,8 @@ class ApplicationLogReader(LogReader):
             return
         if is_unread(config.time_of(line), event.time):
             self.warn(DamageKind.UNREADABLE_TIME, record.origin)
+        elif config.timestamp_key and event.time is None:
+            self.warn(DamageKind.UNTIMED_EVENT, record.origin)
         self._events.setdefault(run, []).append(event)
         self._traces.pop(run, None)
 

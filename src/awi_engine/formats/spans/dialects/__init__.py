@@ -18,6 +18,8 @@ from awi_engine.formats.spans.dialects import (
     langchain,
     langfuse,
     langsmith,
+    litellm,
+    logfire,
     mlflow,
     older,
     openinference,
@@ -33,6 +35,8 @@ from awi_engine.formats.spans.span import Span
 DIALECTS = (
     older.DIALECT,
     anthropic_sdk.DIALECT,
+    logfire.DIALECT,
+    litellm.DIALECT,
     pydantic_ai.DIALECT,
     any_agent.DIALECT,
     openinference.DIALECT,

@@ -34,6 +34,7 @@ TIER = "gen_ai.response.service_tier"
 TOOL_STATUS = "gen_ai.tool.status"
 # Ours alone.
 AT_LEAST = "awi.usage.at_least"
+DURATION = "awi.duration"  # nanoseconds, of a model call that is recorded as an instant at its end
 
 # Values of KIND. A step is any span that is neither a call nor a whole agent.
 TOOL_CALL, MODEL_CALL, AGENT_RUN, WORKFLOW, STEP = "execute_tool", "chat", "invoke_agent", "invoke_workflow", "step"

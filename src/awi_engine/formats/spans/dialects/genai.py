@@ -19,6 +19,7 @@ from awi_engine.formats.spans.dialects.dialect import (
     CACHE_WRITE_1H,
     CALL_ID,
     COST,
+    DURATION,
     ERROR_MESSAGE,
     ERROR_TYPE,
     FINISH,
@@ -108,6 +109,8 @@ def _model(facts: Facts, operation: Operation) -> str | None:
     get = facts.get
     operation.model = text(get(ANSWERING_MODEL)) or text(get(MODEL))
     operation.provider = text(get(PROVIDER))
+    if DURATION in facts and operation.end:
+        operation.start = max(operation.end - (count(facts[DURATION]) or 0), 0)
     prompt = facts[PROMPT] if PROMPT in facts and recorded(facts[PROMPT]) else None
     if prompt is not None:
         operation.messages = Later(conversation.prompt, (prompt, get(SYSTEM)))

@@ -21,7 +21,7 @@ _NAMES = {
     "prompt_cache_hit_tokens cached_content_token_count cachedContentTokenCount",
     ours.CACHE_WRITE: "cache_creation_input_tokens cache_creation cache_write_tokens cache_write "
     "priority_cache_creation flex_cache_creation",
-    ours.CACHE_WRITE_1H: "ephemeral_1h_input_tokens ephemeral_1hr_input_tokens",
+    ours.CACHE_WRITE_1H: "ephemeral_1h_input_tokens ephemeral_1hr_input_tokens cache_creation_input_tokens_above_1hr",
 }
 
 
