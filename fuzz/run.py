@@ -21,6 +21,8 @@ _LONGEST = {
     "app_log": 4096,
     "log_config": 1024,
     "receiver": 8192,
+    "hook_event": 2048,
+    "guarded_transcript": 16_384,
     "dates": 64,
     "notes": 512,
     "policy": 2048,

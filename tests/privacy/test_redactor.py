@@ -98,6 +98,7 @@ SECRETS, STRICT = Redactor("secrets"), Redactor("strict")
         '\x1b[34;1m"password"\x1b[0m: \x1b[32m"«hunter»"\x1b[0m',
         "DB_\x1b[31m\x1b[KPASSWORD\x1b[m\x1b[K=«hunter»\n«sk-\x1b[1m#»\x1b[0m",
         "{&quot;password&quot;:&quot;«hunter»&quot;} {\\u0022secret\\u0022:\\u0022«hunter»\\u0022}",
+        "a\nb\nc\n- name: \x1b[1mDB_PASSWORD\x1b[m\n  value: «hunter»\nd\ne\nf\nsecret\x1b[m=«hunter»\n",
         "https://a.example/?next=postgres%3A%2F%2Fapp%3A«hunter»%40db",
     ],
 )

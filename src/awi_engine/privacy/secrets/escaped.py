@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 
-from awi_engine.privacy.spans import Span, pattern
+from awi_engine.privacy.spans import Span, merged, pattern
 
 _COLOUR = r"(?:\x1b|\\u001[bB]|\\x1[bB])\[[0-9;]{0,32}+[mK]"
 _MEANINGS = {
@@ -18,8 +18,21 @@ _TRIGGERS = ("\x1b[", "\\u00", "\\x1b[", "&quot;", "&#", "&apos;", "&lt;", "%3",
 
 def behind_escapes(text: str, find: Callable[[str], Iterable[Span]]) -> Iterator[Span]:
     """What `find` finds once they are undone, by its place in `text`."""
-    if not any(trigger in text for trigger in _TRIGGERS):
-        return
+    triggers = [trigger for trigger in _TRIGGERS if trigger in text]
+    for start, end in merged(lines for trigger in triggers for lines in _around(text, trigger)) if triggers else ():
+        yield from ((start + first, start + last) for first, last in _undone(text[start:end], find))
+
+
+def _around(text: str, trigger: str) -> Iterator[Span]:
+    """Each line that has it, with the one before and the one after."""
+    end = 0
+    while (at := text.find(trigger, end)) >= 0:
+        start = text.rfind("\n", 0, max(0, text.rfind("\n", 0, at))) + 1
+        end = text.find("\n", at) + 1 or len(text)
+        yield start, text.find("\n", end) + 1 or len(text)
+
+
+def _undone(text: str, find: Callable[[str], Iterable[Span]]) -> Iterator[Span]:
     pieces: list[str] = []
     ends, shifts = [], [0]  # where each escape ends once undone, and how much shorter the text is by then
     at = 0
