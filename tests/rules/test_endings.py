@@ -45,3 +45,16 @@ RED = shell("pytest | tail -1", "1 failed in 0.1s")
 )
 def test_a_failed_test_run_says_nothing_once_the_code_has_changed(command, stale):
     assert found(run(RED, shell(command, ""))) == ([] if stale else [("AWI106", [0])])
+
+
+@pytest.mark.parametrize(
+    ("last", "words"),
+    [
+        (model(finish_reason="length"), "cut off at its token limit"),
+        (model(finish_reason="content_filter"), "filtered or refused"),
+        (model(error=Failure("Timeout")), "raised by a model call"),
+    ],
+)
+def test_the_finding_says_how_it_ended(last, words):
+    (finding,) = analysed(run(agent(model(), last, error=last[0].error))).diagnosis.findings
+    assert words in finding.description

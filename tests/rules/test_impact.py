@@ -1,5 +1,5 @@
 import pytest
-from build import agent, analysed, model, run, tool
+from build import EPOCH, agent, analysed, model, run, tool
 
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.totals import Meter
@@ -102,3 +102,9 @@ def test_what_ran_inside_needless_calls_counts_once_though_it_has_a_finding_of_i
 def test_usage_with_one_side_missing_is_a_lower_bound(usage, floor):
     summed = totals(model(), model(usage=usage))
     assert (summed.tokens_are_floor, summed.cost_is_floor) == (floor, floor)
+
+
+def test_calls_that_run_side_by_side_waste_their_time_once():
+    calls = [tool("fetch", {}, "same", start=EPOCH + n * SECOND, end=EPOCH + (10 + n) * SECOND) for n in range(5)]
+    (finding,) = analysed(run(*calls)).diagnosis.findings
+    assert finding.impact.duration == 13 * SECOND

@@ -11,7 +11,7 @@ from awi_engine.analysis.pricing import Price, is_priced_by, price_of
 from awi_engine.analysis.shape import Shape
 from awi_engine.core.config import Prices
 from awi_engine.core.damage import DamageKind
-from awi_engine.core.model import Usage
+from awi_engine.core.model import Operation, Usage
 
 N = TypeVar("N", int, float)
 _ROUNDING = 0.005  # a share of a stated cost, and
@@ -67,6 +67,17 @@ def is_partial(usage: Usage) -> bool:
     if usage.input is None:
         return usage.at_least or usage.output is not None
     return usage.at_least or (usage.output is None and usage.total != usage.input)
+
+
+def _time_covered(operations: list[Operation]) -> int | None:
+    spans = sorted((each.start, each.end) for each in operations if each.start is not None and each.end is not None)
+    if not spans:
+        return None
+    covered, reached = 0, spans[0][0]
+    for start, end in spans:
+        if end > reached:
+            covered, reached = covered + end - max(start, reached), end
+    return covered
 
 
 class Meter:
@@ -168,12 +179,13 @@ class Meter:
         return not trace.totalled and any(damage.lost or damage.kind in _UNCOUNTED for damage in trace.damage)
 
     def impact(self, wasted: Iterable[int]) -> Totals:
-        """Of some calls and all that ran inside them, with nothing counted twice."""
+        """Of some calls and all that ran inside them, with nothing counted twice: not even time, where they overlap."""
         shape = self.shape
         calls = sorted(shape.outermost(set(wasted)))
         own = self.totals(calls)
         inside = [shape.fold(index, self._beneath, self._of_lane) for index in calls if index in shape.lanes]
-        return replace(combined([own, *inside]), duration=own.duration) if inside else own
+        duration = _time_covered([shape.operations[index] for index in calls])
+        return replace(combined([own, *inside]) if inside else own, duration=duration)
 
     def _of_lane(self, lane: list[int], inner: list[Totals]) -> Totals:
         return combined([self.totals(lane), *inner])
