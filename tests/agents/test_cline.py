@@ -200,3 +200,9 @@ def test_a_finished_subtasks_own_totals_are_compared(roo):
     item = {"id": "2", "parentTaskId": "1", "status": "completed", "tokensIn": 350, "tokensOut": 20}
     trace = load(write(roo.parent.parent / "2/history_item.json", item).with_name("ui_messages.json"))
     assert (tokens(trace), kinds(trace)) == ((350, 20), [DamageKind.BELOW_STATED])
+
+
+def test_a_sessions_messages_alone_are_not_taken_for_anthropics(tmp_path):
+    failed = answer("c", [{"query": "a", "error": "No", "success": False}])
+    trace = load(write(tmp_path / "a.json", [message(0, "user", "Go"), reply(1, use("c")), message(2, "user", failed)]))
+    assert (trace.agent, tokens(trace), outcomes(trace)) == ("cline", (100, 20), ["error"])

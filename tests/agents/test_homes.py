@@ -35,6 +35,7 @@ PLACES = [
     ("cursor", "cursor.jsonl", ".cursor/projects/shop/agent-transcripts/s-1/s-1.jsonl", None),
     ("amp", "amp.json", ".local/share/amp/threads/T-1.json", None),
     ("amp", "amp.json", "$/amp/threads/T-1.json", "LOCALAPPDATA"),
+    ("inspect-ai", "inspect-ai", "$", "INSPECT_LOG_DIR"),
     ("droid", "droid", ".factory/sessions/-shop", None),
 ]
 
@@ -69,3 +70,19 @@ def test_a_database_that_a_variable_names_and_kilos(home, tmp_path, monkeypatch)
     monkeypatch.setenv("OPENCODE_DB", str(put("opencode-database", tmp_path).rename(tmp_path / "mine.sqlite")))
     (kilo := put("opencode-database", home / ".local/share/kilo")).rename(kilo.with_name("kilo.db"))
     assert {(each.agent, load(each.path).agent) for each in list_sessions()} == {("opencode",) * 2, ("kilo-code",) * 2}
+
+
+@pytest.mark.parametrize(
+    ("agent", "folder", "variable"), [("opencode", "opencode", "OPENCODE_DB"), ("kilo-code", "kilo", "KILO_DB")]
+)
+def test_a_variable_may_hold_a_name_in_the_data_folder(home, monkeypatch, agent, folder, variable):
+    (database := put("opencode-database", home / ".local/share" / folder)).rename(database.with_name("work.db"))
+    monkeypatch.setenv(variable, "work.db")
+    assert [(each.agent, load(each.path).agent) for each in list_sessions()] == [(agent, agent)]
+
+
+def test_inspects_logs_are_those_of_the_current_folder(home, tmp_path, monkeypatch):
+    log = put("inspect-ai.json", tmp_path / "logs/2026-05-04T09-00-00+00-00_orders_abc.json")
+    write(tmp_path / "logs/server.json", {"level": "info"})
+    monkeypatch.chdir(tmp_path)
+    assert [session.path for session in list_sessions()] == [str(log)]

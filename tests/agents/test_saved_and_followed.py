@@ -5,7 +5,7 @@ import os
 
 import pytest
 from layout import unpack
-from reading import SAMPLES, load, tokens, tools, tree
+from reading import SAMPLES, load, tokens, tools, tree, write
 
 from awi_engine.loading.live import Live
 from awi_engine.loading.run import Options
@@ -43,5 +43,10 @@ def test_followed_while_one_of_its_files_is_missing_empty_or_half_written(name, 
     live.refresh()
     path.write_bytes(content)
     os.utime(path, ns=(1, 1))
-    found = live.refresh()
-    assert (found.results if found else None) == [whole] or (found is None and path == first)
+    assert live.refresh().results == [whole]
+
+
+@pytest.mark.parametrize("name", ["pi.jsonl", "gemini-stream.jsonl", "gemini-cli.jsonl", "copilot-cli.jsonl"])
+def test_a_log_that_was_appended_twice_counts_once(name, tmp_path):
+    content = (SAMPLES / name).read_bytes()
+    assert told(load(write(tmp_path / name, content, content))) == told(load(SAMPLES / name))

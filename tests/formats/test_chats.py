@@ -6,6 +6,7 @@ import pytest
 from agent_logs import kinds, outcomes, prompts, results
 from reading import SAMPLES, load, models, tokens, tools, write
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.errors import NotATraceError
 from awi_engine.core.model import Usage, resolve
 
@@ -110,3 +111,44 @@ def test_a_batch_of_the_agents_sdk_counts_a_turns_usage_once(read):
     summed = {"type": "custom", "name": "turn", "data": {"usage": {"input_tokens": 450, "output_tokens": 60}}}
     trace = read({"data": [*entries, entries[1] | {"id": "span_9", "span_data": summed}]})
     assert (trace.name, tokens(trace)) == ("Orders", (450, 60))
+
+
+GO = {"role": "user", "content": "Go"}
+
+
+def test_the_responses_apis_own_tools(read):
+    ran = [{"stdout": "no", "stderr": "", "outcome": {"type": "exit", "exit_code": 2}}]
+    update = {"type": "update_file", "path": "a.py", "diff": "@@\n-x\n+y\n"}
+    trace = read(
+        [
+            GO,
+            {"type": "web_search_call", "id": "w", "action": {"type": "search", "query": "make"}},
+            {"type": "mcp_call", "id": "m", "server_label": "wiki", "name": "find", "arguments": "{}", "output": "it"},
+            {"type": "shell_call", "call_id": "s", "action": {"commands": ["cd src", "make"]}},
+            {"type": "shell_call_output", "call_id": "s", "output": ran},
+            {"type": "apply_patch_call", "call_id": "p", "operation": update},
+            {"type": "apply_patch_call_output", "call_id": "p", "status": "completed"},
+        ]
+    )
+    assert [call.name for call in tools(trace)] == ["mcp__wiki__find", "shell", "apply_patch"]
+    assert (outcomes(trace), len(models(trace)), kinds(trace)) == (["ok", "error", "ok"], 2, [])
+    assert [call.arguments for call in tools(trace)[1:]] == [
+        {"command": "cd src\nmake"},
+        "*** Begin Patch\n*** Update File: a.py\n@@\n-x\n+y\n*** End Patch",
+    ]
+
+
+def test_a_call_of_a_kind_to_come_is_a_loss(read):
+    assert not read([GO, {"type": "teleport_call", "call_id": "t"}]).complete
+
+
+def test_anthropics_calls_to_an_mcp_server(read):
+    asked = {"type": "mcp_tool_use", "id": "m", "server_name": "wiki", "name": "find", "input": {}}
+    answered = {"type": "mcp_tool_result", "tool_use_id": "m", "is_error": True, "content": "No"}
+    trace = read([GO, {"role": "assistant", "content": [asked, answered]}])
+    assert ([call.name for call in tools(trace)], outcomes(trace), kinds(trace)) == (["mcp__wiki__find"], ["error"], [])
+
+
+def test_counts_in_an_unknown_spelling_are_warned_of(read):
+    trace = read([GO, {"role": "assistant", "content": "Done", "metrics": {"inputTokens": 9}}])
+    assert kinds(trace) == [DamageKind.UNKNOWN_USAGE]

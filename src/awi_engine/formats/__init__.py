@@ -63,14 +63,16 @@ FORMATS = {
     "pi": Format("agents.pi:PiReader", "type id timestamp cwd | type messages", homes.PI, homes.OPENCLAW),
     "droid": Format("agents.droid:DroidReader", "type id title | type id cwd | type id owner", homes.DROID),
     "cline": Format(
-        "agents.cline.messages:ClineReader", "agent sessionId messages | source_message_count", homes.CLINE
+        "agents.cline.messages:ClineReader",
+        "agent sessionId messages | source_message_count | role ts metrics",
+        homes.CLINE,
     ),
     "cline-task": Format(
         "agents.cline.task:TaskReader", "ts type | role content", homes.CLINE, homes.ROO, hint=_opens_task
     ),
     "cursor": Format("agents.cursor:CursorReader", "role message", homes.CURSOR),
     "amp": Format("agents.amp:AmpReader", "v id messages", homes.AMP),
-    "inspect-ai": Format("agents.inspect_ai:InspectReader", "eval | id epoch"),
+    "inspect-ai": Format("agents.inspect_ai:InspectReader", "eval | id epoch", homes.INSPECT),
     "langchain": Format(
         "chats.langchain:LangChainReader", "type content | type data | lc kwargs | messages", hint=_names_speaker
     ),

@@ -15,12 +15,20 @@ CODEX = Agent(
 GEMINI = Agent("gemini-cli", "Gemini CLI", (Home("$GEMINI_CLI_HOME|~", ".gemini/tmp/*/chats/session-*.json*"),))
 QWEN = Agent("qwen-code", "Qwen Code", (Home("$QWEN_RUNTIME_DIR|$QWEN_HOME|~/.qwen", "projects/*/chats/*.jsonl"),))
 _DATA = "$XDG_DATA_HOME|~/.local/share"  # on every system, for the agents that use it
+
+
+def _named_database(variable: str, agent: str) -> tuple[Home, ...]:
+    """The variable holds a whole path, or a name in the agent's data folder."""
+    within = "|".join(f"{folder}/{agent}/${variable}" for folder in _DATA.split("|"))
+    return Home(f"${variable}", ""), Home(within, "")
+
+
 OPENCODE = Agent(
     "opencode",
     "OpenCode",
     (
         Home(_DATA, "opencode/opencode*.db"),
-        Home("$OPENCODE_DB", ""),
+        *_named_database("OPENCODE_DB", "opencode"),
         Home(_DATA, "opencode/storage/session/*/ses_*.json", "opencode-tree"),
     ),
 )
@@ -46,7 +54,11 @@ CLINE = Agent(
     ),
 )
 ROO = Agent("roo-code", "Roo Code", _tasks("rooveterinaryinc.roo-c*"))
-KILO = Agent("kilo-code", "Kilo Code", (Home(_DATA, "kilo/kilo*.db"), *_tasks("kilocode.kilo-code")))
+KILO = Agent(
+    "kilo-code",
+    "Kilo Code",
+    (Home(_DATA, "kilo/kilo*.db"), *_named_database("KILO_DB", "kilo"), *_tasks("kilocode.kilo-code")),
+)
 PI = Agent(
     "pi",
     "pi",
@@ -70,3 +82,8 @@ CURSOR = Agent(
 )
 AMP = Agent("amp", "Amp", tuple(Home(folder, "amp/threads/T-*.json") for folder in (_DATA, "$LOCALAPPDATA")))
 DROID = Agent("droid", "Droid", (Home("$FACTORY_HOME_OVERRIDE|~", ".factory/sessions/**/*.jsonl"),))
+INSPECT = Agent(
+    "inspect-ai",
+    "Inspect AI",
+    tuple(Home("$INSPECT_LOG_DIR|logs", files) for files in ("*.eval", "????-??-??T*_*_*.json")),
+)

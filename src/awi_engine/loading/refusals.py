@@ -69,11 +69,13 @@ def _looks(head: bytes, value: Any) -> str:
     if other := recognise(value, FORMATS):
         return f"looks like format {other}"
     if head.startswith(SQLITE):
-        return "is a database of no agent that we know"
+        return "is a database of no agent that we know, or a copy that lacks its -wal file"
     if b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
         return "looks like a picture" if head.startswith((b"\x89PNG", b"\xff\xd8", b"GIF8")) else "is binary data"
     if value is ...:
         return "is text, not JSON. An application's log is read with --log-config FILE"
+    if type(value) is dict and value.keys() >= {"session_id", "stats"}:
+        return "is only the answer of `gemini -o json`, without its calls. Open its session, or use -o stream-json"
     if type(value) is dict and "event" in value:
         return "looks like an application's log, which is read with --log-config FILE"
     kinds = {dict: "object", list: "array", str: "string", type(None): "null", bool: "boolean"}

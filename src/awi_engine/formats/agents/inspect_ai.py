@@ -205,7 +205,7 @@ class _Sample(Transcript):
 
 
 class InspectReader(SessionReader[Transcript]):
-    agent = "Inspect AI"
+    agent = "inspect-ai"
 
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)

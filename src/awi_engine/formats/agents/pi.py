@@ -130,7 +130,7 @@ class Session(Transcript):
 
 
 class PiReader(SessionReader[Session]):
-    agent, transcript = "pi", Session
+    agent, transcript, opens_once = "pi", Session, True
 
     @staticmethod
     def recognises_line(line: dict[str, Any]) -> bool:

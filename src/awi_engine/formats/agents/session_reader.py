@@ -25,7 +25,8 @@ _SAFE_NAME = re.compile(r"[\w-]{1,128}", re.A)
 class SessionReader(LogReader, Generic[T]):
     """By default a file is one transcript."""
 
-    agent: ClassVar[str]  # a key of `AGENTS`, or else the producer's name
+    agent: ClassVar[str]  # a key of `AGENTS`
+    opens_once: ClassVar[bool] = False  # so where the same first line comes again, a copy of the log begins
     transcript: type[T]
 
     def __init__(self, profile: Profile) -> None:
@@ -42,7 +43,8 @@ class SessionReader(LogReader, Generic[T]):
     def add_line(self, record: Record) -> None:
         file = record.origin.file
         transcript = self.files.get(file)
-        if transcript and transcript.id and self.opens_session(record.value) not in (None, transcript.id):
+        opened = self.opens_session(record.value)
+        if opened and transcript and transcript.id and (self.opens_once or opened != transcript.id):
             self._earlier.append(transcript)
             transcript = None
         if transcript is None:
@@ -78,7 +80,7 @@ class SessionReader(LogReader, Generic[T]):
         root, *subagents = members
         operations = family(root, subagents, starters)
         agent = root.writer or self.agent
-        name = AGENTS[agent].name if agent in AGENTS else agent
+        name = AGENTS[agent].name
         trace = Trace(
             trace_id,
             operations,

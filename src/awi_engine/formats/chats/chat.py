@@ -14,6 +14,7 @@ from awi_engine.formats.toolset import tool_definitions
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _FACTS = ("task_id", "trial", "reward")
+_USAGE_KEYS = ("usage", "metrics", "tokens", "usageMetadata", "usage_metadata")
 _SYSTEM = ("system", "instructions", "systemInstruction", "system_instruction")
 
 
@@ -69,13 +70,10 @@ class Chat:
         role, kind = dig(message, "role"), dig(message, "type")
         if role == "assistant":
             self._assistant(message, origin)
-        elif kind in ("function_call", "custom_tool_call"):  # the Responses API lists these beside the messages
-            if self._response is None:
-                self.respond(origin)
-            asked = message.get("arguments", message.get("input"))
-            self.call(origin, message.get("call_id"), message.get("name"), asked, raw="input" in message)
-        elif kind in ("function_call_output", "custom_tool_call_output"):
-            self.answer(origin, message.get("call_id"), flatten(message.get("output")), None)
+        elif role is None and text(kind):
+            from awi_engine.formats.chats.responses import add_item
+
+            add_item(self, message, origin)
         elif role in ("user", "tool") and self._results(message, origin):
             return
         elif role in ("tool", "function"):
@@ -86,7 +84,7 @@ class Chat:
             self.prompt(origin, message.get("content"))
         elif role in ("system", "developer"):
             self.instruct(message.get("content"))
-        elif kind != "reasoning":
+        else:
             self.warn(DamageKind.UNREADABLE_MESSAGE, origin)
 
     def _results(self, message: dict[str, Any], origin: Origin) -> bool:
@@ -123,6 +121,8 @@ class Chat:
             from awi_engine.formats.anthropic_blocks import usage_of  # few lists have any
 
             response.usage = openai_usage(recorded) or usage_of(recorded)
+        if response.usage is None and any(mapping(message.get(key)) for key in _USAGE_KEYS):
+            self.warn(DamageKind.UNKNOWN_USAGE, origin)  # as in the messages of a coding agent, cut from its log
         self.conversation.say(response, text(message.get("content")) or text(message.get("refusal")))
         if thought := text(message.get("reasoning_content")):
             self.conversation.say(response, thought, thought=True)
@@ -135,6 +135,12 @@ class Chat:
         kind = block.get("type")
         if kind == "tool_use":
             self.call(origin, block.get("id"), block.get("name"), block.get("input"))
+        elif kind == "mcp_tool_use" and text(block.get("name")):
+            name = f"mcp__{text(block.get('server_name'))}__{block['name']}"
+            self.call(origin, block.get("id"), name, block.get("input"))
+        elif kind == "mcp_tool_result":
+            result, failed = flatten(block.get("content", "")), bool(block.get("is_error"))
+            self.answer_within(origin, block.get("tool_use_id"), result, failed)
         elif "toolUse" in block:
             self.call(origin, *(dig(block, "toolUse", key) for key in ("toolUseId", "name", "input")))
         elif kind == "tool-call":
@@ -178,6 +184,9 @@ class Chat:
         response.finish_reason = finish_reason(reason)
         return response
 
+    def responding(self, origin: Origin) -> Operation:
+        return self._response or self.respond(origin)
+
     def conclude(self, response: Operation) -> None:
         if self.conversation.operations[-1] is response:
             self.conversation.end("completed", response)
@@ -210,3 +219,9 @@ class Chat:
         self.conversation.answer(call, time, result)
         if failed or declined or (failed is None and (text(result) or "").startswith("Error")):
             self.conversation.fail(call, result, declined=declined)
+
+    def answer_within(self, origin: Origin, key: Any, result: Any, failed: bool) -> None:
+        """For a tool that the provider ran, after which the same response goes on."""
+        response = self._response
+        self.answer(origin, key, result, failed)
+        self._response = response

@@ -12,7 +12,7 @@ from awi_engine.core.profiles import Profile
 from awi_engine.formats.agents.session_reader import SessionReader, beside, inside
 from awi_engine.formats.agents.transcript import Totals, Transcript, Warn, price, results_in, texts_of, usage_with_cache
 from awi_engine.formats.content import flatten
-from awi_engine.formats.fields import dig, mapping, objects, text
+from awi_engine.formats.fields import content_id, dig, mapping, objects, text
 from awi_engine.sources.peek import document
 from awi_engine.sources.records import Record
 
@@ -120,6 +120,10 @@ class ClineReader(SessionReader[_Session]):
         self._documents: list[Record] = []
         self._beside: dict[str, Record] = {}  # manifests and compactions, by file
 
+    @classmethod
+    def recognises(cls, value: Any) -> bool:
+        return _is_bare(value) or super().recognises(value)
+
     @staticmethod
     def recognises_line(line: dict[str, Any]) -> bool:
         return _is_session(line) or "source_message_count" in line
@@ -131,6 +135,12 @@ class ClineReader(SessionReader[_Session]):
     @staticmethod
     def project_of(path: str) -> str | None:
         return text(dig(document(_stem(path) + _MANIFEST), "cwd"))
+
+    def add(self, record: Record) -> None:
+        if _is_bare(messages := record.value):
+            session = {"agent": "lead", "sessionId": content_id(messages[0]), "messages": messages}
+            record = Record(session, record.origin)
+        super().add(record)
 
     def add_line(self, record: Record) -> None:
         if _is_session(record.value):
@@ -166,6 +176,11 @@ class ClineReader(SessionReader[_Session]):
 def _is_session(value: dict[str, Any]) -> bool:
     known = value.get("agent") in ("lead", "subagent", "teammate") and text(value.get("sessionId")) is not None
     return known and type(value.get("messages")) is list
+
+
+def _is_bare(value: Any) -> bool:
+    """A session's `messages` alone would pass for Anthropic's, and lose their tokens and failures."""
+    return any("ts" in each and "inputTokens" in mapping(each.get("metrics")) for each in objects(value))
 
 
 def _stem(file: str) -> str:

@@ -75,7 +75,7 @@ class _Stream(Transcript):
 
 
 class GeminiStreamReader(SessionReader[_Stream]):
-    agent, transcript = "gemini-cli", _Stream
+    agent, transcript, opens_once = "gemini-cli", _Stream, True
 
     @staticmethod
     def recognises_line(line: dict[str, Any]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from awi_engine.core.damage import DamageKind
@@ -41,7 +42,9 @@ class DatabaseReader(SessionDatabaseReader):
         contents = database.read(self.tables, partial(_contents, catalogue.version, wanted))
         for own, messages in zip(wanted, contents, strict=True):
             session = Session(self.warn)
-            session.writer = "kilo-code" if database.name.startswith("kilo") else None
+            session.writer = (
+                "kilo-code" if database.name.startswith("kilo") or Path(database.file).parent.name == "kilo" else None
+            )
             session.describe(_info(catalogue.rows[own], catalogue.version), origin)
             for message in messages:
                 if message is None:
