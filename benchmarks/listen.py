@@ -134,8 +134,9 @@ def main() -> None:
             measure(app, requests, count, options.traces)
         finally:
             app.process.kill()  # the file must be whole even so
-        peak = os.wait4(app.process.pid, 0)[2].ru_maxrss
-        print(f"peak memory {peak / (2**20 if sys.platform == 'darwin' else 2**10):.0f} MiB")
+        used = os.wait4(app.process.pid, 0)[2]
+        print(f"CPU time {used.ru_utime + used.ru_stime:.1f} s")
+        print(f"peak memory {used.ru_maxrss / (2**20 if sys.platform == 'darwin' else 2**10):.0f} MiB")
         stats = subprocess.run([*COMMAND, "stats", saved, "--json"], capture_output=True, check=True)
     kept = json.loads(stats.stdout)["totals"]["operations"]
     print(f"{kept:,} of {count:,} spans in the saved file")

@@ -23,7 +23,7 @@ class Sketch:
     def __init__(self, rough: Trace, finish: Callable[[], Trace] | None = None) -> None:
         """`finish` may be called from another thread, while the reader goes on."""
         self.rough = rough
-        self.finished = cache(finish) if finish else lambda: rough
+        self.finished: Callable[[], Trace] = cache(finish) if finish else lambda: rough
 
 
 class Reader(ABC):

@@ -131,7 +131,10 @@ class SpanReader(Reader):
             grown |= dict.fromkeys(sorted(self._echoes.find(self._drafts[each] for each in grown)))
             made = {each: self._drafts[each].sketch(self.names.get(each)) for each in grown}
             found = list(filter(None, made.values()))
-            self.gone += [each for each, sketch in made.items() if not sketch and self._sketches.pop(each, None)]
+            for each, sketch in made.items():
+                if sketch is None and each in self._sketches:
+                    del self._sketches[each]
+                    self.gone.append(each)
         self._sketches.update((sketch.rough.id, sketch) for sketch in found)
         return found
 

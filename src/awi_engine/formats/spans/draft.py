@@ -93,7 +93,7 @@ class Draft:
         self._leader = _leader([self._leader, *fresh] if self._leader else fresh)
         if self._produced or self.echoes:  # then not every span is a row
             trace = self._finished(rough, name)
-            return trace and Sketch(trace)
+            return Sketch(trace) if trace else None
         now = copy(self)
         now._suspects, now._awaited = list(self._suspects), dict(self._awaited)
         return Sketch(rough, lambda: now._finished(rough, name) or rough)

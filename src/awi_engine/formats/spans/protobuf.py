@@ -1,6 +1,5 @@
 """OTLP protobuf, as a request's body or as the collector's file exporter writes it."""
 
-import base64
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,9 +7,7 @@ from awi_engine.core.damage import DamageKind
 from awi_engine.core.errors import AwiError, LimitError
 from awi_engine.core.limits import MAX_DOCUMENT_BYTES
 
-SPAN_KEYS, LOG_KEYS = ("resourceSpans", "scopeSpans", "spans"), ("resourceLogs", "scopeLogs", "logRecords")
 _ZSTD = b"\x28\xb5\x2f\xfd"
-_IDS = ("traceId", "spanId", "parentSpanId")
 
 
 def request_json(data: bytes, *, logs: bool = False) -> dict[str, Any]:
@@ -18,26 +15,53 @@ def request_json(data: bytes, *, logs: bool = False) -> dict[str, Any]:
 
     Raises `AwiError` if it is not one.
     """
-    from google.protobuf.json_format import Error, MessageToDict
+    from google.protobuf.json_format import Error
     from google.protobuf.message import DecodeError
     from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
     from opentelemetry.proto.trace.v1.trace_pb2 import TracesData  # the same on the wire, without gRPC
 
     try:
-        request: dict[str, Any] = MessageToDict(
-            (LogsData if logs else TracesData).FromString(data), use_integers_for_enums=True
-        )
+        return _as_json((LogsData if logs else TracesData).FromString(data))
     except (DecodeError, Error, UnicodeDecodeError):
         raise AwiError(
             f"The data is not an OTLP {'log' if logs else 'trace'} request in protobuf, or is cut short."
         ) from None
-    batches, groups, entries = LOG_KEYS if logs else SPAN_KEYS
-    for batch in request.get(batches, ()):
-        for group in batch.get(groups, ()):
-            for span in group.get(entries, ()):
-                for holder in (span, *span.get("links", ())):
-                    holder.update({key: base64.b64decode(holder[key]).hex() for key in _IDS if key in holder})
-    return request
+
+
+def _as_json(message: Any) -> dict[str, Any]:
+    """What `MessageToDict` gives but for the ids, in a third of its time, which is most of what a receiver spends."""
+    found: dict[str, Any] = {}
+    for field, value in message.ListFields():
+        name, kind = field.json_name, type(value)
+        if name == "attributes":
+            value = list(map(_attribute, value))
+        elif kind is bytes:  # outside attributes, only ids are
+            value = value.hex()
+        elif name.endswith("UnixNano"):
+            value = str(value)
+        elif name == "body":
+            value = _by_library(value)
+        elif field.message_type:
+            value = _as_json(value) if hasattr(value, "ListFields") else list(map(_as_json, value))
+        elif kind not in (str, int, bool, float):
+            value = list(value)
+        found[name] = value
+    return found
+
+
+def _attribute(entry: Any) -> dict[str, Any]:
+    key, value = entry.key, entry.value
+    if key and (string := value.string_value):
+        return {"key": key, "value": {"stringValue": string}}
+    if key and (number := value.int_value):
+        return {"key": key, "value": {"intValue": str(number)}}
+    return _by_library(entry)
+
+
+def _by_library(message: Any) -> dict[str, Any]:
+    from google.protobuf.json_format import MessageToDict
+
+    return MessageToDict(message, use_integers_for_enums=True)
 
 
 def requests(data: bytes) -> Iterator[dict[str, Any] | DamageKind]:

@@ -29,7 +29,8 @@ def usage_of(fields: dict[str, Any]) -> Usage | None:
         counts |= _respelled(mapping(fields.get(holder)), _SYNONYMS | _WORDS)
     facts: dialect.Facts = {}
     offer_usage(facts, counts)
-    usage = Usage(*(count(facts.get(key)) for key in (dialect.INPUT, dialect.OUTPUT, dialect.TOTAL)))
+    given, output, total = (count(facts.get(key)) for key in (dialect.INPUT, dialect.OUTPUT, dialect.TOTAL))
+    usage = Usage(given, output, total)
     with_shares(usage, facts, text(fields.get("model")))
     return usage if usage.input or usage.output or usage.total else None
 
