@@ -189,3 +189,21 @@ def test_replies_that_mini_swe_agent_2_keeps_only_on_its_complaints_are_counted(
     (path := tmp_path / "run.traj.json").write_text(json.dumps(trajectory))
     (finding,) = analyze(path).findings
     assert (finding.rule_id, finding.evidence["impact"]["inputTokens"]) == ("AWI108", 2700)
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer", "wanted"),
+    [
+        ("```bash\nls```", COMPLAINT, ["AWI108"]),
+        ("```bash\ncat <<E\nand here it was cut", COMPLAINT, ["AWI108"]),
+        ("```bash\nls\n```\n```bash \npwd\n```", COMPLAINT, ["AWI108"]),
+        ("```bash \nls\n```", COMPLAINT, ["AWI108"]),  # as early releases have it
+        ("```bash \nls\n```", "<returncode>0</returncode>\na.py", ["AWI001"]),
+    ],
+)
+def test_a_block_ran_only_if_mini_swe_agent_1_took_it(tmp_path, reply, answer, wanted):
+    messages = [said("Begin."), *[said(reply, "assistant"), said(answer)] * 4]
+    (path := tmp_path / "run.traj.json").write_text(
+        json.dumps({"trajectory_format": "mini-swe-agent-1", "messages": messages})
+    )
+    assert [finding.rule_id for finding in analyze(path).findings] == wanted

@@ -13,6 +13,7 @@ _COMPLAINT = (
     r"|(?:Tool call|Format) error:\s+<error>|No tool calls found in the response"
     r"|Your previous response reached the output token limit"
     r"|Previous response had parsing errors"  # Terminus. After "had warnings" the commands do run.
+    r"|ERROR!! NONE of the actions you just requested were performed"  # Terminus, of a reply past the output limit
     r"|Your output was not formatted correctly"  # SWE-agent
     r"|\[ERROR\] You did not use a tool in your previous response)"  # Cline and its forks
 )

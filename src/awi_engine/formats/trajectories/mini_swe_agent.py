@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from itertools import pairwise
 from typing import Any
 
 from awi_engine.core.damage import DamageKind
@@ -18,7 +19,8 @@ from awi_engine.formats.reader import Reader
 from awi_engine.formats.stated import Stated, reconciled
 from awi_engine.sources.records import Record
 
-_FENCE = "```bash\n"
+_FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t\r]*+\n")
+_COMPLAINT = "Please always provide EXACTLY ONE action"
 _RETURNED = re.compile(r"<returncode>(-?\d{1,10})</returncode>\s*", re.A)
 
 
@@ -40,8 +42,8 @@ class MiniSweAgentReader(Reader):
             return
         info = mapping(record.value.get("info"))
         run = _Run(self, record.origin, text(dig(info, "config", "model", "model_name")))
-        for message in objects(record.value["messages"]):
-            run.add(message)
+        for message, following in pairwise([*objects(record.value["messages"]), {}]):
+            run.add(message, following)
         run.keep_last_complaint()
         if (status := text(info.get("exit_status"))) == "Submitted":
             run.end("completed")
@@ -70,7 +72,7 @@ class _Run(Conversation):
         self._complaint: str | None = None
         self._waiting: deque[Operation] = deque()  # commands run, and are answered, in order
 
-    def add(self, message: dict[str, Any]) -> None:
+    def add(self, message: dict[str, Any], following: dict[str, Any]) -> None:
         role, extra = message.get("role"), mapping(message.get("extra"))
         content = flatten(message.get("content"))
         time = time_of(extra.get("timestamp"), self._origin, self._warn, lambda written: from_epoch(written, SECOND))
@@ -81,6 +83,9 @@ class _Run(Conversation):
             self._complaint = text(content) or text(dig(message, "content", 0, "text"))
             self.tell("user", content)
         elif role == "assistant" or "actions" in extra:
+            if "actions" not in extra:
+                answer = text(flatten(following.get("content"))) or ""
+                extra = extra | {"actions": _fenced(text(content) or "", answer)}
             self._act(message, extra, text(content), time)
         elif role == "exit":
             return
@@ -108,7 +113,7 @@ class _Run(Conversation):
         self.say(response, said)
         self._waiting.clear()
         self._complaint = None
-        for action in items(extra.get("actions")) if "actions" in extra else _fenced(said or ""):
+        for action in items(extra["actions"]):
             if command := text(dig(action, "command")):
                 call_id = text(action.get("tool_call_id"))
                 self._waiting.append(self.call(self._origin, time, response, call_id, "bash", {"command": command}))
@@ -124,7 +129,14 @@ class _Run(Conversation):
             self.fail(call, call.result)
 
 
-def _fenced(reply: str) -> list[dict[str, str]]:
-    """Version 1 records no actions. It runs a reply's shell block, if there is exactly one."""
-    blocks = reply.split(_FENCE)[1:]
-    return [{"command": blocks[0].partition("\n```")[0].strip()}] if len(blocks) == 1 else []
+def _fenced(reply: str, answer: str) -> list[dict[str, str]]:
+    """Version 1 records no actions. It runs a reply's shell block, if there is exactly one and it is closed.
+
+    Its releases and configs differ on what makes a block, so its answer decides where that tells.
+    """
+    blocks, rest = [], reply
+    while len(blocks) < 2 and (opening := _FENCE.search(rest)):
+        block, closed, rest = rest[opening.end() :].partition("\n```")
+        blocks += [block.strip()] if closed else []
+    ran = bool(_RETURNED.match(answer)) or (len(blocks) == 1 and not answer.startswith(_COMPLAINT))
+    return [{"command": block} for block in blocks[:1]] if ran else []
