@@ -1,7 +1,7 @@
 """The app on a real pseudo-terminal, beside an empty Textual app: start-up, keys, and the longest waits.
 
 Every figure is wall time from outside: from a start or a key until the terminal has been sent the answer.
-Name parts to run only those: starting, large, result, following, listening.
+Name parts to run only those: starting, large, result, conversation, following, listening.
 """
 
 import fcntl
@@ -35,8 +35,8 @@ EMPTY = [
     "    def compose(self): yield Static('ready')\n"
     "Empty().run()",
 ]
-STARTS = 7
-RESTS = [0.1, 0.4, 0.7, 1.0, 2.0] * 3  # seconds between new rows
+STARTS = 5
+RESTS = [0.1, 0.4, 0.7, 1.5] * 3  # seconds between new rows
 MARKING = [("m", "◆▶"), ("m", " ▶")]  # keys, each with what it brings to the screen
 HELPING = [("?", "Help"), ("?", "│  +(Reading|Analysing)|op-1")]
 Figures = Iterator[tuple[str, float, float | None]]  # a name, seconds, and the bar
@@ -182,6 +182,34 @@ def result(folder: Path) -> Figures:
         yield "longest wait for a key meanwhile", stall, 0.1
 
 
+def chat(path: Path, messages: int) -> Path:
+    reply = "**Done** with step {0}.\n\n```python\ntotal = {0}\n```"
+    turn = ({"role": "user", "content": "Take step {0}."}, {"role": "assistant", "content": reply})
+    said = (each | {"content": each["content"].format(number)} for number in range(messages // 2) for each in turn)
+    path.write_text(json.dumps(list(said)))
+    return path
+
+
+def conversation(folder: Path) -> Figures:
+    def opening(path: Path) -> float:
+        with Terminal(AWI_TUI, path, "--show-content") as terminal:
+            terminal.until("No findings|Findings 0")
+            terminal.rest(1)
+            return terminal.press("v", "total = 3")
+
+    paths = [chat(folder / f"chat-{size}.json", size) for size in (500, 50_000)]
+    few, many = (statistics.median(times) for times in zip(*(map(opening, paths) for _ in range(3)), strict=True))
+    yield "a conversation opened, 500 messages", few, None
+    yield "a conversation opened, 50,000 messages", many, 2 * few
+    with Terminal(AWI_TUI, paths[0], "--show-content") as short, Terminal(AWI_TUI, paths[1], "--show-content") as long:
+        for terminal in (short, long):
+            terminal.until("No findings|Findings 0")
+            terminal.press("v", "total = 3")
+        few, many = key_times(short, long)
+    yield "a key that scrolls it, 500 messages", few, None
+    yield "a key that scrolls it, 50,000 messages", many, 1.5 * few
+
+
 def _request(spans: Iterable[object]) -> str:
     return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": list(spans)}]}]}) + "\n"
 
@@ -189,7 +217,7 @@ def _request(spans: Iterable[object]) -> str:
 def _new_rows(terminal: Terminal, size: int, send: Callable[[], object]) -> tuple[float, float]:
     """The median delay of a row, and the longest wait for a key. Some rows come while the last are analysed."""
     terminal.until(f"{size:,} operations")
-    terminal.rest(5)
+    terminal.rest(3)
     terminal.press("g", "▶")
     delays, stall = [], 0.0
     for count, rest in enumerate(RESTS, size + 1):
@@ -238,7 +266,7 @@ def listening(folder: Path) -> Figures:
     return _growth("listening at", [measured(3_000), measured(100_000)])
 
 
-PARTS = {part.__name__: part for part in (starting, large, result, following, listening)}
+PARTS = {part.__name__: part for part in (starting, large, result, conversation, following, listening)}
 
 
 def main() -> None:
@@ -246,8 +274,11 @@ def main() -> None:
         # An installed package has its bytecode. Here a first start writes it.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = os.path.join(folder, "bytecode")
+        os.environ["HOME"] = folder
         with Terminal(AWI_TUI, "--demo") as terminal:
             terminal.until(r"~\$")
+            terminal.press("cv", "Conversation")
+            terminal.rest(1)
         for name, seconds, bar in chain.from_iterable(PARTS[part](Path(folder)) for part in sys.argv[1:] or PARTS):
             verdict = "" if bar is None else f"  {'within' if seconds <= bar else 'OVER'} {1000 * bar:,.0f} ms"
             print(f"{name:<52}{1000 * seconds:>9,.0f} ms{verdict}", flush=True)

@@ -41,13 +41,16 @@ def _run(args: list[str], program: str) -> int:
     completing = _words_so_far(program)
     first = next(iter(completing or args), "")
     command = COMMANDS[first] if program == "awi-tui" and first in COMMANDS else PROGRAMS[program]
-    paths = None if completing or command is not PROGRAMS["awi-tui"] else _only_paths_and_json(args)
+    paths = None if completing or command is not PROGRAMS["awi-tui"] else _only_paths(args)
     with gc_paused(then_spare=True):  # importing makes nothing to collect
-        from awi_tui.cli.output import abandon_stdout, complain
+        from awi_tui.cli.output import abandon_stdout, color_allowed, complain, on_terminal
 
-        module = import_module("awi_tui.cli.reporting" if paths else command.module)
+        opens, reports = paths == args and on_terminal(), bool(paths) and paths != args
+        module = import_module("awi_tui.launch" if opens else "awi_tui.cli.reporting" if reports else command.module)
     try:
-        if paths:
+        if opens:
+            return int(module.launch(module.Launch(paths=paths, color=color_allowed(no_color=False))))
+        if reports:
             return int(module.print_json_report(paths))
         if command.entry is Entry.LIGHT:
             return 0 if completing else int(module.main(args[1:]))
@@ -62,11 +65,10 @@ def _run(args: list[str], program: str) -> int:
     return command.failure_exit
 
 
-def _only_paths_and_json(args: list[str]) -> list[str] | None:
-    """The paths of the line that scripts run most, which needs no parser."""
+def _only_paths(args: list[str]) -> list[str] | None:
+    """The paths of the lines that are run most, which need no parser: nothing else, or nothing but `--json`."""
     paths = [word for word in args if word != "--json"]
-    plain = len(paths) < len(args) and all(not path.startswith("-") and os.path.exists(path) for path in paths)
-    return paths if plain else None
+    return paths if all(not path.startswith("-") and os.path.exists(path) for path in paths) else None
 
 
 def _run_typer(command: Command, args: list[str], program: str) -> int:
