@@ -5,6 +5,7 @@ from agent_logs import iso, kinds, outcomes, prompts, results
 from reading import found_in, load, marks, models, tokens, tools, totals, tree, write
 
 from awi_engine.core.damage import DamageKind
+from awi_engine.core.errors import NotATraceError
 
 
 def header(session="s-1", **fields):
@@ -85,6 +86,11 @@ def test_context_results_and_summaries_are_no_turns(session):
     assert marks(trace) == ["turn", "compaction"]
 
 
+def test_the_calls_that_make_a_summary_are_not_logged_so_the_totals_are_a_lower_bound(session):
+    trace = session(reply(1), user(2, "<state_snapshot>So far</state_snapshot>"))
+    assert (tokens(trace), totals(trace).model_calls, totals(trace).unmetered) == ((100, 20), 1, 1)
+
+
 def test_a_subagent_hangs_beneath_its_call_and_the_folder_is_the_projects(tmp_path):
     (tmp_path / ".project_root").write_text("/work/shop\n")
     asking = call("c", "invoke_agent", args={"agent_name": "scout", "prompt": "Look"}, output="Seen")
@@ -130,6 +136,24 @@ def test_a_stream_takes_its_tokens_from_its_last_line_and_knows_no_exit_code(tmp
         )
     )
     assert (outcomes(trace), tokens(trace), totals(trace).unmetered) == (["unknown"], (300, 40), 0)
+
+
+def test_a_streams_totals_hold_the_tokens_of_a_subagent_that_it_does_not_show(tmp_path):
+    trace = load(
+        write(
+            tmp_path / "out.jsonl",
+            {"type": "init", "timestamp": iso(0), "session_id": "s", "model": "gemini-2.5-pro"},
+            {"type": "tool_use", "tool_id": "c", "tool_name": "invoke_agent", "parameters": {}},
+            {"type": "tool_result", "tool_id": "c", "status": "success"},
+            {"type": "result", "status": "success", "stats": {"input_tokens": 300, "output_tokens": 30}},
+        )
+    )
+    assert (kinds(trace), totals(trace).unmetered) == ([DamageKind.SUBAGENT_IN_TOTALS], 0)
+
+
+def test_the_bare_answer_is_refused_with_the_way_to_the_calls(tmp_path):
+    with pytest.raises(NotATraceError, match="-o stream-json"):
+        load(write(tmp_path / "out.json", {"session_id": "s", "response": "Done", "stats": {}}))
 
 
 def test_a_picture_alone_is_a_turn(session):

@@ -85,4 +85,4 @@ def test_inspects_logs_are_those_of_the_current_folder(home, tmp_path, monkeypat
     log = put("inspect-ai.json", tmp_path / "logs/2026-05-04T09-00-00+00-00_orders_abc.json")
     write(tmp_path / "logs/server.json", {"level": "info"})
     monkeypatch.chdir(tmp_path)
-    assert [session.path for session in list_sessions()] == [str(log)]
+    assert [session.path for session in list_sessions(tmp_path)] == [str(log)]

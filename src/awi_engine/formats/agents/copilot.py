@@ -3,10 +3,12 @@
 import re
 from typing import Any
 
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import UNSET, Operation, Origin, Usage, resolve
 from awi_engine.formats.agents.session_reader import SessionReader
 from awi_engine.formats.agents.transcript import Totals, Transcript, Warn, name_model, sum_of, usage_with_cache
 from awi_engine.formats.fields import dig, exit_code, items, mapping, text
+from awi_engine.formats.stated import unknown_record
 from awi_engine.sources.peek import peek
 from awi_engine.sources.records import Record
 
@@ -15,17 +17,9 @@ _SHELLS = ("bash", "powershell", "read_bash", "read_powershell", "write_bash", "
 _RUNNING = re.compile(r"<command (?:started in \w+ (?:\w+ )?)?with shellId: ([^\s>]{1,200})")
 _ASIDES = ("conversation-sampling", "conversation-background", "conversation-compaction")
 _DECLINED = ("denied", "rejected", "cancelled")
-# Events that name calls and tokens which are recorded elsewhere.
-_REPEATS = (
-    "hook.",
-    "permission.",
-    "external_tool.",
-    "assistant.",
-    "tool.execution_",
-    "subagent.",
-    "session.",
-    "model.",
-)
+# Events that name calls and tokens which are recorded elsewhere; and those that do so only with tokens.
+_REPEATS = ("hook.", "permission.", "external_tool.", "model.", "assistant.fusion_")
+_REPEAT_TOKENS = ("assistant.", "tool.execution_", "subagent.", "session.")
 
 
 class _Thread(Transcript):
@@ -79,8 +73,12 @@ class _Thread(Transcript):
             self.give_up(origin, time, data.get("message"), data.get("errorType"))
         elif kind == "subagent.failed":
             self.stop(origin, time, "error", None, text(data.get("error")))
-        elif not kind.startswith(_REPEATS):
+        elif kind.startswith(_REPEATS):
+            return
+        elif not kind.startswith(_REPEAT_TOKENS):
             self.pass_over(record.value, origin)
+        elif unknown_record(data, self.calls) is DamageKind.UNREADABLE_CALL:
+            self.warn(DamageKind.UNREADABLE_CALL, origin)
 
     def _user(self, record: Record, data: dict[str, Any], time: int | None) -> None:
         self._response = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 from awi_engine.core.damage import DamageKind
@@ -215,6 +216,12 @@ class InspectReader(SessionReader[Transcript]):
     @staticmethod
     def recognises_line(line: dict[str, Any]) -> bool:
         return mapping(line.get("eval")).keys() >= {"task", "model"}
+
+    @staticmethod
+    def project_of(path: str) -> str | None:
+        """A log does not record it, and by default lies in `logs` there."""
+        folder = Path(path).parent
+        return str(folder.parent) if folder.name == "logs" else None
 
     def add_line(self, record: Record) -> None:
         """An archive gives its header, and then a record for each sample."""

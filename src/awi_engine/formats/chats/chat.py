@@ -67,13 +67,9 @@ class Chat:
         )
 
     def add(self, message: Any, origin: Origin) -> None:
-        role, kind = dig(message, "role"), dig(message, "type")
+        role = dig(message, "role")
         if role == "assistant":
             self._assistant(message, origin)
-        elif role is None and text(kind):
-            from awi_engine.formats.chats.responses import add_item
-
-            add_item(self, message, origin)
         elif role in ("user", "tool") and self._results(message, origin):
             return
         elif role in ("tool", "function"):

@@ -7,7 +7,7 @@ from awi_engine.core.damage import DamageKind
 from awi_engine.core.model import Origin, Trace
 from awi_engine.core.profiles import Profile
 from awi_engine.formats.chats.chat import Chat
-from awi_engine.formats.fields import content_id, dig, mapping, objects
+from awi_engine.formats.fields import content_id, dig, mapping, objects, text
 from awi_engine.formats.reader import Reader
 from awi_engine.sources.records import Record
 
@@ -47,7 +47,7 @@ class ChatReader(Reader):
         for place, (wrapper, messages) in enumerate(runs):
             chat = self.chat(self.warn, content_id([origin.line, place, wrapper or messages]), wrapper)
             for message in messages:
-                chat.add(message, origin)
+                _add(chat, message, origin)
             self._whole[chat.id] = chat.trace(origin)
         if type(value) is list and runs and runs[0][1] is not value and len(runs) < len(value):
             self.warn(DamageKind.EMPTY_RUN, origin)
@@ -56,7 +56,7 @@ class ChatReader(Reader):
                 self._lines[origin.file] = self.chat(self.warn, content_id(value), {})
             chat = self._lines[origin.file]
             chat.digest = content_id([chat.digest, value])
-            chat.add(value, origin)
+            _add(chat, value, origin)
         elif not runs:
             self.warn(DamageKind.UNREADABLE_MESSAGE, origin)
 
@@ -92,6 +92,15 @@ class AnthropicReader(ChatReader):
         wrapper, messages = cls.first_run(value)
         telling = ("tool_use", "tool_result", "thinking")
         return "system" in wrapper or any(block.get("type") in telling for block in _blocks(messages))
+
+
+def _add(chat: Chat, entry: Any, origin: Origin) -> None:
+    if type(chat) is Chat and dig(entry, "role") is None and text(dig(entry, "type")):
+        from awi_engine.formats.chats.responses import add_item
+
+        add_item(chat, entry, origin)
+    else:
+        chat.add(entry, origin)
 
 
 def _blocks(messages: list[Any]) -> Iterator[dict[str, Any]]:
