@@ -90,7 +90,7 @@ class Meter:
     @cached_property
     def costs(self) -> dict[int, float | None]:
         """Dollars on each operation where they count: as recorded, else estimated, else None."""
-        return self._recorded | {index: price and price.total for index, price in self._estimates.items()}
+        return self._recorded | {index: each.total if each else None for index, each in self._estimates.items()}
 
     def price(self, index: int) -> Price | None:
         """An operation's entry in `costs`, split by kind of token. A bare recorded cost is split as the list would."""

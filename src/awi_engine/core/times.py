@@ -76,7 +76,7 @@ def _parse_alike(values: Sequence[Any]) -> list[int | None] | None:
     # Each becomes two JSON numbers, its minute and the nanoseconds past that, with a 1 before any leading zeros.
     text[16::width] = b"|" * len(values)
     digits = text.translate(None, b"-T:.").replace(b"|", b",1").replace(b"Z\n", b"0" * (31 - width) + b",1")
-    numbers = msgspec.json.decode(b"[1%b]" % digits)
+    numbers = msgspec.json.decode(b"[1" + digits + b"]")
     minutes, starts = numbers[:-1:2], {}
     for minute, value in dict(zip(minutes, values, strict=True)).items():
         if (start := _minute(value[:17])) is None:

@@ -70,7 +70,7 @@ def counts_of(recorded: Any) -> Counts | None:
 
 
 def usage_of(recorded: Any) -> Usage | None:
-    return (counts := counts_of(recorded)) and usage_in(counts)
+    return usage_in(counts) if (counts := counts_of(recorded)) else None
 
 
 def usage_in(counts: Counts, earlier: Usage | None = None) -> Usage | None:

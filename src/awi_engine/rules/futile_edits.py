@@ -37,11 +37,14 @@ def find(lane: Lane, context: Context) -> Iterator[Hit]:
 
 def _same_failures(calls: list[Call], least: int) -> Iterator[list[Call]]:
     streak: list[Call] = []
-    digest = before = None
+    digest: int | None = None
+    before: Call | None = None
     for call in calls:
         if call.operation.declined or not (call.operation.failed or call.has_result):
             continue
-        earlier, digest = digest, digest if before and call.echoes(before) else failure_digest(call)
+        earlier = digest
+        if not (before and call.echoes(before)):
+            digest = failure_digest(call)
         before = call
         if digest is None or digest != earlier:
             if len(streak) >= least:

@@ -134,7 +134,8 @@ def _fenced(reply: str, answer: str) -> list[dict[str, str]]:
 
     Its releases and configs differ on what makes a block, so its answer decides where that tells.
     """
-    blocks, rest = [], reply
+    blocks: list[str] = []
+    rest = reply
     while len(blocks) < 2 and (opening := _FENCE.search(rest)):
         block, closed, rest = rest[opening.end() :].partition("\n```")
         blocks += [block.strip()] if closed else []
