@@ -29,7 +29,7 @@ bench: .venv/.dev
 
 fuzz: .venv/.dev
 	$(BIN)/pip install -q atheris
-	for target in readers layouts dates notes policy shell redactor awp_manifest awp_bindings; do $(BIN)/python fuzz/run.py $$target $(FUZZ_SECONDS) || exit; done
+	$(BIN)/python fuzz/run.py all $(FUZZ_SECONDS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

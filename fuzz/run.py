@@ -1,4 +1,4 @@
-"""Usage: python fuzz/run.py TARGET SECONDS, with one of the TARGETS of targets.py
+"""Usage: python fuzz/run.py TARGET SECONDS, with one of the TARGETS of targets.py, or `all`
 
 A crash or a hang ends the run and saves its input in fuzz/inputs/TARGET, where the tests replay it.
 """
@@ -26,6 +26,7 @@ _LONGEST = {
     "dates": 64,
     "notes": 512,
     "policy": 2048,
+    "baseline": 1024,
     "shell": 1024,
     "redactor": 2048,
     "awp_manifest": 4096,
@@ -71,6 +72,10 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case [name, seconds] if name in _LONGEST and seconds.isdigit():
             sys.exit(main(name, seconds))
+        case ["all", seconds] if seconds.isdigit():
+            from targets import TARGETS
+
+            sys.exit(any(main(name, seconds) for name in TARGETS))
         case [name, seconds, scratch]:
             fuzz(name, seconds, Path(scratch))
         case _:
