@@ -59,12 +59,18 @@ def read_event(data: bytes) -> Event | None:
     arguments = given.get("tool_input", UNSET)
     if "transcript_path" not in given and "timestamp" in given:  # Copilot CLI runs Claude Code's hooks too
         return Event(tool, arguments, None, cwd, _copilot_transcript(given.get("session_id")), wants_json=True)
-    path = text(given.get("transcript_path"))
-    transcript = os.path.realpath(os.path.expanduser(path)) if path and "\0" not in path else None
+    transcript = _real_path(text(given.get("transcript_path")))
     call_id, subagent = text(given.get("tool_use_id")), text(given.get("agent_id"))
     if tool == "apply_patch":  # Codex hands its hooks the patch as a command
         arguments = text(dig(arguments, "command")) or arguments
     return Event(tool, arguments, call_id, cwd, transcript, subagent)
+
+
+def _real_path(path: str | None) -> str | None:
+    try:
+        return os.path.realpath(os.path.expanduser(path)) if path and "\0" not in path else None
+    except ValueError:  # no file can have that name
+        return None
 
 
 def _copilot_transcript(session: Any) -> str | None:
