@@ -25,10 +25,13 @@ def bare_replies(shape: Shape, members: list[int]) -> dict[int, int]:
     operations, model_calls, latest = shape.operations, shape.model_calls, None
     for place, index in enumerate(members):
         if index in model_calls:
-            bare[latest := index] = place
-        elif latest is not None and operations[index].type == "tool":
-            del bare[latest]
+            if latest is not None:
+                bare[members[latest]] = latest
+            latest = place
+        elif operations[index].type == "tool":
             latest = None
+    if latest is not None:
+        bare[members[latest]] = latest
     return {index: place for index, place in bare.items() if not operations[index].failed}
 
 

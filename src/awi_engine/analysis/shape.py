@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from operator import lt
 from typing import TypeVar
 
@@ -9,7 +10,7 @@ from msgspec import Struct
 
 from awi_engine.analysis.endings import ending_of
 from awi_engine.core.model import Ending, Operation, Trace
-from awi_engine.effects.sifting import CommandSieve
+from awi_engine.effects.sifting import CommandIndex
 
 TOP = -1  # stands for the trace itself, as a parent and as the owner of a lane
 _OWNERS = ("agent", "tool")
@@ -69,8 +70,8 @@ class Shape:
         return self._census.tools
 
     @cached_property
-    def commands(self) -> CommandSieve:
-        return CommandSieve(self.operations, self.tool_calls)
+    def commands(self) -> CommandIndex:
+        return CommandIndex(self.operations, self.tool_calls)
 
     @property
     def linked_calls(self) -> list[int]:
@@ -78,14 +79,16 @@ class Shape:
         return self._census.linked
 
     @cached_property
+    def _is_in_order(self) -> bool:
+        return self.trace.ordered or all(map(lt, chain([0], self._census.starts), self._census.starts))
+
+    @cached_property
     def order(self) -> list[int]:
         """Every operation as it happened: by start, and where times tie or are missing, as recorded."""
         indices = range(len(self.operations))
-        if self.trace.ordered:
+        if self._is_in_order:
             return list(indices)
         starts = self._census.starts
-        if all(map(lt, [0, *starts], starts)):
-            return list(indices)
         if len({0, *starts}) <= len(starts):
             starts = starts.copy()
             places = [(each.origin.file, each.origin.line, each.index or 0) for each in self.operations]
@@ -99,7 +102,7 @@ class Shape:
     @cached_property
     def positions(self) -> list[int]:
         """Each operation's place in `order`."""
-        if self.trace.ordered:
+        if self._is_in_order:
             return self.order
         return sorted(range(len(self.operations)), key=self.order.__getitem__)
 
@@ -232,7 +235,7 @@ class Shape:
                     yield index, issuer
 
     def in_order(self, indices: Iterable[int]) -> list[int]:
-        return sorted(indices, key=None if self.trace.ordered else self.positions.__getitem__)
+        return sorted(indices, key=None if self._is_in_order else self.positions.__getitem__)
 
     def where(self, wanted: Callable[[Operation], object], among: Iterable[int] | None = None) -> list[int]:
         return [index for index in (self.order if among is None else among) if wanted(self.operations[index])]
@@ -257,4 +260,6 @@ class Shape:
                 if (step := (self.parents[index], past_tool or kind == "tool")) not in seen:
                     seen.add(step)
                     waiting.append(step)
-        return set(carriers) - outer
+        innermost = set(carriers)
+        innermost -= outer
+        return innermost

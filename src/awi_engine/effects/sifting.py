@@ -4,13 +4,20 @@ import re
 from itertools import compress
 
 from awi_engine.core.model import Operation
-from awi_engine.effects.tools import plain_command
+from awi_engine.effects.tools import is_known_to_run, plain_command
 
 
-class CommandSieve:
+class CommandIndex:
     """`may_run` for many calls at once. Calls are named by their place among `operations`."""
 
     def __init__(self, operations: list[Operation], calls: list[int]) -> None:
+        calls = [
+            index
+            for index in calls
+            if type((call := operations[index]).arguments) is not dict
+            or len(call.arguments) == 1  # it may be named after its command
+            or is_known_to_run(call.name if call.tool is None else call.tool)
+        ]
         found = list(map(plain_command, map(operations.__getitem__, calls)))
         self._unplain = [index for index, command in zip(calls, found, strict=True) if command is None]
         self._found: dict[re.Pattern[str], frozenset[int]] = {}  # each lane asks

@@ -156,6 +156,12 @@ def is_test_tool(name: str) -> bool:
     return re.search(r"(?i)(?:\A|__|[./:])(?:run|execute)_?(?:unit_?)?(?:tests?|pytest)\Z", name) is not None
 
 
+@lru_cache(maxsize=4096)
+def is_known_to_run(name: str) -> bool:
+    """Whether the name alone says that its calls may run commands."""
+    return _kind(name) in ("shell", "script") or name in COMMON_WORDS or is_test_tool(name)
+
+
 def plain_command(operation: Operation) -> str | None:
     """Text that holds all that a call runs. Empty if it plainly runs nothing; None if it must be taken apart."""
     arguments, name = operation.arguments, operation.name if operation.tool is None else operation.tool

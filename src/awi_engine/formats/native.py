@@ -193,24 +193,34 @@ def _operations(steps: list[NativeOperation], first: int, origin: Origin, prefix
             field = "startTime" if start is None and step.start_time is not UNSET else "endTime"
             expected = "expected a time such as 2026-01-31T09:30:00.250Z"
             raise _refusal(origin, f"{prefix}operations[{index}].{field}", expected)
-        operation = Operation(
-            step.id, step.type, step.name, origin, index, step.parent_id or None, step.status, start, end
-        )
-        operation.arguments, operation.result, operation.extra = step.arguments, step.result_metadata, step
-        if step.tool_name is not UNSET:
-            operation.tool = step.tool_name
-        if (usage := step.usage) is not UNSET:
-            given, made, total = usage.input_tokens, usage.output_tokens, usage.total_tokens
-            operation.usage = Usage(
+        usage = None
+        if (counts := step.usage) is not UNSET:
+            given, made, total = counts.input_tokens, counts.output_tokens, counts.total_tokens
+            usage = Usage(
                 None if given is UNSET else int(given),
                 None if made is UNSET else int(made),
                 None if total is UNSET else int(total),
             )
-        if (error := step.error) is not UNSET:
-            operation.error = Failure(_given(error.code), _given(error.message))
-        if (cost := step.cost) is not UNSET:
-            operation.cost = Cost(cost.amount, cost.currency)
-        operations.append(operation)
+        operations.append(
+            Operation(
+                step.id,
+                step.type,
+                step.name,
+                origin,
+                index,
+                step.parent_id or None,
+                step.status,
+                start,
+                end,
+                None if step.tool_name is UNSET else step.tool_name,
+                step.arguments,
+                step.result_metadata,
+                None if step.error is UNSET else Failure(_given(step.error.code), _given(step.error.message)),
+                usage,
+                None if step.cost is UNSET else Cost(step.cost.amount, step.cost.currency),
+                step,
+            )
+        )
     return operations
 
 
