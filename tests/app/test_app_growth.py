@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from awi_engine.formats.assemble import assemble
-from awi_tui.feed import files, growth, reading
+from awi_tui.feed import files, followed, growth, reading
 from awi_tui.feed.growth import GrowingTraces, appended
 from awi_tui.feed.loaded import TraceLoader
 
@@ -58,7 +58,7 @@ def test_a_followed_file_shows_rows_before_its_findings(tmp_path, monkeypatch):
         span["attributes"] = [{"key": key, "value": {"stringValue": value}} for key, value in values.items()]
         return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}) + "\n"
 
-    monkeypatch.setattr(files, "LONG", 1)
+    monkeypatch.setattr(followed, "LONG", 1)
     for name in ("_QUIET", "_LONGEST_WAIT"):
         monkeypatch.setattr(growth, name, 3600)
     (path := tmp_path / "run.jsonl").write_text(call(1))

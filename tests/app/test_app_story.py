@@ -80,6 +80,11 @@ def test_a_row_shows_a_plan_s_progress_and_a_model_s_thought():
         assert "1/2 done, now: Mend" in user.screen
 
 
+def test_a_tiny_cost_is_not_shown_as_nothing():
+    with opened(run(model((10, 1), "gpt-4o-mini"))) as user:
+        assert "<$0.0001" in user.screen
+
+
 def test_a_line_breaks_between_phrases_and_hangs_past_its_label():
     rows = wrapped(labelled(Span("Holds "), "12 tool calls · 654k tokens"), 28)
     assert [(row.indent, row.text) for row in rows] == [(0, "Holds 12 tool calls ·"), (6, "654k tokens")]

@@ -30,7 +30,9 @@ def compact(number: int) -> str:
 
 
 def dollars(amount: float, *, at_least: bool = False) -> str:
-    """Always marked as an estimate or a lower bound."""
+    """Always marked as an estimate or a bound."""
+    if 0 < amount < 0.00005 and not at_least:
+        return "<$0.0001"
     digits = 2 if amount >= 0.0095 or amount == 0 else 4
     return f"{'≥' if at_least else '~'}${amount:,.{digits}f}"
 

@@ -89,9 +89,9 @@ def summary_document(comparison: Comparison, lens: Lens) -> list[Line]:
             heading("Warnings"),
             *(line(Span("! ", "warning"), each, indent=STEP) for each in comparison.warnings),
         ]
-    for change in comparison.aspects:
-        if shown := list(_aspect_lines(change, lens)):
-            lines += [BLANK, heading(change.aspect.capitalize()), *shown]
+    for changed in comparison.aspects:
+        if shown := list(_aspect_lines(changed, lens)):
+            lines += [BLANK, heading(changed.aspect.capitalize()), *shown]
     return lines
 
 

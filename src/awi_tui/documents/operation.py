@@ -58,11 +58,11 @@ def _operation_lines(
     failed_tests = bool(tests and tests.outcome == "fail")
     later_cost = list(_later_cost(costs, index)) if costs else []
     error_first = lens.content and (failed_tests or operation.status == "error")
-    yield from () if error_first else later_cost
     for entry in found:
         rules = Span(" ".join(entry.rule_ids), entry.lead.severity)
         yield line(rules, ", " if entry.lead.relation else ": ", *linked(entry.lead.why(index)))
     yield from _alerts(loaded, index, lens)
+    yield from () if error_first else later_cost
 
     content = yield from call_lines(operation, lens, failed_tests=failed_tests)
     yield from [BLANK, *later_cost] if error_first and later_cost else ()
@@ -106,8 +106,8 @@ def _summary(loaded: LoadedTrace, index: int, lens: Lens) -> Iterator[Line]:
     if beneath := loaded.outline.indices[(place := loaded.outline.places[index]) + 1 : loaded.outline.ends[place]]:
         whole = len(beneath) + 1 == len(shape.operations) and operation.type == "agent" and index not in shape.metered
         totals = loaded.summary.totals if whole else meter_of(loaded).totals(beneath)
-        phrases = joined(totals_phrases(totals, len(loaded.outcomes.empty_searches.intersection(beneath))))
-        yield labelled(muted("Holds "), *(phrases or [counted(len(beneath), "operation")]))
+        held = joined(totals_phrases(totals, len(loaded.outcomes.empty_searches.intersection(beneath))))
+        yield labelled(muted("Holds "), *(held or [Span(counted(len(beneath), "operation"))]))
 
 
 def _later_cost(costs: Costs, index: int) -> Iterator[Line]:

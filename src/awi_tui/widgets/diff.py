@@ -92,8 +92,10 @@ class CallsPane(Pane):
     def _aspect_gists(self, view: DiffView, lens: Lens) -> dict[str, tuple[str, str]]:
         if (view, lens) != self._asked:
             self._asked, self._aspects = (view, lens), {}
-            changes = view.comparison.aspects
-            self._job.start(({each.aspect: aspect_gists(each, lens)} for each in changes), self._aspects.update)
+            changes, known = view.comparison.aspects, self._aspects
+            self._job.start(
+                ((each.aspect, aspect_gists(each, lens)) for each in changes), lambda made: known.update([made])
+            )
         return self._aspects
 
     def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
