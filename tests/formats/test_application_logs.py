@@ -1,5 +1,6 @@
 import json
 import os
+import random
 
 import pytest
 from reading import damage, models, tokens, tools, tree, write
@@ -234,3 +235,21 @@ def test_an_event_in_two_files_counts_once(tmp_path, reading):
 
 def test_a_time_key_that_events_lack_is_warned_of(read):
     assert damage(read(START, timestampKey="TIMESTAMP")) == [(1, DamageKind.UNTIMED_EVENT)]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_log_that_is_read_as_it_grows_gives_what_the_whole_file_does(tmp_path, reading, seed):
+    chance, path = random.Random(seed), tmp_path / "app.log"
+    options = reading(parentIdKey="in", mappings={"go": {"startsRun": True}})
+    names = ("go", "tool.a.started", "tool.a.failed", "tool.call", "tool.result", "llm.b.done", "agent.c.done")
+    path.touch()
+    live, earlier = Live([path], lambda each: each, options), []
+    for at in range(25):
+        ids = {"callId": chance.choice("abcdefgh"), "in": chance.choice("abcdefgh")}
+        record = line(chance.choice(names), at - chance.choice((0, 0, 0, 5)), inputTokens=5, **ids)
+        with path.open("a") as file:
+            own_time = seed % 3 == 0 or (seed % 3 == 1 and at > 3)
+            print(json.dumps(record) if own_time else f"{clock(record)} {json.dumps(untimed(record))}", file=file)
+        [whole] = survey([path], lambda each: each, options).results
+        earlier.append((live.refresh().results[0], whole))
+    assert all(grown.operations == whole.operations for grown, whole in earlier)
