@@ -13,7 +13,8 @@ VSTEST = "Failed!  - Failed:     1, Passed:     7, Skipped:     2, Total:    10,
 
 def outcome(command, output):
     operation, _ = shell(command, output)
-    return astuple(effects.read_test_run(operation)) if effects.runs_tests(operation) else None
+    run = effects.runs_tests(operation) and effects.read_test_run(operation)
+    return astuple(run) if run else None
 
 
 @pytest.mark.parametrize(
@@ -39,6 +40,18 @@ def outcome(command, output):
         ("gradle test", "BUILD SUCCESSFUL in 3s", ("gradle", "pass", None, None, None)),
         ("bundle exec rspec", "7 examples, 1 failure, 2 pending", ("rspec", "fail", 4, 1, 2)),
         ("bin/rails test", "6 runs, 9 assertions, 0 failures, 0 errors, 1 skips", ("minitest", "pass", 5, 0, 1)),
+        ("python -W ignore runtests.py | tail -2", "FAILED (errors=2)", ("unittest", "fail", None, None, None)),
+        ("./runtests.py", "Ran 2 tests in 0.3s\nDestroying test database\n\nOK", ("unittest", "pass", 2, 0, 0)),
+        ("coverage run manage.py test", "Ran 2 tests in 0.3s\n\nOK", ("unittest", "pass", 2, 0, 0)),
+        ("python tests/test_cart.py", "Ran 2 tests in 0.3s\n\nOK", ("unittest", "pass", 2, 0, 0)),
+        ("python test_scratch.py", "total: 3", None),
+        ("mvn clean install", MAVEN, ("maven", "fail", 5, 2, 2)),
+        ("mvn install -DskipTests", "[INFO] BUILD SUCCESS", None),
+        ("gradle build", "5 tests completed, 1 failed", ("gradle", "fail", 4, 1, 0)),
+        ("gradle build", "BUILD SUCCESSFUL in 3s", None),
+        ("bundle exec rake", "7 examples, 1 failure", ("rspec", "fail", 6, 1, 0)),
+        ("ruby -I test test/test_cart.rb", "1 runs, 1 assertions, 1 failures, 0 errors", ("minitest", "fail", 0, 1, 0)),
+        ("node --test", "# tests 3\n# pass 2\n# fail 1\n# cancelled 0", ("node", "fail", 2, 1, 0)),
         ("dotnet test", VSTEST, ("dotnet", "fail", 7, 1, 2)),
         ("dotnet test", "Test summary: total: 4, failed: 0, succeeded: 4, skipped: 0", ("dotnet", "pass", 4, 0, 0)),
     ],

@@ -12,11 +12,17 @@ from awi_engine.effects.tools import is_test_tool, may_run
 from awi_engine.effects.words import Options, names
 from awi_engine.effects.wrappers import family
 
-MAY_TEST = lazy(r"est(?<=[tjT]est)|spec|mocha|mvn|gradle")  # each branch starts with a literal, which is quicker
+MAY_TEST = lazy(
+    r"est(?<=[tjT]est)|spec|mocha|mvn|gradle|rake|rails"
+)  # each branch starts with a literal, which is quicker
 _DIRECT = {"py.test": "pytest", **{name: name for name in names("pytest unittest jest vitest mocha rspec")}}
 _TASK_RUNNERS = names("npm pnpm yarn bun make just task mise turbo nx tox nox rake")
 _TASK_VALUED = names("-C -f -j --prefix --filter -F --cwd --dir -w --workspace --manifest-path")
-_TEST_TASK = lazy(r"(?:^|[:_-])tests?(?:$|[:_-])")
+_INTERPRETER_VALUED = names("-W -X -I -r")
+_TEST_TASK = lazy(r"(?:^|[:_-])(?:tests?|spec)(?:$|[:_-])")
+_TEST_FILE = lazy(r"(?:test_\w*|\w*_test)\.(?:py|rb)")
+_PERHAPS = "perhaps"  # stands for the runner of a command that was a test run only if it printed a summary
+_BUILDS = {"maven": names("package install deploy"), "gradle": names("build")}
 _GRADLE_TEST = lazy(r":test\Z|\A[a-z:][\w:]*Test\Z")
 _ONLY_LISTS = names("--help -h --version --collect-only --co --listTests --no-run -list --list")
 _COLOUR = lazy(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -26,8 +32,9 @@ _SUBCOMMANDS = {
     **dict.fromkeys(("manage.py", "django-admin", "django"), ("unittest", names("test"))),
     **dict.fromkeys(("mvn", "mvnw"), ("maven", names("test verify surefire:test integration-test"))),
     **dict.fromkeys(("gradle", "gradlew"), ("gradle", names("test check"))),
-    "dotnet": ("dotnet", names("test")),
-    "rails": ("minitest", names("test")),
+    **dict.fromkeys(("dotnet", "dotnet.exe"), ("dotnet", names("test"))),
+    "rails": ("minitest", names("test t test:all test:system")),
+    "setup.py": ("unknown", names("test")),
 }
 
 
@@ -44,6 +51,10 @@ def _runner(command: Command) -> str | None:
         if program == "go" and "-c" in command.words:  # only compiles
             return None
         return program if operands[:1] in (["test"], ["nextest"]) else None
+    if program == "node" and "--test" in command.words:
+        return "node"
+    if (program == "rake" and not operands) or (program == "coverage" and operands[:1] == ["run"]):
+        return _PERHAPS
     if program not in _TASK_RUNNERS or not names("add install i remove view info why ls").isdisjoint(operands[:1]):
         return None
     named = next((_DIRECT[word] for word in operands[:2] if word in _DIRECT), None)
@@ -52,18 +63,25 @@ def _runner(command: Command) -> str | None:
 
 def _named_runner(command: Command, operands: list[str]) -> str | None:
     """That of a project's own script, with or without its interpreter, or of a build tool's goal."""
-    interpreted = family(command.program) in ("python", "ruby", "bash", "sh") and "-c" not in command.words[1:2]
-    path, *operands = (operands if interpreted else [*command.words[:1], *operands]) or [""]
+    interpreted = family(command.program) in ("python", "ruby", "bash", "sh")
+    if interpreted and "-c" in command.words[1:2]:
+        return _PERHAPS if any(".test(" in word for word in command.words) else None
+    words = Options(command.words[1:], _INTERPRETER_VALUED).operands if interpreted else [*command.words[:1], *operands]
+    path, *operands = words or [""]
     name = path.rpartition("/")[2]
     if f"/{path}".endswith(("/bin/test", "/bin/doctest")) and not path.startswith(("/bin/", "/usr/")):
         return "unknown"  # SymPy's, Rails's or a project's own
     if name in _SUBCOMMANDS:
         runner, goals = _SUBCOMMANDS[name]
         goal = next((word for word in operands if word in goals or _GRADLE_TEST.search(word)), None)
-        return runner if goal and (goal in goals or runner == "gradle") and goal not in _skipped(command) else None
+        if goal and (goal in goals or runner == "gradle") and goal not in _skipped(command):
+            return runner
+        return _PERHAPS if "test" not in _skipped(command) and set(operands) & _BUILDS.get(runner, set()) else None
     if name == "bun" and operands[:1] == ["test"]:
         return "bun"
-    return "minitest" if command.program == "ruby" and name.endswith("_test.rb") else _SCRIPTS.get(name)
+    if _TEST_FILE.fullmatch(name):
+        return _PERHAPS
+    return _SCRIPTS.get("runtests.py" if name.endswith(".runtests") else name)
 
 
 def _skipped(command: Command) -> list[str]:
@@ -71,6 +89,7 @@ def _skipped(command: Command) -> list[str]:
 
 
 def runs_tests(operation: Operation) -> bool:
+    """Of some, such as `mvn install`, only `read_test_run` can tell."""
     if operation.tests is not None or is_test_tool(operation.identity):
         return True
     return may_run(operation, MAY_TEST) and any(map(_runner, commands_of(operation, MAY_TEST)))
@@ -87,11 +106,11 @@ def read_test_run(operation: Operation, output: str | None = None) -> TestRun | 
     from awi_engine.effects.test_summaries import SUMMARIES  # most runs have no tests
 
     # Gradle says no more of a pass than of any build, so it must be named.
-    candidates = dict.fromkeys(
-        name for name in SUMMARIES if name in runners or ("unknown" in runners and name != "gradle")
-    )
-    runs = [run for runner in candidates if (run := SUMMARIES[runner](shown))]
-    return next((run for run in runs if run.outcome == "fail"), runs[0] if runs else TestRun(runners[0], "unknown"))
+    any_runner = "unknown" in runners or _PERHAPS in runners
+    runs = [run for name, read in SUMMARIES.items() if (any_runner or name in runners) and (run := read(shown))]
+    runs = [run for run in runs if run.runner != "gradle" or run.outcome == "fail" or "gradle" in runners]
+    runs += [TestRun(runner, "unknown") for runner in runners if runner != _PERHAPS]
+    return next((run for run in runs if run.outcome == "fail"), runs[0] if runs else None)
 
 
 def output_text(operation: Operation) -> str:

@@ -41,9 +41,10 @@ def _pytest(output: str) -> TestRun | None:
 
 
 def _unittest(output: str) -> TestRun | None:
-    summaries = _lines(r"^Ran (\d{1,9}) tests? in [\d.]+s\s+(OK|FAILED)(.*)", output)
+    """Django's own lines, which go to standard output, may come between the two of its summary."""
+    summaries = _lines(r"^Ran (\d{1,9}) tests? in [\d.]+s\s++(?:Destroying .*\s++){0,9}(OK|FAILED)(.*)", output)
     if not summaries:
-        return None
+        return TestRun("unittest", "fail") if _lines(r"^FAILED \((?:failures|errors)=\d", output) else None
     details = " ".join(detail for _, _, detail in summaries)
     failed = sum(map(int, re.findall(r"(?<!expected )(?:failures|errors)=(\d{1,9})", details)))
     skipped = sum(map(int, re.findall(r"skipped=(\d{1,9})", details)))
@@ -115,6 +116,12 @@ def _mocha(output: str) -> TestRun | None:
     return _counted("mocha", [f"{number} {words[word]}" for number, word in counts])
 
 
+def _node(output: str) -> TestRun | None:
+    words = {"pass": "passed", "fail": "failed", "cancelled": "failed", "skipped": "skipped"}
+    counts = _lines(r"^[#ℹ] (pass|fail|cancelled|skipped) (\d{1,9})$", output)
+    return _counted("node", [f"{number} {words[word]}" for word, number in counts])
+
+
 def _maven(output: str) -> TestRun | None:
     """The line for each class goes on with its time; a module's total does not."""
     total = r"^(?:\[\w+\] )?Tests run: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,9}), Skipped: (\d{1,9})"
@@ -166,6 +173,7 @@ SUMMARIES: dict[str, Callable[[str], TestRun | None]] = {
     "sympy": _sympy,
     "bun": _bun,
     "mocha": _mocha,
+    "node": _node,
     "maven": _maven,
     "gradle": _gradle,
     "rspec": _rspec,
