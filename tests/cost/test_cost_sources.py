@@ -117,3 +117,9 @@ def test_sources_and_groups_add_up_to_the_totals(steps, conversational):
     for parts in (costs.sources, *(groups_of(analysis.shape, costs, by) for by in ("turn", "agent", "model"))):
         assert sum(each.carried for each in parts) == (totals.input_tokens or 0)
         assert sum(each.cost or 0 for each in parts) == pytest.approx(totals.cost or 0, abs=1e-9)
+
+
+def test_the_headline_says_when_a_compaction_cut_into_the_first_prompt():
+    whole, cut = costed(call(900), call(900)), costed(call(900), mark("compaction"), call(200))
+    assert "(900 tokens, sent 2 times)" in headline(whole.shape, whole.costs)[0]
+    assert "sent 2 times, later only in part" in headline(cut.shape, cut.costs)[0]

@@ -88,7 +88,9 @@ def _results(results: list[Source], weight: float, scale: _Scale) -> str:
 def _starts(starts: list[Source], weight: float, scale: _Scale) -> str:
     if len(starts) > 1:
         return f"The first prompts of {len(starts):,} agents, with instructions and tools, make {scale.share(weight)}."
-    sent = f"{compact(starts[0].tokens)} tokens, sent {counted(starts[0].calls, 'time')}"
+    start = starts[0]
+    sent = f"{compact(start.tokens)} tokens, sent {counted(start.calls, 'time')}"
+    sent += ", later only in part" * (start.carried < start.tokens * start.calls)
     return f"The first prompt, with instructions and tools ({sent}), makes {scale.share(weight)}."
 
 
