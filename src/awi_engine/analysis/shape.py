@@ -133,7 +133,8 @@ class Shape:
     @cached_property
     def metered(self) -> set[int]:
         """The operations whose usage counts: the innermost that carry any, so that a roll-up is not added again."""
-        return self._innermost(self._census.with_usage)
+        census = self._census
+        return self.model_calls if census.with_usage == census.models else self._innermost(census.with_usage)
 
     @cached_property
     def billed(self) -> set[int]:

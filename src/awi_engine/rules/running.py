@@ -5,12 +5,14 @@ from typing import Any
 
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.strategy import Calls
-from awi_engine.analysis.totals import Meter
+from awi_engine.analysis.totals import Meter, Totals
 from awi_engine.core.config import Config
 from awi_engine.core.model import text_order
 from awi_engine.rules.findings import Finding
 from awi_engine.rules.rule import Context, EachLane, EachRepeat, EachSegment, EachSequence, Hit, Rule, WholeTrace
 from awi_engine.rules.ruleset import RuleSet
+
+Waste = tuple[list[int], Totals | None]  # the needless operations with their issuers, and what they took
 
 
 def run_rules(rules: RuleSet, shape: Shape, calls: Calls, config: Config) -> list[tuple[Rule, Hit]]:
@@ -49,18 +51,30 @@ def findings_of(hits: Iterable[tuple[Rule, Hit]], shape: Shape, meter: Meter | N
     def joined_ids(finding: Finding) -> bytes:
         return text_order("\0".join([shape.operations[index].id for index in finding.operations]))
 
-    findings = [_finding(rule, hit, shape, meter) for rule, hit in hits]
+    known: dict[tuple[int, ...], Waste] = {}  # several rules often name the same calls
+
+    def waste(hit: Hit) -> Waste:
+        if meter is None or hit.needless is None:
+            return [], None
+        if (needless := tuple(hit.needless)) not in known:
+            known[needless] = _waste(needless, shape, meter)
+        return known[needless]
+
+    findings = [_finding(rule, hit, shape, waste(hit)) for rule, hit in hits]
     for rank, finding in enumerate(sorted(findings, key=joined_ids)):
         finding.id_rank = rank
     return findings
 
 
-def _finding(rule: Rule, hit: Hit, shape: Shape, meter: Meter | None) -> Finding:
-    wasted: set[int] = set()
-    for index in (hit.needless or ()) if meter else ():
-        wasted.add(index)
+def _waste(needless: tuple[int, ...], shape: Shape, meter: Meter) -> Waste:
+    wasted = set(needless)
+    for index in needless:
         if shape.operations[index].type == "tool" and (issuer := shape.issuer(index)) is not None:
             wasted.add(issuer)
+    return sorted(wasted), meter.impact(wasted)
+
+
+def _finding(rule: Rule, hit: Hit, shape: Shape, waste: Waste) -> Finding:
     return Finding(
         rule,
         hit.severity or rule.severity,
@@ -69,8 +83,7 @@ def _finding(rule: Rule, hit: Hit, shape: Shape, meter: Meter | None) -> Finding
         hit.operations,
         hit.evidence,
         [shape.trace.source_of(shape.operations[index]) for index in hit.operations],
-        sorted(wasted),
-        meter.impact(wasted) if meter and hit.needless is not None else None,
+        *waste,
         hit.relation,
         hit.period,
         min(map(shape.positions.__getitem__, hit.operations), default=len(shape.operations)),
