@@ -4,6 +4,7 @@ import pytest
 from agent_logs import iso, kinds, outcomes, prompts, results
 from reading import found_in, load, marks, models, tokens, tools, totals, tree, write
 
+from awi_engine import check
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.errors import NotATraceError
 
@@ -149,6 +150,10 @@ def test_a_streams_totals_hold_the_tokens_of_a_subagent_that_it_does_not_show(tm
         )
     )
     assert (kinds(trace), totals(trace).unmetered) == ([DamageKind.SUBAGENT_IN_TOTALS], 0)
+    budgets = [{"max_tokens": 330}, {"max_tokens": 329}, {"max_cost_usd": 1}, {"max_tool_calls": 5}]
+    rules = [{"id": f"r{number}"} | budget for number, budget in enumerate(budgets)]
+    result = check(tmp_path / "out.jsonl", write(tmp_path / "policy.yaml", {"version": 1, "rules": rules}))
+    assert [each.verdict for each in result.verdicts] == ["satisfied", "violated", "satisfied", "unverifiable"]
 
 
 def test_the_bare_answer_is_refused_with_the_way_to_the_calls(tmp_path):

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from agent_logs import kinds, millis, outcomes
 from layout import insert, unpack
-from reading import found_in, load, tokens, tree, write
+from reading import found_in, load, tokens, totals, tree, write
 
 from awi_engine.core.damage import DamageKind
 from awi_engine.core.errors import AwiError
@@ -19,7 +19,7 @@ CREDENTIALS = {"account": [{"id": "a", "access_token": "plain-words-that-no-reda
 def info(own="ses_1", **fields):
     return {
         "id": own,
-        "title": "Orders",
+        "title": "New session - 2026-03-02T10:00:00.000Z",
         "version": "1.19.5",
         "directory": "/shop",
         "time": {"created": millis(0)},
@@ -120,6 +120,25 @@ def test_a_fork_counts_only_what_is_its_own(export):
 def test_the_sessions_own_totals_are_compared(export):
     trace = export(reply(1), tokens=counts(150))
     assert (tokens(trace), kinds(trace)) == ((150, 20), [DamageKind.BELOW_STATED])
+
+
+@pytest.mark.parametrize(
+    ("about", "short"),
+    [
+        ({}, False),
+        ({"title": "Orders"}, True),
+        ({"title": "Orders", "parentID": "ses_0"}, False),
+        ({"title": "Orders (fork #1)", "time": {"created": millis(2)}}, False),
+    ],
+)
+def test_a_title_tells_of_a_call_that_is_not_counted(export, about, short):
+    trace = export(user(1, "Go"), reply(3), tokens=counts(), **about)
+    assert (tokens(trace), totals(trace).model_calls, kinds(trace)) == ((100, 20), 1, [])
+    assert totals(trace).tokens_are_floor is short
+
+
+def test_a_title_excuses_no_difference_from_the_sessions_totals(export):
+    assert kinds(export(reply(1), tokens=counts(150), title="Orders")) == [DamageKind.BELOW_STATED]
 
 
 def test_an_export_lacks_its_subagent_and_says_so(export):

@@ -161,7 +161,7 @@ def test_every_field_of_the_model_travels(target):
         "cwd": "/w",
         "error": Failure("E", "text", "1"),
         "usage": Usage(1, 2, 3, 4, 5, 6, True),
-        "cost": Cost(0.5, "EUR"),
+        "cost": Cost(0.5, "EUR", (0.1, 0.0, 0.0, 0.4, 0.0)),
         "extra": {"metadata": {"a": 1}},
         "model": "m",
         "provider": "p",

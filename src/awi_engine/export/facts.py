@@ -38,6 +38,7 @@ def operation_facts(operation: Operation, shape: type[exported.OperationFacts], 
     facts = shape(
         **{field: getattr(operation, field) for field in exported.OPERATION_FIELDS},
         usage=exported.UsageFacts(*astuple(operation.usage)) if operation.usage else None,
+        cost_parts=operation.cost.parts if operation.cost else None,
         error_kind=operation.error.kind if operation.error else None,
         tests=exported.TestFacts(*astuple(operation.tests)) if operation.tests else None,
         reading=exported.ReadingFacts(*astuple(operation.reading)) if operation.reading else None,

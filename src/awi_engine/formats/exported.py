@@ -52,15 +52,17 @@ OPERATION_FIELDS = (
     ),
 )
 TRACE_FIELDS = ("name", "ordered", "conversational", "cwd", "harness", "harness_known", "totalled", "stated_cost")
-# The faults that leave tokens uncounted, by the names under which they are stored.
+# The faults that leave tokens or calls uncounted, by the names under which they are stored.
 UNCOUNTED = {
     "subagent": DamageKind.MISSING_SUBAGENT,
+    "subagentCalls": DamageKind.SUBAGENT_IN_TOTALS,
     "usage": DamageKind.UNKNOWN_USAGE,
     "totals": DamageKind.STATED_UNSURE,
     "calls": DamageKind.FEWER_CALLS,
 }
 
 Count = Annotated[int, Meta(ge=0, le=MAX_SAFE_INTEGER)]
+Amount = Annotated[float, Meta(ge=0)]
 _Facts = TypeVar("_Facts")
 
 
@@ -136,6 +138,7 @@ class OperationFacts(Facts):
     tool_definitions: Any = None
     finish_reason: FinishReason | None = None
     usage: UsageFacts | None = None
+    cost_parts: tuple[Amount, Amount, Amount, Amount, Amount] | None = None  # as `Cost.parts`
     error_kind: str | None = None
     tests: TestFacts | None = None
     reading: ReadingFacts | None = None
@@ -150,7 +153,7 @@ class ErrorFacts(Facts):
 
 
 class CostFacts(Facts):
-    amount: Annotated[float, Meta(ge=0)]
+    amount: Amount
     currency: Annotated[str, Meta(pattern="^[A-Z]{3}$", max_length=3)]
 
 
@@ -183,7 +186,7 @@ class TraceFacts(Facts):
     harness: str | None = None
     harness_known: bool = True
     totalled: bool = False
-    stated_cost: Annotated[float, Meta(ge=0)] | None = None
+    stated_cost: Amount | None = None
     ending: EndingFacts | None = None
     incomplete: bool = False  # operations may have been lost when the original was read
     lost: bool = False  # and a record certainly was
@@ -227,6 +230,8 @@ def restore_operation(operation: Operation, facts: OperationFacts, metadata: dic
     operation.extra = {"metadata": metadata} if metadata else None
     if facts.usage:
         operation.usage = Usage(*astuple(facts.usage))
+    if operation.cost:
+        operation.cost = replace(operation.cost, parts=facts.cost_parts)
     if facts.result is not UNSET:
         operation.result = facts.result
     if operation.error:

@@ -42,11 +42,12 @@ def _unverifiable(rule: PolicyRule, gaps: list[Gap]) -> Verdict:
 def _gaps(rule: PolicyRule, sight: Sight, evidence: Evidence) -> list[Gap]:
     """Those that fail a gate come first."""
     verb = VERBS[rule.verb]
+    about_delegates = verb.about_delegates and not (verb.in_totals and sight.delegates_in_totals)
     gaps = [
         sight.record_gap(rule.with_delegates),
         *(gap for need in verb.needs for gap in need(rule, sight)),
         *evidence.doubts,
-        sight.delegate_gap if rule.with_delegates and verb.about_delegates else None,
+        sight.delegate_gap if rule.with_delegates and about_delegates else None,
     ]
     return sorted(filter(None, gaps), key=lambda gap: gap.cause.inherent)
 

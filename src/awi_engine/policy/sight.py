@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from awi_engine.analysis.requests import unanswered
 from awi_engine.analysis.shape import TOP
+from awi_engine.core.damage import DamageKind
 from awi_engine.core.messages import reply_of, text_of
 from awi_engine.core.model import UNSET, Operation, resolve
 from awi_engine.core.wording import counted
@@ -183,6 +184,12 @@ class Sight:
         if extra := [index for index in agents if self.operations[index].call_id not in manifest.delegates]:
             return Gap(cause, f"The capture manifest leaves out {counted(len(extra), 'delegate')}.", extra)
         return None
+
+    @cached_property
+    def delegates_in_totals(self) -> bool:
+        """Whether the producer's own totals hold what missing delegates spent. A launcher's may lie outside them."""
+        counted_in = any(each.kind is DamageKind.SUBAGENT_IN_TOTALS for each in self.trace.damage)
+        return counted_in and self.policy.manifest is None
 
     def coverage(self) -> list[Coverage]:
         whole = not (self.record_gap(with_delegates=True) or self.tools_gap or self.delegate_gap)

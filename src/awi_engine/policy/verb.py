@@ -47,6 +47,7 @@ class Verb(Struct, frozen=True, kw_only=True):
     blames_calls: bool = False  # a hit is the fault of that call, in whichever run it is made
     pools: bool = False  # the lists of rules with one subject add up, as in anatrace
     about_delegates: bool = True  # false if no delegate's record could change the answer
+    in_totals: bool = False  # the run's own totals answer for a delegate whose record is missing
 
 
 def quoted(values: Iterable[str], joiner: str = "or") -> str:

@@ -98,7 +98,8 @@ def _budget(
         return Evidence(said, hits, faults=["over"], spent=total / SECOND if value is values.DURATION else total)
 
     MEASURES[name] = measure
-    return Verb(name=name, summary=summary, value=value, examine=examine, needs=(need,), stops="later")
+    spend = need in (needs.usage, needs.prices)
+    return Verb(name=name, summary=summary, value=value, examine=examine, needs=(need,), stops="later", in_totals=spend)
 
 
 def _of(noun: str) -> Callable[[float], str]:

@@ -59,7 +59,7 @@ def _info(row: dict[str, Any], version: int) -> dict[str, Any]:
     get = row.get
     tokens = {name: get(f"tokens_{name}") for name in ("input", "output", "reasoning")}
     return {
-        **{name: get(name) for name in ("id", "version", "agent")},
+        **{name: get(name) for name in ("id", "version", "agent", "title")},
         **({"location": {"directory": get("directory")}} if version == 2 else {"directory": get("directory")}),
         "parentID": get("parent_id"),
         "time": {"created": get("time_created")},

@@ -19,6 +19,7 @@ _DECLINED = (
 _DECLINED_TYPES = ("permission.rejected", "permission.denied", "permission.blocked", "aborted")
 _TIMED_OUT = "tool terminated command after exceeding timeout"
 _OLD_VERSION = re.compile(r"0\.|1\.[0-3]\.")  # these count reasoning in `output` too, except for Google's models
+_UNTITLED = re.compile(r"New session - \d{4}-")
 _NO_WORK = ("patch", "snapshot", "file", "agent")
 
 
@@ -29,6 +30,7 @@ class Session(Transcript):
         super().__init__(warn)
         self._created: int | None = None
         self._response: Operation | None = None  # the one that parts are added to
+        self._titled = False
 
     def describe(self, info: dict[str, Any], origin: Origin) -> None:
         self.id, self.version = text(info.get("id")), text(info.get("version"))
@@ -37,6 +39,8 @@ class Session(Transcript):
         if parent := text(info.get("parentID")):
             self.parent_id = parent
             self.enclose(origin, None, text(info.get("agent")) or "subagent", self.id or parent)
+        elif title := text(info.get("title")):
+            self._titled = not _UNTITLED.match(title)
         if "location" not in info and (usage := self._usage(info.get("tokens"))):  # version 2 adds calls for titles
             self.totals = Totals(origin, {None: usage}, with_subagents=False)
 
@@ -46,7 +50,7 @@ class Session(Transcript):
         role, parts = info.get("role") or info.get("type"), items(dig(message, "parts") or info.get("content"))
         time = self.time(dig(info, "time", "created"), origin)
         if time and self._created and time < self._created:  # a fork starts with copies of its parent's messages
-            self.totals = None
+            self.totals, self._titled = None, False
         elif role == "assistant":
             self._assistant(info, parts, origin, time)
         elif role == "user":
@@ -80,6 +84,8 @@ class Session(Transcript):
         ended = self.time(dig(info, "time", "completed"), origin)
         answered = self.time(dig(info, "time", "streamed"), origin) or _first_call(parts) or ended or began
         model = info.get("modelID") or dig(info, "model", "id")
+        if self._titled and self._response is None:  # unless the user gave the title, by a call that has no message
+            self.spend(origin, began, "title", model, Usage(at_least=True, calls=0))
         response = self._response = self.reply(origin, answered, model, info.get("id"))
         response.provider = text(info.get("providerID") or dig(info, "model", "providerID"))
         if began and answered and began <= answered:
