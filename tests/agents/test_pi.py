@@ -4,6 +4,7 @@ from agent_logs import iso, kinds, millis, outcomes, prompts
 from layout import unpack
 from reading import lines, load, marks, models, tokens, tools, totals, write
 
+from awi_engine.analysis.pricing import Price
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.totals import Meter
 
@@ -35,6 +36,12 @@ def session(tmp_path):
 def test_input_gains_the_cache_and_the_cost_is_the_recorded_one(session):
     trace = session(reply(1))
     assert (tokens(trace), Meter(Shape(trace), priced=True).totals().cost) == ((100, 20), 0.25)
+
+
+def test_a_cost_is_split_as_recorded(session):
+    cost = {"input": 1, "cacheRead": 2, "cacheWrite": 0, "output": 5, "total": 8}
+    trace = session(entry(1, "assistant", model="unlisted", content=[], usage=usage() | {"cost": cost}))
+    assert Meter(Shape(trace), priced=True).price(0) == Price(input=1, cache_read=2, output=5)
 
 
 def test_a_failing_command_and_an_aborted_one(session):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from awi_engine.analysis.cost.groups import groups_of
 from awi_engine.analysis.cost.headline import headline
-from awi_engine.core.model import Usage
+from awi_engine.core.model import Cost, Usage
 from awi_engine.core.times import MINUTE
 
 # Dollars a million tokens, chosen so that a price reads off its counts.
@@ -123,3 +123,14 @@ def test_the_headline_says_when_a_compaction_cut_into_the_first_prompt():
     whole, cut = costed(call(900), call(900)), costed(call(900), mark("compaction"), call(200))
     assert "(900 tokens, sent 2 times)" in headline(whole.shape, whole.costs)[0]
     assert "sent 2 times, later only in part" in headline(cut.shape, cut.costs)[0]
+
+
+def test_a_recorded_cost_with_no_prices_to_split_it_is_explained_in_tokens():
+    bill = {"name": "unlisted", "cost": Cost(0.5)}
+    analysis = costed(call(100, 10, **bill), tool("Read", {}, "text"), call(1110, 10, **bill))
+    assert {each.kind: each.cost for each in analysis.costs.sources} == dict.fromkeys(("start", "reply", "tool")) | {
+        "other": 0.5
+    }
+    first, *_, last = headline(analysis.shape, analysis.costs)
+    assert first.startswith("Tool results make 83% of the input")
+    assert '"prices"' in last

@@ -5,7 +5,7 @@ from build import agent, analysed, assembled, mark, model, run, shell, step
 from msgspec.structs import replace
 from policy_support import policy, verdict
 
-from awi_engine.core.model import UNSET, Ending, Trace
+from awi_engine.core.model import UNSET, Cost, Ending, Trace, Usage
 from awi_engine.policy import decide
 from awi_engine.policy.deciding import needing_history
 from awi_engine.policy.recheck import objections
@@ -104,3 +104,9 @@ def test_one_call_is_decided_without_a_trace():
 def test_a_budget_objects_to_the_calls_after_it_is_spent():
     analysis, rules = analysed(run(agent(shell("a"), shell("b"), shell("c")))), policy({"max_tool_calls": 2})
     assert [len(objections(analysis, rules, call)) for call in (1, 2, 3)] == [0, 0, 1]
+
+
+def test_a_call_that_nobody_counted_wants_no_price():
+    title = step("generic", "title", usage=Usage(at_least=True, calls=0), model="unlisted")
+    (gap,) = verdict(run(title, model(name="unlisted", cost=Cost(0.5))), max_cost_usd=1).gaps
+    assert (gap.reason, gap.fails(), gap.fails(strict=True)) == ("usage-unrecorded", False, True)

@@ -21,6 +21,11 @@ class Price(Struct, frozen=True, gc=False):
     def total(self) -> float:
         return self.input + self.cache_read + self.cache_write + self.output + self.fees
 
+    @property
+    def unsplit(self) -> bool:
+        """Whether it says nothing of what any token cost."""
+        return bool(self.fees) and self.fees == self.total
+
     def scaled_to(self, total: float) -> "Price":
         """A cost that is known otherwise, split in the same proportions."""
         if not self.total:

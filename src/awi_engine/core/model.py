@@ -60,6 +60,11 @@ class Usage(Struct, gc=False):
     tier: str | None = None  # of service, unless the standard one: fast, priority, flex, batch
     web_searches: int = 0  # that the provider ran, and charges a fee for
 
+    @property
+    def uncounted(self) -> bool:
+        """Only that something was spent on the side, as on a title or a summary, which the producer counts nowhere."""
+        return self.at_least and not self.calls and self.input is None and self.output is None
+
 
 class Cost(Struct, frozen=True, gc=False):
     """A cost that the trace itself records."""

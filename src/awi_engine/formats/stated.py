@@ -46,7 +46,7 @@ def reconciled(trace: Trace, statements: Sequence[Stated]) -> Trace:
     damage: list[Damage] = []
     covered: set[str] = set()
     for stated in statements:
-        calls = [each for each in spenders if _covers(stated, each, models) and not _is_uncounted(each)]
+        calls = [each for each in spenders if _covers(stated, each, models)]
         rest, differences = _compare(stated, calls, trace.operations)
         damage += differences
         short = any(each.kind is DamageKind.ABOVE_STATED for each in differences)
@@ -80,12 +80,9 @@ def _spenders(operations: list[Operation]) -> list[Operation]:
     return [each for each in found if each.type == "model" or each.id not in outer]
 
 
-def _is_uncounted(operation: Operation) -> bool:
-    """A call on the side, such as for a title or a summary, that the producer counts nowhere."""
-    return operation.type != "model" and operation.usage == Usage(at_least=True, calls=0)
-
-
 def _covers(stated: Stated, call: Operation, models: Container[str | None]) -> bool:
+    if call.usage and call.usage.uncounted:
+        return False
     if stated.model is not None and call.model != stated.model:
         return False
     if stated.model is None and call.model is not None and call.model in models:

@@ -45,7 +45,8 @@ def usage(rule: PolicyRule, sight: "Sight") -> Iterator[Gap]:
 def prices(rule: PolicyRule, sight: "Sight") -> Iterator[Gap]:
     """A recorded cost does as well as usage and a price."""
     members, costs, operations = sight.members(rule.with_delegates), sight.analysis.meter.costs, sight.operations
-    if unpriced := [index for index in members if costs.get(index, 0) is None]:
+    priceable = (index for index in members if not ((spent := operations[index].usage) and spent.uncounted))
+    if unpriced := [index for index in priceable if costs.get(index, 0) is None]:
         yield Gap(Cause.PRICE, f"No price is known for {counted(len(unpriced), 'call')}.", unpriced)
     bills = {
         index for index in members if index in costs and (bill := operations[index].cost) and bill.currency == "USD"
@@ -60,7 +61,7 @@ def _usage_gaps(members: list[int], sight: "Sight", recorded: bool) -> Iterator[
     for index in members:
         counts = sight.operations[index].usage
         if counts is not None and index in shape.metered:
-            if counts.total is None and None in (counts.input, counts.output):
+            if counts.total is None and None in (counts.input, counts.output) and not counts.uncounted:
                 missing.append(index)
             elif counts.at_least:
                 placeholders.append(index)

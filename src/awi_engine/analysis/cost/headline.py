@@ -31,6 +31,9 @@ def headline(shape: Shape, costs: Costs) -> list[str]:
     if costs.total is None:
         unpriced = 'No price is known for this run\'s models: give them under "prices" in the config.'
         return [*sentences[: _MOST_SENTENCES - 1], unpriced]
+    if costs.total and not scale.priced:
+        unsplit = 'The run records its cost, but not by kind of token: give its models\' "prices" in the config.'
+        return [*sentences[: _MOST_SENTENCES - 1], unsplit]
     return sentences[:_MOST_SENTENCES]
 
 
@@ -38,7 +41,7 @@ class _Scale:
     """Weighs sources in dollars, or else in tokens carried."""
 
     def __init__(self, costs: Costs) -> None:
-        self.priced = bool(costs.total)
+        self.priced = any(source.cost for source in costs.sources if source.kind != "other")
         self.whole = self.weight(costs.sources)
 
     def weight(self, sources: list[Source]) -> float:

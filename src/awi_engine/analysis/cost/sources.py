@@ -85,7 +85,7 @@ class _Attribution:
             if index in shape.model_calls and (usage.output or (price and price.output)):
                 if (reply := self._replies.get(index)) is None:
                     sources.append(reply := Source("reply", index, usage.output or 0))
-                if price:
+                if price and not price.unsplit:
                     reply.cost, rest = (reply.cost or 0.0) + price.output, price.total - price.output
             if index in self._carriers:
                 if price and price.fees:
@@ -125,7 +125,7 @@ class _Attribution:
 
 def _by_position(usage: Usage, price: Price | None) -> list[tuple[int, float]] | None:
     """The oldest tokens of a prompt are its cache reads, then come its cache writes, then plain input."""
-    if price is None or (price.fees and price.fees == price.total):
+    if price is None or price.unsplit:
         return None
     prompt = usage.input or 0
     read = min(usage.cache_read or 0, prompt)

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from awi_engine.core.damage import DamageKind
-from awi_engine.core.model import UNSET, Operation, Origin, Usage
+from awi_engine.core.model import UNSET, Cost, Operation, Origin, Usage
 from awi_engine.formats.agents.session_reader import SessionReader
 from awi_engine.formats.agents.transcript import Step, Transcript, Warn, content_at, instant, price, usage_beside_cache
 from awi_engine.formats.fields import dig, exit_code, mapping, text
@@ -65,7 +65,7 @@ class Session(Transcript):
     def _aside(self, entry: dict[str, Any], origin: Origin, time: int | None, name: str) -> None:
         if usage := _usage(entry):
             spent = self.spend(origin, time, name, entry.get("model") or self._model, usage)
-            spent.cost = price(dig(entry, "usage", "cost", "total"))
+            spent.cost = _cost(entry)
 
     def _message(self, record: Record, written: int | None) -> None:
         message, origin = mapping(record.value.get("message")), record.origin
@@ -96,7 +96,7 @@ class Session(Transcript):
         if began and time and began < time:
             response.start = began
         response.provider, response.tool_definitions = text(message.get("provider")), self._tools
-        response.usage, response.cost = _usage(message), price(dig(message, "usage", "cost", "total"))
+        response.usage, response.cost = _usage(message), _cost(message)
         self.blocks(record, time, response, "message", "content")
         reason = message.get("stopReason")
         if reason == "aborted":
@@ -143,6 +143,17 @@ class PiReader(SessionReader[Session]):
 
 def _usage(holder: dict[str, Any]) -> Usage | None:
     return usage_beside_cache(*map(mapping(holder.get("usage")).get, ("input", "output", "cacheRead", "cacheWrite")))
+
+
+def _cost(holder: dict[str, Any]) -> Cost | None:
+    """Its split serves for models that the price list lacks."""
+    whole, *split = (
+        price(dig(holder, "usage", "cost", key)) for key in ("total", "input", "cacheRead", "cacheWrite", "output")
+    )
+    if whole is None or not any(split):
+        return whole
+    given, read, written, made = (part.amount if part else 0.0 for part in split)
+    return Cost(whole.amount, parts=(given, read, written, made, 0.0))
 
 
 def _offered(line: Any) -> Any:
