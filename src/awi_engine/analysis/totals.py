@@ -59,7 +59,7 @@ def combined(parts: Iterable[Totals]) -> Totals:
 def column_sums(rows: Iterable[tuple[Any, ...]]) -> list[Any]:
     """None for a column in which nothing is known."""
     columns = zip(*rows, strict=True)
-    return [None if column.count(None) == len(column) else sum(filter(None, column)) for column in columns]
+    return [sum(filter(None, column)) or (None if column.count(None) == len(column) else 0) for column in columns]
 
 
 def is_partial(usage: Usage) -> bool:

@@ -38,7 +38,8 @@ class History(Struct):
 
 def indexed(config: Config = DEFAULTS) -> History:
     """The agents' sessions as the index last saw them. No log is opened, so this is quick and may be out of date."""
-    entries = sorted(Index(config).entries(at_home=True).values(), key=lambda entry: len(entry.sources))
+    known = filter(_is_diagnosed, Index(config).entries(at_home=True).values())
+    entries = sorted(known, key=lambda entry: len(entry.sources))
     return History(_newest_first({run.id: run for entry in entries for run in entry.runs}.values()))
 
 
@@ -49,17 +50,20 @@ def refreshed(
     mapper: Mapper = map,
     progress: Progress | None = None,
     options: Options = Options(),  # noqa: B008  # it is frozen
+    findings: bool = True,
 ) -> History:
     """Up to date. With no `paths`, of every known agent's home folder.
 
     `progress` hears how many of the changed files are read, of how many, and of their runs. It may raise to stop.
+    Without `findings`, a run that is read now is only counted, in half the time: see `RunSummary.diagnosed`.
     """
-    refresh = _Refresh(Index(config, options.log_config), mapper, progress, at_home=not paths)
+    refresh = _Refresh(Index(config, options.log_config), mapper, progress, at_home=not paths, findings=findings)
     given = inputs_of(paths, Options()) if paths else refresh.sessions()
     if piped := next((source for source in given if source.data is not None), None):
         raise AwiError(f"{piped.path}: a pipe cannot be opened again, so it has no place in history. Save it first.")
     try:
-        found = survey_any([Input(each.path, each.named) for each in given], _Job(config), options, mapper=refresh)
+        inputs = [Input(each.path, each.named) for each in given]
+        found = survey_any(inputs, _Job(config, findings), options, mapper=refresh)
     finally:
         refresh.save()
     refresh.forget_the_rest()
@@ -84,7 +88,7 @@ def paths_of(word: str, *, mapper: Mapper = map, progress: Progress | None = Non
     known = {path for path in known if os.path.exists(file_of(path))}
     if len(known) == 1:
         return [RunFile(known.pop(), wanted)]
-    for run in refreshed(mapper=mapper, progress=progress).runs:
+    for run in refreshed(mapper=mapper, progress=progress, findings=False).runs:
         if run.id == wanted:
             return run.paths
     places = [each for each in Index(DEFAULTS).sources_of(wanted) if known.issuperset(each)]
@@ -100,13 +104,18 @@ def _newest_first(runs: Iterable[RunSummary]) -> list[RunSummary]:
     return sorted(runs, key=lambda run: (-run.time, run.id))
 
 
+def _is_diagnosed(entry: Entry) -> bool:
+    return all(run.diagnosed for run in entry.runs)
+
+
 class _Job(Struct, frozen=True):
     config: Config
+    findings: bool
 
     def __call__(self, trace: Trace) -> RunSummary:
-        from awi_engine.history.summarise import summarise  # the rules, which an index that is current does without
+        from awi_engine.history.summarise import summarise  # an index that is current does without
 
-        return summarise(trace, self.config)
+        return summarise(trace, self.config, findings=self.findings)
 
 
 def _timed(work: Callable[[Group], Outcome[RunSummary]], group: Group) -> tuple[Outcome[RunSummary], int]:
@@ -117,8 +126,11 @@ def _timed(work: Callable[[Group], Outcome[RunSummary]], group: Group) -> tuple[
 class _Refresh:
     """A mapper that answers from the index where it can."""
 
-    def __init__(self, index: Index, mapper: Mapper, progress: Progress | None, *, at_home: bool) -> None:
+    def __init__(
+        self, index: Index, mapper: Mapper, progress: Progress | None, *, at_home: bool, findings: bool
+    ) -> None:
         self._index, self._mapper, self._progress, self._at_home = index, mapper, progress, at_home
+        self._findings = findings
         self._known = index.entries()
         self._unused = set(self._known)
         self._unsaved: list[Entry] = []
@@ -157,6 +169,8 @@ class _Refresh:
             yield outcome
 
     def _is_current(self, entry: Entry) -> bool:
+        if self._findings and not _is_diagnosed(entry):
+            return False
         return bool(entry.stamps) and all(self._stamp(path) == stamp for path, stamp in entry.stamps.items())
 
     def _stamp(self, path: str) -> Stamp:

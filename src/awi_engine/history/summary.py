@@ -13,6 +13,7 @@ from awi_engine.sources.inputs import RunFile
 SLOT = 15 * MINUTE  # every time zone's days begin on one of these
 _QUIET_IN_A_TURN = 10 * MINUTE  # a tool can run this long and write nothing
 _QUIET_AFTER_A_TURN = MINUTE
+_NOTHING = Raw(msgpack.encode(None))
 _CHARGES = msgpack.Decoder(list[Charge])
 
 
@@ -27,18 +28,19 @@ class RunSummary(Struct, array_like=True):
     project: str | None
     start: int | None
     end: int | None
-    ending: str | None
     complete: bool
     totals: Totals
-    findings: int
-    severity: str | None  # the worst
-    rule_ids: list[str]
     slots: list[Charge]  # its charges, added up by quarter of an hour and model
     receipts: list[str]
-    packed_charges: Raw  # these are decoded only when asked for
-    packed_failures: Raw
-    packed_tally: Raw
+    packed_charges: Raw  # what is packed is decoded only when asked for
     lacks_subagents: bool  # their records may yet come
+    diagnosed: bool = False  # else it was only counted, and the next six tell nothing
+    ending: str | None = None
+    findings: int = 0
+    severity: str | None = None  # the worst
+    rule_ids: list[str] = []
+    packed_failures: Raw = _NOTHING
+    packed_tally: Raw = _NOTHING
     sources: tuple[str, ...] = ()  # the files to open; they bring the others
     files: tuple[str, ...] = ()  # all of them
     modified: int = 0  # when one of those last changed

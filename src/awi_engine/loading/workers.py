@@ -15,7 +15,7 @@ Work = Callable[[Group], Any]
 # Work is weighed in bytes, and opening a file weighs about as much as reading 20 kB.
 _FILE_WEIGHT = 20_000
 _WORTH_A_PROCESS = 4 * 2**20
-_BATCH = 2**20
+_BATCHES, _LIGHT_BATCH, _HEAVY_BATCH = 64, 2**20, 2**23
 
 
 def mapper_for(jobs: int | None = None, scheduler: str | None = None) -> Mapper:
@@ -38,15 +38,16 @@ def _weight(group: Group) -> int:
 def _batches(groups: Sequence[Group]) -> tuple[list[list[Group]], int]:
     """Heaviest first, so that no big file is left for the end, and their whole weight."""
     weighed = sorted(zip(map(_weight, groups), groups, strict=True), key=lambda pair: -pair[0])
+    whole = sum(weight for weight, _ in weighed)
     batches: list[list[Group]] = []
     room = 0
     for weight, group in weighed:
         if room <= 0:
             batches.append([])
-            room = _BATCH
+            room = min(max(whole // _BATCHES, _LIGHT_BATCH), _HEAVY_BATCH)
         batches[-1].append(group)
         room -= weight
-    return batches, sum(weight for weight, _ in weighed)
+    return batches, whole
 
 
 def _each(work: Work, batch: list[Group]) -> list[Any]:
@@ -81,6 +82,8 @@ def _on_cores(jobs: int, work: Work, groups: Sequence[Group]) -> Iterator[Any]:
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 
     forkable = sys.platform == "linux" and threading.active_count() == 1
+    if forkable and _weight(batches[-1][0]) < _LIGHT_BATCH:  # the workers then inherit its imports and prices
+        yield work(batches[-1].pop(0))
     pool = ProcessPoolExecutor(
         processes,
         multiprocessing.get_context("fork" if forkable else "spawn"),

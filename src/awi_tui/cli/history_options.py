@@ -70,7 +70,9 @@ def chosen(
     group_by: str | None = None,
     *,
     log_config: str | None,
+    findings: bool = False,
 ) -> Chosen:
+    """`findings`: whether the command shows them."""
     conditions = []
     if where:
         from awi_engine.analysis.attributes import parse_where
@@ -78,9 +80,8 @@ def chosen(
         conditions = list(map(parse_where, where))
     config, named = options.config_from(config_file), options.with_runs(paths)
     with progress_line() as progress, gc_paused(then_spare=True):
-        history = refreshed(
-            named, config, mapper=mapper, progress=progress, options=options.reading_from("auto", log_config)
-        )
+        reading, findings = options.reading_from("auto", log_config), findings or selection.flagged
+        history = refreshed(named, config, mapper=mapper, progress=progress, options=reading, findings=findings)
     history.runs, groups = selection.among(history.runs), {}
     if conditions or group_by:
         from awi_engine.history.attributes import sifted

@@ -63,6 +63,7 @@ def command(
         mapper_for(jobs, scheduler),
         None if indexed else by,
         log_config=log_config,
+        findings=True,
     )
     groups = {run.id: getattr(run, by) for run in found.history.runs} if by and indexed else found.groups
     if limit is None and on_terminal() and not (as_json or output):
