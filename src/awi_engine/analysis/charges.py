@@ -47,8 +47,11 @@ def receipt_of(response: Operation) -> str | None:
     return None if response.end is None else f"{response.call_id} {given} {response.end}"
 
 
-def charges_of(meter: Meter) -> list[Charge]:
-    """They add up to the meter's totals. Spend falls at the time when its call ended."""
+def charges_of(meter: Meter, *, by_tool: bool = True) -> list[Charge]:
+    """They add up to the meter's totals. Spend falls at the time when its call ended.
+
+    Unless `by_tool`, a tool call that began as its response ended is added to that response's charge.
+    """
     shape, costs, unpriced = meter.shape, meter.costs, meter.unpriced
     operations, metered, model_calls, whole = shape.operations, shape.metered, shape.model_calls, shape.trace.totalled
     responses: dict[str | None, Charge] = {}
@@ -79,10 +82,18 @@ def charges_of(meter: Meter) -> list[Charge]:
     nobody = Charge()
     for each in operations:
         if each.type == "tool":
-            asker, tool = responses.get(each.issued_by, nobody), safe_name(each.tool or each.name)
+            asker, time = responses.get(each.issued_by, nobody), each.start or each.end
             failed, declined = (0, 1) if each.declined else (1, 0) if each.status == "error" else (0, 0)
-            time = each.start or each.end
-            charges.append(Charge(time, asker.model, tool, asker.receipt, 1, failed, declined, each.duration))
+            if by_tool or asker.time != time or not asker.model_calls:
+                tool = safe_name(each.tool or each.name)
+                charges.append(Charge(time, asker.model, tool, asker.receipt, 1, failed, declined, each.duration))
+                continue
+            asker.tool_calls += 1
+            if failed or declined:
+                asker.failed_tool_calls += failed
+                asker.declined_tool_calls += declined
+            if each.start is not None and each.end is not None:
+                asker.duration = (asker.duration or 0) + each.end - each.start
     return charges
 
 

@@ -23,6 +23,12 @@ def gc_paused(*, then_spare: bool = False) -> Iterator[None]:
             gc.enable()
 
 
+def free_last_run() -> None:
+    """Between runs, while the collector is paused: a reader and its threads hold each other, and all that they read."""
+    if not gc.isenabled():
+        gc.collect(0)  # only what was made since the last time
+
+
 def spare_what_is_loaded() -> None:
     """Later passes of the collector, and the last one at exit, skip all that exists now. Not for a library's caller."""
     gc.freeze()

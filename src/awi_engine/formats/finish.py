@@ -18,4 +18,4 @@ _REASONS = {word: reason for reason, words in _WORDS.items() for word in words.s
 def finish_reason(recorded: Any) -> FinishReason | None:
     if type(recorded) is not str:
         return None
-    return _REASONS.get(recorded.lower().replace("-", "_").removeprefix("finishreason."))
+    return _REASONS.get(recorded) or _REASONS.get(recorded.lower().replace("-", "_").removeprefix("finishreason."))

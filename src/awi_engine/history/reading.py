@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from awi_engine.core.errors import AwiError
-from awi_engine.core.gc_control import gc_paused
+from awi_engine.core.gc_control import free_last_run, gc_paused
 from awi_engine.core.model import Trace
 from awi_engine.core.run_ids import run_id
 from awi_engine.history.summary import RunSummary
@@ -41,6 +41,7 @@ def read_each(runs: Iterable[RunSummary], job: Callable[[Trace], T], mapper: Map
 
 
 def _work(job: Callable[[Trace], T], options: Options, group: Group) -> tuple[Group, dict[str, T], str | None]:
+    free_last_run()
     with gc_paused():
         try:
             run = Run(group, options)

@@ -21,7 +21,7 @@ _LAST_TIME = 2**63  # what the index can hold
 def summarise(trace: Trace, config: Config, *, findings: bool = True) -> RunSummary:
     if not findings:
         meter = Meter(Shape(trace), priced=True, prices=config.prices)
-        return _counted(meter.shape, charges_of(meter))
+        return _counted(meter.shape, charges_of(meter, by_tool=False))
     from awi_engine.analysis.recurring import failed_calls
     from awi_engine.analysis.tally import Tally
     from awi_engine.rules.findings import entries

@@ -68,7 +68,10 @@ class Run:
         self._readers: dict[str, Reader] = {}
 
     def _cursor(self, source: Input, decode: Callable[[bytes], Any]) -> Cursor:
-        head = first_bytes(file_of(source.path)) if source.data is None else source.data[: len(SQLITE)]
+        if source.data is not None:
+            head = source.data[: len(SQLITE)]
+        else:  # logs come by the thousand, and need not be opened twice
+            head = b"" if source.path.endswith(".jsonl") else first_bytes(file_of(source.path))
         if head.startswith((SQLITE, b"PK")) and not self.options.profile.documents_only:
             from awi_engine.sources import containers
 

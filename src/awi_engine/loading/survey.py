@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from awi_engine.core.errors import AwiError, NotATraceError, RuleError
-from awi_engine.core.gc_control import gc_paused
+from awi_engine.core.gc_control import free_last_run, gc_paused
 from awi_engine.core.model import Trace, text_order
 from awi_engine.formats import reader_class, recognise
 from awi_engine.loading.run import Options, Run
@@ -126,6 +126,7 @@ def _sessions_in(source: Input, options: Options) -> list[Input]:
 
 
 def _work(job: Callable[[Trace], T], options: Options, group: Group) -> Outcome[T]:
+    free_last_run()
     run = Run(group, options)
     with gc_paused():
         try:

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, BinaryIO, Literal
 
 from msgspec import ValidationError
@@ -89,6 +89,9 @@ class Cursor:
 
     def records(self, *, growing: bool = False) -> Iterator[Record | None]:
         """The records not yet read, with None for a bad line. While `growing`, an unfinished one is waited for."""
+        return chain.from_iterable(self._batches(growing))
+
+    def _batches(self, growing: bool) -> Iterator[list[Record | None]]:
         try:
             yield from self._lines(growing, first=self._last_bytes is None)
         except _MaybeDocumentError:
@@ -99,9 +102,9 @@ class Cursor:
                 self.failure = error
                 yield from self._lines(growing, first=False)
             else:
-                yield record
+                yield [record]
 
-    def _lines(self, growing: bool, *, first: bool) -> Iterator[Record | None]:
+    def _lines(self, growing: bool, *, first: bool) -> Iterator[list[Record | None]]:
         with opened(self.source) as (stream, on_disk):
             self._stamp, self._last_bytes = self._stat(), None
             self.offset = stream.seek(self.offset) if self.offset else stream.tell() if on_disk else 0
@@ -136,15 +139,15 @@ class Cursor:
                 if (most_lines := most_lines - 1) < 0:
                     raise self._too_many_lines()
                 if on_disk and not (first or ahead) and offset >= plain_from:
-                    yield from self._handed_over(batch, offset, number)
+                    yield self._handed_over(batch, offset, number)
                     while batch := self._plain_batch(stream):
-                        yield from batch
+                        yield batch
                     offset, number, plain_from = self.offset, self.line, self.offset + _BATCH_BYTES
                 text = ahead or stream.readline(MAX_DOCUMENT_BYTES + 1)  # first, so that the old one is freed
                 if offset > self.offset + _BATCH_BYTES:
-                    yield from self._handed_over(batch, offset, number)
+                    yield self._handed_over(batch, offset, number)
                     batch = []
-            yield from self._handed_over(batch, offset, number)
+            yield self._handed_over(batch, offset, number)
             self._mark_last_line(at_end=bool(self._torn and self._torn[0] == offset))
             if on_disk and not first:
                 self._last_bytes = self._bytes_before_offset(stream)
