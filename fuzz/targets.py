@@ -49,7 +49,8 @@ from awi_engine.privacy.sanitize import sanitize
 from awi_engine.results.history.build import notes_value
 from awi_engine.results.history.text import notes_text
 from awi_engine.results.render import render
-from awi_engine.results.report.build import ReportJob, build_report, json_text
+from awi_engine.results.as_json import json_text
+from awi_engine.results.report.build import ReportJob, build_report
 from awi_engine.results.stats.build import stats_value
 from awi_engine.results.stats.text import stats_text
 from awi_engine.results.stats.trace import StatsJob

@@ -99,3 +99,15 @@ def test_a_session_is_running_while_it_is_written_to(home):
     assert refreshed().runs[0].running
     os.utime(path, (0, path.stat().st_mtime - 3600))
     assert not refreshed().runs[0].running
+
+
+def test_a_run_that_was_only_counted_is_read_again_for_its_findings(home):
+    session(home, "a", *[shell("make", "Exit code 2\nno rule to make target")] * 6)
+    settle()
+    [counted] = refreshed(findings=False).runs
+    assert (counted.diagnosed, indexed().runs) == (False, [])
+    count, history = read_again()
+    [run] = history.runs
+    assert (count, run.diagnosed, bool(run.findings)) == (1, True, True)
+    assert (counted.slots, counted.totals.failed_tool_calls) == (run.slots, 6)
+    assert refreshed(findings=False).runs == [run]

@@ -19,7 +19,7 @@ from awi_engine.loading.survey import survey
 def folder(examples, tmp_path, monkeypatch):
     """Twelve runs, one more spread over two files, a broken file and a note."""
     monkeypatch.setattr(workers, "_WORTH_A_PROCESS", 1)
-    monkeypatch.setattr(workers, "_BATCH", 1)
+    monkeypatch.setattr(workers, "_HEAVY_BATCH", 1)
     (runs := tmp_path / "runs").mkdir()
     trace = json.loads((examples / "retries.json").read_text())
     for number in range(12):
@@ -101,7 +101,7 @@ def stall(group):
     time.sleep(600)
 
 if __name__ == "__main__":
-    workers._WORTH_A_PROCESS = workers._BATCH = 1
+    workers._WORTH_A_PROCESS = workers._HEAVY_BATCH = 1
     list(workers.mapper_for(2)(stall, [(Input(name, data=b"{}"),) for name in "ab"]))
 """
     (tmp_path / "parent.py").write_text(program)

@@ -160,7 +160,7 @@ def test_to_ignore_a_rule_that_does_not_exist_is_an_error():
 
 def test_an_own_rule_runs_in_workers_with_a_baseline_and_under_a_policy(cli, monkeypatch):
     monkeypatch.setattr(workers, "_WORTH_A_PROCESS", 1)
-    monkeypatch.setattr(workers, "_BATCH", 1)
+    monkeypatch.setattr(workers, "_HEAVY_BATCH", 1)
     Path("rules.py").write_text(RULE)
     session("a", "git push"), session("b", "git push --force")
     flags = "--rules", "rules.py", "--jobs", 2

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from awi_engine.analysis.totals import Meter, Totals, column_sums, is_partial
 from awi_engine.core.model import Operation, Usage
-from awi_engine.privacy.names import safe_name
 
 _UNIQUE_ID = 20  # characters; a shorter id may be a counter, which other runs have too
 
@@ -52,6 +51,8 @@ def charges_of(meter: Meter, *, by_tool: bool = True) -> list[Charge]:
 
     Unless `by_tool`, a tool call that began as its response ended is added to that response's charge.
     """
+    from awi_engine.privacy.names import safe_name  # spend from the index does without the redactor
+
     shape, costs, unpriced = meter.shape, meter.costs, meter.unpriced
     operations, metered, model_calls, whole = shape.operations, shape.metered, shape.model_calls, shape.trace.totalled
     responses: dict[str | None, Charge] = {}
@@ -104,6 +105,10 @@ def added(charges: Sequence[Charge], time: int | None = None, model: str | None 
 def totals_of(charges: Sequence[Charge]) -> Totals:
     """Without the count of operations."""
     return Totals(**dict(zip(_SUMMED, _summands(added(charges)), strict=True)))
+
+
+def receipts_of(charges: Sequence[Charge]) -> list[str]:
+    return [charge.receipt for charge in charges if charge.receipt and charge.tool is None]
 
 
 def unseen(charges: Sequence[Charge], seen: Container[str | None]) -> list[Charge]:

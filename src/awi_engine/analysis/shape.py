@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 from operator import lt
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
 
 from awi_engine.analysis.endings import ending_of
 from awi_engine.core.model import Ending, Operation, Trace
-from awi_engine.effects.sifting import CommandIndex
+
+if TYPE_CHECKING:
+    from awi_engine.effects.sifting import CommandIndex
 
 TOP = -1  # stands for the trace itself, as a parent and as the owner of a lane
 _OWNERS = ("agent", "tool")
@@ -70,7 +72,9 @@ class Shape:
         return self._census.tools
 
     @cached_property
-    def commands(self) -> CommandIndex:
+    def commands(self) -> "CommandIndex":
+        from awi_engine.effects.sifting import CommandIndex  # adding up spend does without `effects`
+
         return CommandIndex(self.operations, self.tool_calls)
 
     @property

@@ -14,6 +14,7 @@ from awi_engine.core.damage import Origin as Origin
 
 OperationType = Literal["tool", "agent", "model", "workflow", "generic"]
 Status = Literal["ok", "error", "unknown"]
+Severity = Literal["low", "medium", "high"]
 Decision = Literal["allow", "deny", "require_approval"]
 FinishReason = Literal["stop", "tool_calls", "length", "content_filter", "error"]
 Mark = Literal[

@@ -8,7 +8,7 @@ from msgspec import to_builtins
 
 from awi_engine.export.shapes import FileValue, VerifyValue
 from awi_engine.privacy.names import safe_name
-from awi_engine.results.report.build import json_text
+from awi_engine.results.as_json import json_text
 from awi_engine.sources.bundle import FORMAT, MANIFEST, VERSION, Manifest, listed, opened_bundle
 from awi_engine.sources.inputs import Input, unreadable
 

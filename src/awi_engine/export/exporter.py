@@ -24,8 +24,9 @@ from awi_engine.policy import Policy
 from awi_engine.privacy.masker import Masker
 from awi_engine.privacy.redact import Level
 from awi_engine.privacy.sanitize import escape_json
+from awi_engine.results.as_json import json_text
 from awi_engine.results.check.build import Checked, Checking, build_check, check_value
-from awi_engine.results.report.build import Report, TraceReport, build_report, json_text, report_value
+from awi_engine.results.report.build import Report, TraceReport, build_report, report_value
 from awi_engine.results.report.text import report_text
 from awi_engine.results.warnings import damage_warnings, file_aliases, folder_warnings, some
 from awi_engine.rules.findings import Diagnosis

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
 from awi_engine.core.errors import AwiError
+from awi_engine.core.patterns import lazy
 from awi_engine.core.times import SECOND
 
 _MONTHS = (
@@ -12,7 +13,7 @@ _MONTHS = (
     *("july", "august", "september", "october", "november", "december"),
 )
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_AGO = re.compile(r"-?(\d{1,5}) ?([a-z]+)(?: ago)?")
+_AGO = lazy(r"-?(\d{1,5}) ?([a-z]+)(?: ago)?")
 _UNITS = {
     **dict.fromkeys(("min", "mins", "minute", "minutes"), timedelta(minutes=1)),
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), timedelta(hours=1)),
@@ -20,10 +21,10 @@ _UNITS = {
     **dict.fromkeys(("w", "week", "weeks"), timedelta(weeks=1)),
 }
 _IN_MONTHS = {**dict.fromkeys(("mo", "month", "months"), 1), **dict.fromkeys(("y", "year", "years"), 12)}
-_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?|(\d\d)(\d\d))")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)(?:[-/.](\d{4}|\d\d))?")
-_IN_WORDS = re.compile(r"(?:(\d\d?)(?:st|nd|rd|th|\.)? )?([a-z]{3,9})\.?(?: (\d\d?)(?:st|nd|rd|th)?)?,?(?: (\d{4}))?")
-_OFFSET = re.compile(r"(?:utc|gmt)?([+-])(\d\d?)(?::?(00|15|30|45))?", re.I)
+_YEAR_FIRST = lazy(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?|(\d\d)(\d\d))")
+_YEAR_LAST = lazy(r"(\d\d?)[-/.](\d\d?)(?:[-/.](\d{4}|\d\d))?")
+_IN_WORDS = lazy(r"(?:(\d\d?)(?:st|nd|rd|th|\.)? )?([a-z]{3,9})\.?(?: (\d\d?)(?:st|nd|rd|th)?)?,?(?: (\d{4}))?")
+_OFFSET = lazy(r"(?:utc|gmt)?([+-])(\d\d?)(?::?(00|15|30|45))?", re.I)
 _EXAMPLES = "such as 2026-03-02, 2026-03-02T14:30, 2026-03, yesterday, monday, 7d or 12h"
 
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from awi_engine.analysis.charges import Charge, totals_of, unseen
+from awi_engine.analysis.charges import Charge, receipts_of, totals_of, unseen
 from awi_engine.analysis.tally import UNKNOWN_MODEL
 from awi_engine.analysis.totals import Totals
 from awi_engine.history.dates import local
@@ -56,13 +56,26 @@ def spend(
 
 def _counted_once(runs: Iterable[RunSummary], within: Selection) -> Iterator[tuple[RunSummary, list[Charge]]]:
     """A fork starts when its parent did. It lacks its parent's subagents, and most often ends later."""
+    ordered = sorted(runs, key=lambda run: (run.time, run.lacks_subagents, -len(run.files), run.end or 0, run.id))
+    shared = _shared_marks(ordered)
     seen: set[str | None] = set()
-    for run in sorted(runs, key=lambda run: (run.time, run.lacks_subagents, -len(run.files), run.end or 0, run.id)):
-        if seen.isdisjoint(run.receipts) and within.covers(run.time) and within.covers(run.end or run.time):
+    for run in ordered:
+        receipts = receipts_of(run.charges()) if shared and not shared.isdisjoint(run.marks()) else []
+        if seen.isdisjoint(receipts) and within.covers(run.time) and within.covers(run.end or run.time):
             yield run, run.slots
         else:
             yield run, [each for each in unseen(run.charges(), seen) if within.covers(each.time or run.time)]
-        seen.update(run.receipts)
+        seen.update(receipts)
+
+
+def _shared_marks(runs: list[RunSummary]) -> set[int]:
+    met: set[int] = set()
+    shared: set[int] = set()
+    for run in runs:
+        marks = set(run.marks())
+        shared |= marks & met
+        met |= marks
+    return shared
 
 
 def _key_function(

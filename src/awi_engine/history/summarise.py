@@ -1,11 +1,13 @@
 """A trace to its summary. This is the slow part of indexing, and runs in the workers."""
 
+from array import array
 from collections import defaultdict
+from zlib import crc32
 
 from msgspec import Raw, msgpack
 from msgspec.structs import replace
 
-from awi_engine.analysis.charges import Charge, added, charges_of, totals_of
+from awi_engine.analysis.charges import Charge, added, charges_of, receipts_of, totals_of
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.stats import lacks_subagents, peak_context
 from awi_engine.analysis.totals import Meter
@@ -65,7 +67,7 @@ def _counted(shape: Shape, charges: list[Charge]) -> RunSummary:
         complete=trace.complete,
         totals=replace(totals_of(sums), operations=len(trace.operations)),
         slots=sums,
-        receipts=[charge.receipt for charge in charges if charge.receipt and charge.tool is None],
+        packed_marks=array("I", [crc32(each.encode(errors="replace")) for each in receipts_of(charges)]).tobytes(),
         packed_charges=Raw(msgpack.encode(charges)),
         lacks_subagents=lacks_subagents(trace),
     )

@@ -1,6 +1,8 @@
 """What the index keeps of one run: counts, times, names, rule ids and digests."""
 
 import time
+from array import array
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Raw, Struct, msgpack
@@ -31,7 +33,7 @@ class RunSummary(Struct, array_like=True):
     complete: bool
     totals: Totals
     slots: list[Charge]  # its charges, added up by quarter of an hour and model
-    receipts: list[str]
+    packed_marks: bytes  # a checksum of each receipt, which tells quickly that most runs share none
     packed_charges: Raw  # what is packed is decoded only when asked for
     lacks_subagents: bool  # their records may yet come
     diagnosed: bool = False  # else it was only counted, and the next six tell nothing
@@ -60,6 +62,9 @@ class RunSummary(Struct, array_like=True):
     def running(self) -> bool:
         """A guess: no log says that its program is alive."""
         return time.time_ns() - self.modified < (_QUIET_AFTER_A_TURN if self.ending else _QUIET_IN_A_TURN)
+
+    def marks(self) -> Sequence[int]:
+        return array("I", self.packed_marks)
 
     def charges(self) -> list[Charge]:
         return _CHARGES.decode(self.packed_charges)

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from awi_engine.results.report.build import Report, json_text, report_value
+from awi_engine.results.as_json import json_text
+from awi_engine.results.report.build import Report, report_value
 
 if TYPE_CHECKING:
     from awi_engine.results.check.build import Checked

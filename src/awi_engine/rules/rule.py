@@ -12,8 +12,8 @@ from awi_engine.analysis.lanes import Lane
 from awi_engine.analysis.needs import Need
 from awi_engine.analysis.shape import Shape
 from awi_engine.core.config import Config
+from awi_engine.core.model import Severity as Severity
 
-Severity = Literal["low", "medium", "high"]
 Confidence = Literal["high", "moderate"]
 SEVERITY_RANK: dict[str, int] = {"low": 1, "medium": 2, "high": 3}
 _FINDS, _WHY, _TRY = "Finds", "Why it matters", "What to try"

@@ -1,8 +1,8 @@
 """`awi-tui changes`."""
 
+from awi_engine.results.as_json import json_text
 from awi_engine.results.changes.build import ChangesJob, changes_value
 from awi_engine.results.changes.text import changes_text
-from awi_engine.results.report.build import json_text
 from awi_tui.cli import FAILED, options
 from awi_tui.cli.output import emit, wants_color
 

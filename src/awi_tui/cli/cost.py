@@ -7,10 +7,10 @@ from typer import Option
 from awi_engine.analysis.cost.groups import Grouping
 from awi_engine.core.errors import AwiError
 from awi_engine.loading.survey import inputs_of
+from awi_engine.results.as_json import json_text
 from awi_engine.results.cost.build import CostJob, cost_value
 from awi_engine.results.cost.forks import counted_once
 from awi_engine.results.cost.text import cost_text, folded_text
-from awi_engine.results.report.build import json_text
 from awi_tui.cli import FAILED, options
 from awi_tui.cli.output import emit, wants_color
 

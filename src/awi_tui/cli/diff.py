@@ -8,10 +8,10 @@ from awi_engine.core.errors import AwiError
 from awi_engine.core.gc_control import gc_paused
 from awi_engine.core.model import Trace, trace_alias
 from awi_engine.loading.run import Options
+from awi_engine.results.as_json import json_text
 from awi_engine.results.diff.build import diff_value
 from awi_engine.results.diff.comparison import Comparison, compare
 from awi_engine.results.diff.text import diff_text
-from awi_engine.results.report.build import json_text
 from awi_engine.sources.inputs import shown
 from awi_tui.cli import FOUND, options
 from awi_tui.cli.output import color_allowed, complain, emit, on_terminal, wants_color

@@ -13,7 +13,7 @@ from awi_engine.export.overview import STRICT_NOTICE, export_sentence
 from awi_engine.export.shapes import Target
 from awi_engine.gating import analyzer_of
 from awi_engine.policy import load_policy
-from awi_engine.results.report.build import json_text
+from awi_engine.results.as_json import json_text
 from awi_tui import __version__
 from awi_tui.cli import check, gate, options
 from awi_tui.cli.output import STDOUT, complain, emit

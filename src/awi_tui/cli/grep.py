@@ -10,9 +10,9 @@ from awi_engine.core.run_ids import run_id_in
 from awi_engine.history.dates import zone_named
 from awi_engine.history.search import Query, search
 from awi_engine.loading.workers import mapper_for
+from awi_engine.results.as_json import json_text
 from awi_engine.results.history.build import grep_value
 from awi_engine.results.history.text import grep_text
-from awi_engine.results.report.build import json_text
 from awi_tui.cli import history_options as shared
 from awi_tui.cli import options
 from awi_tui.cli.output import emit, wants_color

@@ -6,9 +6,9 @@ from typer import Option
 
 from awi_engine.history.dates import zone_named
 from awi_engine.loading.workers import mapper_for
+from awi_engine.results.as_json import json_text
 from awi_engine.results.history.build import list_value
 from awi_engine.results.history.text import list_text
-from awi_engine.results.report.build import json_text
 from awi_tui.cli import history_options as shared
 from awi_tui.cli import options
 from awi_tui.cli.output import emit, on_terminal, wants_color

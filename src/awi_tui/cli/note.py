@@ -9,9 +9,9 @@ from awi_engine.core.errors import AwiError
 from awi_engine.core.model import Trace
 from awi_engine.core.run_ids import run_id
 from awi_engine.history.notes import add_note, notes_of, remove_note
+from awi_engine.results.as_json import json_text
 from awi_engine.results.history.build import notes_value
 from awi_engine.results.history.text import notes_text
-from awi_engine.results.report.build import json_text
 from awi_tui.cli import options
 from awi_tui.cli.output import emit, wants_color
 

@@ -7,8 +7,8 @@ from typer import Option
 
 from awi_engine.core.errors import AwiError
 from awi_engine.policy import DEFAULT_POLICY
+from awi_engine.results.as_json import json_text
 from awi_engine.results.check.recheck import Rechecking, build_recheck, recheck_text, recheck_value
-from awi_engine.results.report.build import json_text
 from awi_engine.sources.inputs import Input
 from awi_engine.sources.streams import opened
 from awi_tui.cli import FAILED, FOUND, check, options

@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from awi_engine.core.errors import AwiError
 from awi_engine.gating import analyzer_of
-from awi_engine.results.report.build import ReportJob, json_text, report_value
+from awi_engine.results.as_json import json_text
+from awi_engine.results.report.build import ReportJob, report_value
 from awi_engine.results.report.text import report_text
 from awi_tui.cli import gate, options
 from awi_tui.cli.listen import Save, exit_code, point_to

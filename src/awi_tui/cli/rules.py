@@ -6,7 +6,7 @@ from typer import Argument
 
 from awi_engine.core.errors import AwiError
 from awi_engine.gating import analyzer_of
-from awi_engine.results.report.build import json_text
+from awi_engine.results.as_json import json_text
 from awi_engine.results.rules_text import rule_text, rules_table, rules_value
 from awi_engine.rules.ruleset import builtin_rules
 from awi_tui.cli import gate, options

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from awi_engine.results.report.build import json_text
+from awi_engine.results.as_json import json_text
 from awi_engine.schemas import SCHEMAS, schema
 from awi_tui.cli import options
 from awi_tui.cli.output import emit

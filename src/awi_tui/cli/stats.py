@@ -1,7 +1,7 @@
 """`awi-tui stats`."""
 
 from awi_engine.gating import analyzer_of
-from awi_engine.results.report.build import json_text
+from awi_engine.results.as_json import json_text
 from awi_engine.results.stats.build import stats_value
 from awi_engine.results.stats.text import stats_text
 from awi_engine.results.stats.trace import StatsJob

@@ -8,9 +8,8 @@ from awi_engine.core.errors import AwiError
 from awi_engine.history.dates import zone_named
 from awi_engine.history.spend import GROUPINGS, spend
 from awi_engine.loading.workers import mapper_for
+from awi_engine.results.as_json import json_text
 from awi_engine.results.history.build import usage_value
-from awi_engine.results.history.text import usage_csv, usage_text
-from awi_engine.results.report.build import json_text
 from awi_tui.cli import history_options as shared
 from awi_tui.cli import options
 from awi_tui.cli.output import complain, emit, on_terminal, wants_color
@@ -58,12 +57,15 @@ def command(
     usage = usage_value(
         found.history, spend(found.history.runs, found.groups if attribute else by, zone, selection), by
     )
+    if as_json or form == "json":
+        emit(json_text(usage), output)
+        return 0
+    from awi_engine.results.history.text import usage_csv, usage_text
+
     if form == "csv":
         for warning in usage.warnings:
             complain(warning)
         emit(usage_csv(usage), output)
-    elif as_json or form == "json":
-        emit(json_text(usage), output)
     else:
         bars = on_terminal() and output is None
         emit(usage_text(usage, filtered=found.filtered, bars=bars, color=wants_color(no_color, output)), output)

@@ -8,8 +8,8 @@ from typer import Argument
 from awi_engine.core.errors import AwiError
 from awi_engine.core.wording import counted
 from awi_engine.export.bundle import verify
+from awi_engine.results.as_json import json_text
 from awi_engine.results.layout import Page
-from awi_engine.results.report.build import json_text
 from awi_engine.sources.inputs import find_inputs
 from awi_tui.cli import FOUND, options
 from awi_tui.cli.output import emit, wants_color

@@ -8,8 +8,8 @@ from typing import Any
 from urllib.parse import quote
 
 from awi_engine.core.model import operation_alias, trace_alias
+from awi_engine.results.as_json import json_text
 from awi_engine.results.ci.sheet import Row, Sheet, Topic
-from awi_engine.results.report.build import json_text
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _MOST_RESULTS = 25_000  # code scanning refuses a run with more

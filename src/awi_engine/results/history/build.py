@@ -14,7 +14,6 @@ from awi_engine.core.times import format_time
 from awi_engine.history.catalog import History
 from awi_engine.history.spend import Spend
 from awi_engine.history.summary import RunSummary
-from awi_engine.privacy.redact import Level
 from awi_engine.results.history import shapes
 from awi_engine.results.stats.totals import share, totals_fields, work_fields
 from awi_engine.sources.inputs import shown
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from awi_engine.history.notes import Note
     from awi_engine.history.reading import Answer
     from awi_engine.history.search import Match
+    from awi_engine.privacy.redact import Level
 
 _TALLY = msgpack.Decoder(Tally)
 
@@ -30,7 +30,7 @@ _TALLY = msgpack.Decoder(Tally)
 def list_value(
     history: History,
     *,
-    titles: Level | None = None,
+    titles: "Level | None" = None,
     groups: Mapping[str, str | None] | None = None,
     limit: int | None = None,
 ) -> shapes.ListValue:

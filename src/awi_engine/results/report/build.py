@@ -9,12 +9,10 @@ from msgspec.structs import replace
 from awi_engine.analysis.fingerprint import FINGERPRINT_VERSION
 from awi_engine.analysis.strategy import strategy_of
 from awi_engine.analysis.totals import Totals
-from awi_engine.core.jsontext import dump
 from awi_engine.core.model import Trace, operation_alias, trace_alias
 from awi_engine.core.profiles import Profile
 from awi_engine.core.result import milliseconds, or_unset
 from awi_engine.loading.survey import Survey
-from awi_engine.privacy.sanitize import escape_json
 from awi_engine.results.accepted import Accepted, accepted_of
 from awi_engine.results.origins import Origins, origins_of, with_lost
 from awi_engine.results.report.shapes import (
@@ -137,11 +135,6 @@ def report_value(report: Report) -> ReportValue:
         content=content or UNSET,
         accepted=report.accepted.counts if report.accepted else UNSET,
     )
-
-
-def json_text(value: Any) -> str:
-    """Any result as indented JSON that is safe to print to a terminal."""
-    return escape_json(dump(value, indent=True)) + "\n"
 
 
 def _summary(number: int, diagnosis: Diagnosis, origins: Origins) -> SummaryValue:

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from awi_engine.core.model import Severity
 from awi_engine.core.result import Result
-from awi_engine.rules.rule import Severity
 
 
 class Spend(Result):

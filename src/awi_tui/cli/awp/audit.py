@@ -65,7 +65,7 @@ def audit(
     from awi_engine.awp.audit.shapes import Diagnostic
     from awi_engine.awp.audit.text import audit_text, errors_text
     from awi_engine.awp.audit.verify import Audit, Expected, verify
-    from awi_engine.results.report.build import json_text
+    from awi_engine.results.as_json import json_text
 
     try:
         sources = dict.fromkeys(map(_file, [*logs, *(paths or ())]))
