@@ -46,10 +46,10 @@ from awi_engine.policy.judging import judge
 from awi_engine.privacy.masker import Masker
 from awi_engine.privacy.redact import Redactor
 from awi_engine.privacy.sanitize import sanitize
+from awi_engine.results.as_json import json_text
 from awi_engine.results.history.build import notes_value
 from awi_engine.results.history.text import notes_text
 from awi_engine.results.render import render
-from awi_engine.results.as_json import json_text
 from awi_engine.results.report.build import ReportJob, build_report
 from awi_engine.results.stats.build import stats_value
 from awi_engine.results.stats.text import stats_text

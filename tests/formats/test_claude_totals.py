@@ -145,6 +145,12 @@ def test_a_denial_is_known_by_its_mark_whatever_it_says(read, marks, after):
     assert (call.declined, call.failed) == (True, False)
 
 
+def test_a_stream_names_its_tools(read):
+    init = {"type": "system", "subtype": "init", "session_id": "s", "tools": ["Bash", "Read"]}
+    [response] = models(read(init, assistant("a", said("Hi."))))
+    assert [each["name"] for each in resolve(response.tool_definitions)] == ["Bash", "Read"]
+
+
 def test_a_recorded_request_gives_instructions_and_tools_and_no_message(read):
     shape = {"system": [{"type": "text", "text": "Be brief."}], "tools": [{"name": "Bash", "input_schema": {}}]}
     trace = read(

@@ -74,6 +74,18 @@ def test_base_instructions(tmp_path):
     assert resolve(models(load(write(tmp_path / "r.jsonl", *lines)))[0].instructions) == "Be brief."
 
 
+def test_an_early_rollout_s_instructions_and_a_client_s_tools(tmp_path):
+    ticket = {"name": "ticket", "description": "Finds one.", "inputSchema": {"type": "object"}}
+    tools = [ticket, {"type": "namespace", "name": "crm", "tools": [ticket | {"name": "customer"}]}]
+    lines = header(instructions="Use tabs.", dynamic_tools=tools), message("assistant", "Hi.")
+    [response] = models(load(write(tmp_path / "r.jsonl", *lines)))
+    assert resolve(response.instructions) == "Use tabs."
+    assert [(each["name"], each["parameters"]) for each in resolve(response.tool_definitions)] == [
+        ("ticket", {"type": "object"}),
+        ("customer", {"type": "object"}),
+    ]
+
+
 def test_a_second_rollout_of_a_thread_is_kept_unless_it_is_a_copy(tmp_path):
     write(tmp_path / "a.jsonl", header(), call("1", cmd="ls"), call("2", cmd="pwd"))
     write(tmp_path / "b.jsonl", header(), call("1", cmd="ls"))

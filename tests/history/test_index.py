@@ -2,6 +2,7 @@ import os
 import sqlite3
 
 import pytest
+from formats import codex_lines as codex
 from formats.claude_lines import assistant, of_agent, said
 from past_runs import session, settle, shell
 from reading import write
@@ -111,3 +112,23 @@ def test_a_run_that_was_only_counted_is_read_again_for_its_findings(home):
     assert (count, run.diagnosed, bool(run.findings)) == (1, True, True)
     assert (counted.slots, counted.totals.failed_tool_calls) == (run.slots, 6)
     assert refreshed(findings=False).runs == [run]
+
+
+def test_a_subagent_that_no_session_brings_still_counts_and_one_that_is_brought_is_read_once(home):
+    def rollout(name, *lines):
+        write(home / f".codex/sessions/2026/05/04/rollout-{name}.jsonl", *lines)
+
+    rollout("p", codex.header("p"), codex.call("1", "spawn_agent"), codex.output("1", "{}"), codex.counted(100, 100))
+    rollout("kid", codex.header("kid", source=codex.child_of("p")), codex.counted(20, 20))
+    rollout("orphan", codex.header("orphan", source=codex.child_of("gone")), codex.counted(3, 3))
+    count, history = read_again()
+    assert (count, sorted(run.totals.input_tokens for run in history.runs)) == (2, [3, 120])
+    assert read_again()[0] == 0
+
+
+def test_an_unlinked_subagent_of_claude_code_joins_its_session(home):
+    session(home, "s")
+    write(home / ".claude/projects/p/agent-1.jsonl", *of_agent("1", assistant("warm-up", said("Ready."))))
+    for _ in range(2):
+        assert [run.totals.input_tokens for run in read_again()[1].runs] == [1100]
+    assert [run.totals.input_tokens for run in indexed().runs] == [1100]

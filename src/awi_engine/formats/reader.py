@@ -58,9 +58,8 @@ class Reader(ABC):
     @classmethod
     def sessions_in(cls, file: str) -> Iterator[tuple[str, int, int]]:
         """For a file in an agent's home folder: the path, time of last change and size of each session in it."""
-        if not cls.is_subagent(file):
-            status = os.stat(file)
-            yield file, status.st_mtime_ns, status.st_size
+        status = os.stat(file)
+        yield file, status.st_mtime_ns, status.st_size
 
     @staticmethod
     def is_subagent(file: str) -> bool:

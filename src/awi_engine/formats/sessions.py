@@ -20,6 +20,7 @@ class Session(Struct, frozen=True):
     modified: int  # nanoseconds since the epoch
     size: int  # bytes; 0 for a session in a database
     format: str | None = None  # a key of `FORMATS`, as its `Home` has it
+    subagent: bool = False
 
 
 def list_sessions(project: str | os.PathLike[str] | None = None) -> Iterator[Session]:
@@ -27,12 +28,18 @@ def list_sessions(project: str | os.PathLike[str] | None = None) -> Iterator[Ses
 
     Subagents' files are left out: a session brings them. A file's project is looked up only when its turn comes.
     """
-    found = {session.path: session for agent in AGENTS for session in _sessions_of(agent)}
-    ordered = sorted(found.values(), key=lambda session: (-session.modified, session.path))
+    ordered = sorted(
+        (each for each in every_log() if not each.subagent), key=lambda session: (-session.modified, session.path)
+    )
     if project is None:
         return iter(ordered)
     spellings = {_comparable(os.path.abspath(project)), _comparable(os.path.realpath(project))}
     return (session for session in ordered if (ran := project_of(session)) and _comparable(ran) in spellings)
+
+
+def every_log() -> list[Session]:
+    """With the subagents' files that lie among the sessions, as no session may bring one. In no order."""
+    return list({each.path: each for agent in AGENTS for each in _sessions_of(agent)}.values())
 
 
 def project_of(session: Session) -> str | None:
@@ -54,11 +61,13 @@ def _sessions_of(agent: str) -> Iterator[Session]:
         if (folder := folder_of(home)) is None:
             continue
         for file in glob.iglob(os.path.join(glob.escape(folder), *filter(None, home.files.split("/"))), recursive=True):
+            reader = reader_class(home.format or _FORMAT_OF[agent])
             try:
-                found = list(reader_class(home.format or _FORMAT_OF[agent]).sessions_in(file))
+                found = list(reader.sessions_in(file))
+                subagent = bool(found) and reader.is_subagent(file)
             except OSError:  # it went away
                 continue
-            yield from (Session(agent, *entry, home.format) for entry in found)
+            yield from (Session(agent, *entry, home.format, subagent) for entry in found)
 
 
 def _comparable(path: str) -> str:

@@ -13,7 +13,7 @@ from awi_engine.core.errors import AwiError, LimitError, NotATraceError
 from awi_engine.core.model import Trace
 from awi_engine.core.run_ids import run_id_in
 from awi_engine.core.times import MILLISECOND, SECOND
-from awi_engine.formats.sessions import list_sessions
+from awi_engine.formats.sessions import every_log
 from awi_engine.history.index import Entry, Index, Stamp
 from awi_engine.history.summary import RunSummary
 from awi_engine.loading.run import Options
@@ -136,20 +136,32 @@ class _Refresh:
         self._unsaved: list[Entry] = []
         self._saved_at = time.time_ns()
         self._in_databases: dict[str, int] = {}  # a session -> when it last changed
+        self._subagents: set[Group] = set()
         self.refused: set[str] = set()
 
     def sessions(self) -> list[Input]:
         real_folder = cache(os.path.realpath)
         inputs = {}
-        for session in list_sessions():
+        for session in every_log():
             folder, name = os.path.split(session.path)
             path = os.path.join(real_folder(folder), name)
             inputs[path] = Input(path, named=False)
+            if session.subagent:
+                self._subagents.add((inputs[path],))
             if "#" in name:
                 self._in_databases[path] = session.modified
         return list(inputs.values())
 
     def __call__(self, work: Callable[[Group], Any], groups: Sequence[Group], /) -> Iterator[Outcome[RunSummary]]:
+        """A subagent's file is read by itself only if no session brings it: its parent may be gone, or not name it."""
+        brought: set[str] = set()
+        for outcome in self._outcomes(work, [group for group in groups if group not in self._subagents]):
+            brought.update(outcome.files)
+            yield outcome
+        if left := [group for group in groups if group in self._subagents and group[0].path not in brought]:
+            yield from self._outcomes(work, left)
+
+    def _outcomes(self, work: Callable[[Group], Any], groups: Sequence[Group]) -> Iterator[Outcome[RunSummary]]:
         changed = []
         for group in groups:
             self._unused.discard(sources := tuple(source.path for source in group))

@@ -28,6 +28,8 @@ def add(thread: Thread, record: Record) -> None:
         event.extra = {"metadata": {key: line[key] for key in ("retryAttempt", "maxRetries") if key in line}}
     elif kind == "prompt_snapshot":
         thread.instructions = record.keep(payloads.instructions)
+    elif kind == "init":
+        thread.tools = record.keep(payloads.tool_names)
     elif kind == "permission_denied":
         thread.refuse(text(line.get("tool_use_id")) or "")
     elif kind == "queued_command" and attachment.get("commandMode") == "prompt":

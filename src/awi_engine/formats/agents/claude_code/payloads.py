@@ -4,7 +4,7 @@ from typing import Any
 
 from awi_engine.formats.anthropic_blocks import result_at, text_at
 from awi_engine.formats.content import flatten
-from awi_engine.formats.fields import dig, text
+from awi_engine.formats.fields import dig, items, text
 
 
 def own_line(line: Any) -> Any:
@@ -40,3 +40,10 @@ def tools(line: Any) -> Any:
     from awi_engine.formats.toolset import tool_definitions
 
     return tool_definitions(dig(line, "shape", "tools"))
+
+
+def tool_names(line: Any) -> Any:
+    """A stream begins by naming the tools, and says no more of them."""
+    from awi_engine.formats.toolset import tool_definitions
+
+    return tool_definitions([{"name": name} for name in items(line.get("tools"))])

@@ -50,6 +50,7 @@ class Thread(Conversation):
         super().__init__()
         self.warn, self.requests, self.cwd = warn, requests, cwd
         self.instructions: Any = None  # the latest, for a response whose request is not recorded
+        self.tools: Any = None  # likewise
         self.streaming: str | None = None  # the id of the message that a stream's events are about
         self.responses: dict[str, Operation] = {}  # by message id
         self.lines: dict[str, Operation | None] = {}  # by uuid, with the operation that each gave
@@ -155,7 +156,8 @@ class Thread(Conversation):
             response.cost = dollars(entry.cost)
         if key is not None:
             self.responses[key], response.call_id = response, key
-        response.instructions = self.instructions
+        if self.instructions or self.tools:
+            response.instructions, response.tool_definitions = self.instructions, self.tools
         if entry.setup and (setup := self.requests.setups.get(entry.setup)):
             response.instructions, response.tool_definitions = setup
         return response

@@ -26,6 +26,7 @@ class Responses:
         self.latest: Operation | None = None  # of this turn
         self.tier: str | None = None
         self.instructions: Any = None
+        self.tools: Any = None
         self.missed: list[tuple[Origin, Usage]] = []  # by how much the running count grew beyond the calls
         self._fell_back = False  # as it does when two processes write one thread; then it tells nothing of that
         self._recorded: set[str] = set()  # the responses that have a `token_usage_record`
@@ -93,7 +94,7 @@ class Responses:
 
     def _respond(self, origin: Origin, time: int | None) -> Operation:
         response = self._conversation.respond(origin, time, self.model)
-        response.instructions = self.instructions
+        response.instructions, response.tool_definitions = self.instructions, self.tools
         return response
 
     def configured(self, settings: dict[str, Any]) -> None:

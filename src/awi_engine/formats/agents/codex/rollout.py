@@ -9,7 +9,7 @@ from awi_engine.core.model import UNSET, Origin
 from awi_engine.core.times import parse_time
 from awi_engine.formats.agents.codex.calls import Calls
 from awi_engine.formats.agents.codex.forks import Fork
-from awi_engine.formats.agents.codex.lines import CALLS, OUTPUTS, parent_of, text_at
+from awi_engine.formats.agents.codex.lines import CALLS, OUTPUTS, parent_of, text_at, tools_in
 from awi_engine.formats.agents.codex.output import first_text, stop
 from awi_engine.formats.agents.codex.responses import Responses
 from awi_engine.formats.clock import time_of
@@ -35,6 +35,7 @@ class Rollout:
         self.versions: list[str] = []
         self._warn = warn
         self._instructions: Any = None
+        self._tools: Any = None
         self._fork: Fork | None = None
         self._turn_cwd: str | None = None
         self._has_prompt_events = False
@@ -43,7 +44,7 @@ class Rollout:
     def _start(self, origin: Origin, time: int | None, model: str | None, total: dict[str, Any]) -> None:
         self.conversation = Conversation(text(self.header.get("model_provider")) or "openai")
         self.responses = Responses(self.conversation, model, total)
-        self.responses.instructions = self._instructions
+        self.responses.instructions, self.responses.tools = self._instructions, self._tools
         self.calls = Calls(self.conversation, self.responses, self._warn)
         self._guessed = False  # the turn was opened by a message that may be injected context
         self._said: Any = None
@@ -102,6 +103,9 @@ class Rollout:
             self._fork = Fork(header, time) if Fork.begins(header) else None
             if text(dig(header, "base_instructions", "text")):
                 self._instructions = record.keep(text_at, "base_instructions", "text")
+            elif text(header.get("instructions")):  # early versions record only the project's
+                self._instructions = record.keep(text_at, "instructions")
+            self._tools = record.keep(tools_in) if header.get("dynamic_tools") else None
             if not self.conversation.operations:
                 self._start(record.origin, time, self.responses.model, self.responses.total)
 
