@@ -86,6 +86,15 @@ def test_an_early_rollout_s_instructions_and_a_client_s_tools(tmp_path):
     ]
 
 
+def test_an_early_version_s_response_does_not_take_as_long_as_its_call_or_its_approval(tmp_path):
+    ran = '{"output": "ok", "metadata": {"exit_code": 0, "duration_seconds": 8}}'
+    first = context(), counted(10, 10, 10), call("1", second=10), output("1", ran, 10)
+    second = context(), counted(20, 10, 50), call("2", second=50, with_escalated_permissions=True), output("2", ran, 50)
+    trace = load(write(tmp_path / "r.jsonl", header(), *prompt("Go."), *first, *second))
+    assert [each.duration for each in models(trace)] == [2 * 10**9, None]
+    assert [each.duration for each in tools(trace)] == [8 * 10**9] * 2
+
+
 def test_a_second_rollout_of_a_thread_is_kept_unless_it_is_a_copy(tmp_path):
     write(tmp_path / "a.jsonl", header(), call("1", cmd="ls"), call("2", cmd="pwd"))
     write(tmp_path / "b.jsonl", header(), call("1", cmd="ls"))

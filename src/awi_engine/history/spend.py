@@ -5,6 +5,7 @@ from datetime import timedelta, tzinfo
 from functools import cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from awi_engine.analysis.charges import Charge, receipts_of, totals_of, unseen
 from awi_engine.analysis.tally import UNKNOWN_MODEL
@@ -17,6 +18,7 @@ PERIODS = ("day", "week", "month")
 GROUPINGS = (*PERIODS, "project", "agent", "model")
 UNKNOWN = UNKNOWN_MODEL
 _ALL = Selection()
+_NOTHING = Totals()
 
 
 class Row(Struct):
@@ -46,6 +48,7 @@ def spend(
             ids.add(run.id)
             group.append(charge)
     rows = [Row(key, len(ids), totals_of(group)) for key, (ids, group) in groups.items()]
+    rows = [row for row in rows if row.key != UNKNOWN or replace(row.totals, unmetered=0) != _NOTHING]
     if by in PERIODS:
         rows.sort(key=lambda row: (row.key == UNKNOWN, row.key))
     else:

@@ -82,6 +82,8 @@ class Calls:
             self._conversation.fail(call, call.result, declined=outcome.declined or call.declined)
         if outcome.duration and call.start is not None and call.end is not None:
             call.start = min(call.start, call.end - outcome.duration)  # early versions write a call once it has run
+        if (response := self._responses.written_late) and response.id == call.issued_by:
+            _end_before(response, call)
         if outcome.running and not call.poll:
             self._running.setdefault(f"{'cell' if call is self._script else ''}{outcome.running}", call.id)
         if call.delegates:
@@ -107,6 +109,14 @@ class Calls:
         refused = dig(end, "result", "Err") or dig(end, "result", "Ok", "isError") or dig(end, "result", "isError")
         if status in ("declined", "failed") or refused or call.exit_code or end.get("success") is False:
             self._conversation.fail(call, None, declined=status == "declined")
+
+
+def _end_before(response: Operation, call: Operation) -> None:
+    """A response that was written once its call had run ended earlier: before any wait for approval, too."""
+    if dig(resolve(call.arguments), "with_escalated_permissions"):
+        response.end = None
+    elif response.start is not None and response.end is not None and call.start is not None:
+        response.end = max(response.start, min(response.end, call.start))
 
 
 def _name(item: dict[str, Any]) -> str | None:

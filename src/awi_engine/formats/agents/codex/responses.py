@@ -46,6 +46,11 @@ class Responses:
         self._requested = False
         return self.latest
 
+    @property
+    def written_late(self) -> Operation | None:
+        """The latest response, if this is a version that writes one only when its calls have run."""
+        return self.latest if self._early_usage else None
+
     def has_counted(self, info: Any) -> bool:
         return type(info) is not dict or info.get("total_token_usage") == self.total
 
