@@ -80,10 +80,15 @@ def test_every_form_agrees_on_a_lost_record(cli, tmp_path):
     lines[2] = lines[2][:-20]
     (path := tmp_path / "run.jsonl").write_bytes(b"\n".join(lines) + b"\n")
     warning_only = written(tmp_path, {"never_run": "halt", "severity": "warning"})
-    for command in ([path, "--fail-on", "none"], ["check", path, "--policy", warning_only]):
+    for command in ([path], ["check", path, "--policy", warning_only]):
         done = cli(*command, "--json")
         assert (done.code, done.json["complete"]) == (1, False)
         assert ElementTree.fromstring(cli(*command, "--format", "junit").out).get("errors") == "1"
         assert not cli(*command, "--format", "sarif").json["runs"][0]["invocations"][0]["executionSuccessful"]
+    for pair in ([path, SAMPLES / "claude-code.jsonl"], [SAMPLES / "claude-code.jsonl", path]):
+        done = cli("diff", *pair, "--json")
+        assert (done.code, done.json["complete"]) == (1, False)
+    no_gate = cli(path, "--fail-on", "none", "--json")
+    assert (no_gate.code, no_gate.json["complete"]) == (0, False)
     with pytest.raises(AssertionError, match="could not be read"):
         assert_clean(path, fail_on="none")

@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 FAILED, FOUND, INTERRUPTED = 1, 2, 130
 
 
+def gate_code(found: bool, complete: bool, fail_on: str) -> int:
+    """A gate must not pass on what it could not read. Under `--fail-on none` there is no gate."""
+    return FOUND if found else 0 if complete or fail_on == "none" else FAILED
+
+
 def main() -> NoReturn:
     _leave(run())
 

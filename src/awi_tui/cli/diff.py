@@ -13,7 +13,7 @@ from awi_engine.results.diff.build import diff_value
 from awi_engine.results.diff.comparison import Comparison, compare
 from awi_engine.results.diff.text import diff_text
 from awi_engine.sources.inputs import shown
-from awi_tui.cli import FOUND, options
+from awi_tui.cli import gate_code, options
 from awi_tui.cli.output import color_allowed, complain, emit, on_terminal, wants_color
 
 _CALLS = ("tool", "model")
@@ -41,7 +41,7 @@ def command(
     """Where two runs part: their set-up and answer, calls, findings, time, tokens and cost.
 
     On a terminal this shows them side by side. With --json, --format or --output, or when piped, it prints the
-    result, and exits 2 if B has a new finding at or above --fail-on.
+    result, and exits 2 if B has a new finding at or above --fail-on, or else 1 if a record of either is lost.
 
     \b
     Examples:
@@ -73,7 +73,7 @@ def command(
     result = diff_value(comparison, (redaction or "strict") if show_content else None)
     as_json = as_json or form == "json"
     emit(json_text(result) if as_json else diff_text(result, color=wants_color(no_color, output)), output)
-    return FOUND if comparison.regresses(fail_on) else 0
+    return gate_code(comparison.regresses(fail_on), result.complete, fail_on)
 
 
 def _one(path: str, alias: str | None, flag: str, reading: Options) -> Trace:

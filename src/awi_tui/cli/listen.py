@@ -11,7 +11,7 @@ from typer import Option
 from awi_engine.core.errors import AwiError
 from awi_engine.gating import analyzer_of
 from awi_engine.results.report.build import Report, ReportJob
-from awi_tui.cli import FAILED, FOUND, gate, options
+from awi_tui.cli import gate, gate_code, options
 from awi_tui.cli.output import color_allowed, complain, emit, on_terminal, wants_color
 from awi_tui.listen.headless import Commentary, stopped_by_signal
 from awi_tui.listen.inbox import Arrivals
@@ -95,7 +95,7 @@ def command(
 
 
 def exit_code(report: Report, fail_on: str) -> int:
-    return FOUND if report.reaches(fail_on) else 0 if report.complete else FAILED
+    return gate_code(report.reaches(fail_on), report.complete, fail_on)
 
 
 def point_to(saved: str | None) -> None:

@@ -11,7 +11,7 @@ from awi_engine.loading.run import Options
 from awi_engine.results.origins import Faults, Flags, Origins, ways_to_faults
 from awi_engine.results.render import Format, render
 from awi_engine.results.report.build import ReportJob, TraceReport, build_report
-from awi_tui.cli import FAILED, FOUND
+from awi_tui.cli import FAILED, gate_code
 from awi_tui.cli.output import complain, emit, wants_color
 from awi_tui.cli.surveying import surveyed
 
@@ -40,7 +40,7 @@ def print_report(
         show_the_way(report.origins, report.faults(fail_on), flags or {}, folders=job.names or not alone)
     elif not report.complete:
         return FAILED  # as AWI does, whatever was found
-    return FOUND if report.reaches(fail_on) else 0 if report.complete else FAILED
+    return gate_code(report.reaches(fail_on), report.complete, fail_on)
 
 
 def print_json_report(paths: list[str]) -> int:

@@ -38,6 +38,7 @@ def diff_value(comparison: Comparison, content: Level | None = None) -> DiffValu
     a, b = run_summary(comparison.a), run_summary(comparison.b)
     value = DiffValue(
         version=1,
+        complete=comparison.a.trace.complete and comparison.b.trace.complete,
         a=a,
         b=b,
         delta=_delta(a, b),

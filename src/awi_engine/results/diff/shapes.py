@@ -71,6 +71,7 @@ class DiffValue(Result):
     """`delta` is B less A. `aspectDiffs` has each changed aspect as a redacted line diff, and needs --show-content."""
 
     version: Literal[1]
+    complete: bool
     a: RunSummary
     b: RunSummary
     delta: Measures
