@@ -2,11 +2,12 @@ import pytest
 import zstandard
 from agent_logs import iso, kinds, millis, outcomes, prompts
 from layout import unpack
-from reading import lines, load, marks, models, tokens, tools, totals, write
+from reading import found_in, lines, load, marks, models, tokens, tools, totals, tree, write
 
 from awi_engine.analysis.pricing import Price
 from awi_engine.analysis.shape import Shape
 from awi_engine.analysis.totals import Meter
+from awi_engine.core.damage import DamageKind
 
 HEADER = {"type": "session", "version": 3, "id": "s-1", "timestamp": iso(0), "cwd": "/shop"}
 
@@ -123,6 +124,36 @@ def test_openclaws_command_fails_by_its_exit_code(openclaw):
 def test_openclaws_tool_on_demand_has_its_own_name(openclaw):
     [call] = tools(openclaw(asks(1, "tool_call", id="openclaw:core:web_fetch", args={"url": "u"})))
     assert (call.name, call.arguments) == ("web_fetch", {"url": "u"})
+
+
+def spawn(**details):
+    wrapped = {"result": {"details": details}}
+    asked = asks(1, "tool_call", id="sessions_spawn", args={"task": "Look"})
+    return asked, entry(2, "toolResult", toolCallId="c", toolName="tool_call", details=wrapped)
+
+
+def test_openclaws_subagent_hangs_beneath_its_call_in_the_session_that_had_the_key(tmp_path):
+    events = {"s-1": spawn(childSessionKey="sub"), "s-2": [reply(3)], "s-3": [reply(9, given=700)]}
+    rows = [
+        {"session_id": own, "seq": seq, "created_at": millis(seq), "event_json": event}
+        for own, held in events.items()
+        for seq, event in enumerate((HEADER | {"id": own}, *held))
+    ]
+    windows = [
+        {"session_id": own, "session_key": key, "spawned_by": parent, "created_at": millis(second)}
+        for own, key, parent, second in (("s-3", "main", None, 8), ("s-2", "sub", "main", 2), ("s-1", "main", None, 0))
+    ]
+    database = unpack({"openclaw-agent.sqlite": {"transcript_events": rows, "session_windows": windows}}, tmp_path)
+    assert [tokens(trace) for trace in found_in(database).results] == [(200, 40), (700, 20)]
+    assert tree(load(f"{database}#s-1")) == ["gpt-5", "sessions_spawn", " subagent", "  gpt-5"]
+
+
+def test_openclaws_subagent_without_a_record_is_missed(openclaw):
+    assert kinds(openclaw(*spawn(childSessionKey="sub"))) == [DamageKind.MISSING_SUBAGENT]
+
+
+def test_a_refused_spawn_has_no_subagent(openclaw):
+    assert kinds(openclaw(*spawn(status="forbidden"))) == []
 
 
 def test_openclaws_own_words_are_no_model_call(openclaw):

@@ -20,18 +20,18 @@ _LARGEST_EVENT = 2**22  # of the compressed ones, as its table demands
 
 
 class OpenClawReader(SessionDatabaseReader):
-    agent, tables = "openclaw", ("transcript_events",)
+    agent, tables = "openclaw", ("transcript_events", "session_windows")
 
     @staticmethod
     def list_sessions(snapshot: Snapshot) -> Catalogue | None:
-        if not snapshot.tables:
+        if "transcript_events" not in snapshot.tables:
             return None
-        catalogue = Catalogue()
+        catalogue, kinship = Catalogue(), _kinship(snapshot)
         for row in snapshot.rows("SELECT DISTINCT session_id FROM transcript_events"):
             if own := text(row["session_id"]):
                 first, last = (next(snapshot.rows(f"{_EVENTS} {end} LIMIT 1", own), {}) for end in ("ASC", "DESC"))
                 directory = dig(object_in(first.get("event_json")), "cwd")
-                catalogue.add(own, {"directory": directory}, count(last.get("created_at")) or 0)
+                catalogue.add(own, {"directory": directory} | kinship.get(own, {}), count(last.get("created_at")) or 0)
         return catalogue
 
     def read_sessions(
@@ -41,13 +41,36 @@ class OpenClawReader(SessionDatabaseReader):
         for own in wanted:
             session = Session(self.warn)
             session.id = own
+            if (parent := catalogue.rows[own].get("parent_id")) in catalogue.rows:
+                session.parent_id = parent
+                session.enclose(origin, None, "subagent", own)
             for row in database.read(self.tables, partial(_rows, own)):
                 if event := object_in(row.get("event_json") or unpacked(row.get("event_zstd"))):
                     session.add(Record(event, origin))
                 else:
                     self.warn(DamageKind.UNREADABLE_MESSAGE, origin)
             session.writer = self.agent
+            for child in catalogue.children.get(own, ()):
+                if call := session.spawned.get(catalogue.rows[child]["key"]):
+                    session.started[child] = call
             yield session
+
+
+def _kinship(snapshot: Snapshot) -> dict[str, dict[str, Any]]:
+    """Each subagent's `key` and `parent_id`. A key outlives a reset, so the parent is the session that had it then."""
+    if "session_windows" not in snapshot.tables:
+        return {}
+    holders: dict[str | None, str] = {}
+    kinship: dict[str, dict[str, Any]] = {}
+    for row in sorted(
+        snapshot.rows("SELECT * FROM session_windows"), key=lambda row: count(row.get("created_at")) or 0
+    ):
+        own, key = text(row.get("session_id")), text(row.get("session_key"))
+        if own and key:
+            if parent := holders.get(text(row.get("spawned_by"))):
+                kinship[own] = {"key": key, "parent_id": parent}
+            holders[key] = own
+    return kinship
 
 
 def _rows(own: str, snapshot: Snapshot) -> list[dict[str, Any]]:

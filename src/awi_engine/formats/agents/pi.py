@@ -23,11 +23,14 @@ _REPEATS = ("message_start", "message_update", "tool_execution_", "turn_", "agen
 class Session(Transcript):
     """Entries form a tree. Branches that were given up stay in it, as they were run and paid for."""
 
+    delegating = ("sessions_spawn",)  # OpenClaw's
+
     def __init__(self, warn: Warn) -> None:
         super().__init__(warn)
         self._forked: int | None = None  # entries before this time are copies of another session's
         self._model: Any = None
         self._tools: Any = None
+        self.spawned: dict[str, Operation] = {}  # OpenClaw's key for a subagent's session -> its call
 
     def add(self, record: Record) -> None:
         line, origin = record.value, record.origin
@@ -113,7 +116,14 @@ class Session(Transcript):
             self.call(record.origin, time, self.reply(record.origin, time, self._model, None), call_id, name, UNSET)
         if (call := self.call_for(call_id, record.origin)) is None:
             return
-        facts = mapping(message.get("details")) if name == "exec" else {}  # OpenClaw's shell flags no exit code
+        details = mapping(
+            dig(message, "details", "result", "details") if name == "tool_call" else message.get("details")
+        )
+        if call.delegates and (child := text(details.get("childSessionKey"))):
+            self.spawned[child] = call
+        elif details or message.get("isError"):
+            call.delegates = False  # it was refused
+        facts = details if call.name == "exec" else {}  # OpenClaw's shell flags no exit code
         failed = bool(message.get("isError")) or facts.get("status") == "failed"
         said = (text(content_at(message, "content")) or "") if failed else ""
         exited = _EXITED.search(said[-50:])
