@@ -4,17 +4,14 @@ from typing import Any
 
 from awi_engine.core.model import UNSET, Operation, Trace, resolve
 from awi_engine.core.times import format_time
-
-
-def _given(**fields: Any) -> dict[str, Any]:
-    return {key: value for key, value in fields.items() if value is not None}
+from awi_engine.core.values import present
 
 
 def operation_content(operation: Operation, trace: Trace) -> dict[str, Any]:
     """Everything recorded of it, read back from disk where need be. Not redacted."""
     error, usage, cost = operation.error, operation.usage, operation.cost
     extra = resolve(operation.extra) or {}
-    content = _given(
+    content = present(
         id=operation.id,
         parentId=operation.parent_id,
         type=operation.type,
@@ -26,9 +23,9 @@ def operation_content(operation: Operation, trace: Trace) -> dict[str, Any]:
         exitCode=operation.exit_code,
         startTime=None if operation.start is None else format_time(operation.start),
         endTime=None if operation.end is None else format_time(operation.end),
-        error=error and _given(code=error.code, message=resolve(error.message)),
+        error=error and present(code=error.code, message=resolve(error.message)),
         usage=usage
-        and _given(
+        and present(
             inputTokens=usage.input,
             outputTokens=usage.output,
             totalTokens=usage.total,

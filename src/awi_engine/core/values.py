@@ -31,3 +31,8 @@ def dig(value: Any, *path: str | int) -> Any:
     except (LookupError, TypeError):
         return None
     return value
+
+
+def present(**fields: Any) -> dict[str, Any]:
+    """An object of the fields that are not None."""
+    return {key: value for key, value in fields.items() if value is not None}

@@ -10,7 +10,7 @@ from awi_engine.core.model import Operation
 from awi_engine.effects.calls import patches_of
 from awi_engine.effects.tools import Call, calls_of
 
-_REPLACEMENTS = (
+REPLACEMENTS = (
     ("old_string", "new_string"),
     ("old_str", "new_str"),
     ("oldString", "newString"),
@@ -93,7 +93,7 @@ def _tool_edits(call: Call) -> Iterator[FileEdit]:
 
 
 def _replacements(fields: dict[str, Any]) -> list[Hunk]:
-    for old, new in _REPLACEMENTS:
+    for old, new in REPLACEMENTS:
         if type(fields.get(old)) is str and type(after := fields.get(new) or "") is str:
             return [Hunk(fields[old], after)]
     if type(blocks := fields.get("diff")) is str:

@@ -10,10 +10,6 @@ from awi_engine.core.model import Operation, Trace
 from awi_engine.formats import exported
 
 
-def given(**fields: Any) -> dict[str, Any]:
-    return {key: value for key, value in fields.items() if value is not None}
-
-
 def in_recorded_order(trace: Trace) -> list[Operation]:
     """Their order in the file decides between operations whose times tie or are missing."""
     return sorted(trace.operations, key=lambda each: (each.origin.file, each.origin.line, each.index or 0))

@@ -4,7 +4,8 @@ from typing import Any
 
 from awi_engine.core.model import UNSET, Operation, Trace
 from awi_engine.core.times import format_time
-from awi_engine.export.facts import given, in_recorded_order, operation_facts, trace_facts
+from awi_engine.core.values import present
+from awi_engine.export.facts import in_recorded_order, operation_facts, trace_facts
 from awi_engine.formats.exported import OPERATION_KEY, OperationFacts
 from awi_engine.formats.reader import EXPORT_KEY
 
@@ -29,7 +30,7 @@ def _operation(operation: Operation) -> dict[str, Any]:
     fits = type(operation.result) is dict  # the format has a place only for a result that is an object
     facts = operation_facts(operation, OperationFacts, result=UNSET if fits else operation.result)
     metadata = (operation.extra or {}).get("metadata", {}) | ({OPERATION_KEY: facts} if facts else {})
-    value = given(
+    value = present(
         id=operation.id,
         parentId=operation.parent_id,
         type=operation.type,
@@ -38,9 +39,9 @@ def _operation(operation: Operation) -> dict[str, Any]:
         status=operation.status,
         startTime=None if operation.start is None else format_time(operation.start),
         endTime=None if operation.end is None else format_time(operation.end),
-        error=error and given(code=error.code, message=error.message),
+        error=error and present(code=error.code, message=error.message),
         resultMetadata=operation.result if fits else None,
-        usage=usage and given(inputTokens=usage.input, outputTokens=usage.output, totalTokens=usage.total),
+        usage=usage and present(inputTokens=usage.input, outputTokens=usage.output, totalTokens=usage.total),
         cost=cost and {"amount": cost.amount, "currency": cost.currency},
         metadata=metadata or None,
     )

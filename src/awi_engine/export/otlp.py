@@ -5,7 +5,8 @@ from typing import Any, TypeGuard
 from awi_engine.core.jsontext import dump, embedded
 from awi_engine.core.model import UNSET, Operation, Trace, resolve
 from awi_engine.core.times import format_time
-from awi_engine.export.facts import given, in_recorded_order, operation_facts, trace_facts
+from awi_engine.core.values import present
+from awi_engine.export.facts import in_recorded_order, operation_facts, trace_facts
 from awi_engine.export.ids import with_portable_ids
 from awi_engine.formats.exported import OPERATION_KEY, CostFacts, ErrorFacts, SpanFacts
 from awi_engine.formats.fields import mapping, objects
@@ -45,8 +46,8 @@ def _span(operation: Operation, trace_id: str, conversations: bool, start: int, 
     events = None
     if error:
         details = _encoded({"exception.type": error.code, "exception.message": error.message})
-        events = [given(name="exception", timeUnixNano=str(end), attributes=details)]
-    return given(
+        events = [present(name="exception", timeUnixNano=str(end), attributes=details)]
+    return present(
         traceId=trace_id,
         spanId=operation.id,
         parentSpanId=operation.parent_id,
@@ -56,7 +57,7 @@ def _span(operation: Operation, trace_id: str, conversations: bool, start: int, 
         endTimeUnixNano=str(end),
         attributes=_encoded(attributes | {OPERATION_KEY: dump(_facts(operation))}),
         events=events,
-        status=given(code=_STATUS_CODES[operation.status], message=error.message if error and failed else None),
+        status=present(code=_STATUS_CODES[operation.status], message=error.message if error and failed else None),
     )
 
 

@@ -9,9 +9,9 @@ from awi_engine.analysis.timeline import Timeline
 from awi_engine.analysis.totals import Meter
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import UNSET, Operation, Trace, operation_alias, trace_alias
+from awi_engine.core.values import present
 from awi_engine.core.wording import compact, counted, dollars, duration
 from awi_engine.effects import gist
-from awi_engine.export.facts import given
 from awi_engine.export.overview import run_facts
 from awi_engine.formats.fields import mapping, text
 from awi_engine.privacy.masker import Masker
@@ -104,7 +104,7 @@ def _row(index: int, masked: Trace, meter: Meter, axis: Timeline | None) -> dict
     bar = None
     if axis and axis.length and first is not None and last is not None:
         bar = [round(100 * axis.drawn_at(time) / axis.length, 2) for time in (first, last)]
-    return given(
+    return present(
         alias=operation_alias(index),
         depth=shape.trace.depths[index] - 1,
         type=operation.mark or operation.type,
@@ -136,7 +136,7 @@ def _sections(operation: Operation) -> dict[str, list[tuple[str, str]]]:
     ]
     return {
         "Arguments": _fields(operation.arguments),
-        "Error": _fields(given(type=error.code, message=error.message) or UNSET) if error else [],
+        "Error": _fields(present(type=error.code, message=error.message) or UNSET) if error else [],
         "Reply" if operation.type == "model" else "Result": _fields(operation.result),
         "Prompt": prompt,
         "Metadata": _fields(mapping(operation.extra).get("metadata", UNSET)),

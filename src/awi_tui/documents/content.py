@@ -12,7 +12,7 @@ from awi_engine.core.errors import AwiError
 from awi_engine.core.model import UNSET, Operation, resolve
 from awi_engine.core.values import items, mapping, objects
 from awi_engine.core.wording import counted
-from awi_engine.effects.edits import Hunk
+from awi_engine.effects.edits import REPLACEMENTS, Hunk
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import MASK, Redactor
 from awi_tui.documents.lens import Lens
@@ -20,12 +20,6 @@ from awi_tui.text.differences import difference_lines, text_rows
 from awi_tui.text.lines import BLANK, STEP, Line, Span, block, heading, line, muted, plain
 from awi_tui.text.values import text_lines, value_lines
 
-_REPLACEMENTS = (
-    ("old_string", "new_string"),
-    ("old_str", "new_str"),
-    ("oldString", "newString"),
-    ("oldText", "newText"),
-)
 _WRITTEN_KEYS = ("content", "file_text")
 _BRIEF = 12  # lines of an error that leave room for what caused it
 _SCANNED = 200_000  # characters at the end of an output
@@ -227,7 +221,7 @@ def _edits(operation: Operation) -> tuple[list[tuple[str, str]], Any] | None:
     """Each text before and after, and the arguments that say something else."""
     arguments = mapping(operation.arguments)
     listed = objects(arguments.get("edits"))
-    for old, new in _REPLACEMENTS:
+    for old, new in REPLACEMENTS:
         if type(arguments.get(old)) is type(arguments.get(new)) is str:
             return [(arguments[old], arguments[new])], _less(arguments, old, new)
         if listed and all(type(edit.get(old)) is type(edit.get(new)) is str for edit in listed):

@@ -10,7 +10,7 @@ from awi_engine.core.aliases import index_of
 from awi_engine.core.content import operation_content
 from awi_engine.core.model import operation_alias, trace_alias
 from awi_engine.core.result import milliseconds
-from awi_engine.export.facts import given
+from awi_engine.core.values import present
 from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Redactor
 from awi_engine.results.call_line import call_gist
@@ -49,7 +49,7 @@ class Run:
     def row(self, index: int) -> dict[str, Any]:
         operation, parent, span = self.trace.operations[index], self.shape.parents[index], self.shape.span
         usage = operation.usage
-        return given(
+        return present(
             traceId=trace_alias(self.number),
             operationId=operation_alias(index),
             parentId=None if parent == TOP else operation_alias(parent),
