@@ -181,3 +181,25 @@ def test_sequences_longer_than_the_window_still_align(monkeypatch):
     assert [a for a, _ in matched] == list(range(1000))
     assert all(first[a] == second[b] for a, b in matched)
     assert [b for _, b in matched] == sorted({b for _, b in matched})
+
+
+def in_folders(first, second, a, b):
+    found = diff_traces(run(*a, cwd=first), run(*b, cwd=second))["differences"]
+    return [(each["kind"], *each["changed"]) for each in found]
+
+
+@pytest.mark.parametrize("folders", [("/code/shop", "/code/shop-fix/"), ("C:\\code\\shop", "D:\\shop")])
+def test_two_checkouts_of_a_project_compare_as_one(folders):
+    def work(folder, *names):
+        folder = folder.rstrip("/")
+        reads = [tool("read", {"path": f"{folder}/{name}"}, f"0.{len(names)}s in\n{folder}.") for name in names]
+        return [*reads, tool("read", {"path": "/code/shop/shared"}, f"/code/shop took 0.{len(names)}s")]
+
+    a, b = work(folders[0], "a", "b"), work(folders[1], "new", "a", "b")
+    assert in_folders(*folders, a, b) == [("added",)]
+
+
+@pytest.mark.parametrize(("a", "b"), [("/a/x", "/b/y"), ("/a2/x", "/b2/x"), ("/lib/a/x", "/lib/b/x"), ("/a.c", "/b.c")])
+def test_a_path_that_only_looks_like_the_folder_is_a_difference(a, b):
+    reads = ([tool("read", {"path": path}, "ok")] for path in (a, b))
+    assert in_folders("/a", "/b", *reads) == [("changed", "arguments")]

@@ -95,3 +95,8 @@ def test_an_unpriced_model_does_not_make_tokens_a_lower_bound(cli, examples):
     runs = examples / "healthy.json", examples / "retries.json"
     assert "≥" not in cli("diff", *runs).out
     assert cli("diff", *runs, "--json").json["a"]["tokensAreLowerBound"] is False
+
+
+def test_a_trace_is_chosen_by_its_number_alone(cli, save):
+    both = save("both", [fetch("a")], [fetch("a"), fetch("b")])
+    assert cli("diff", both, both, "--trace-a", "1", "--trace-b", "2", "--json").json["counts"]["added"] == 1

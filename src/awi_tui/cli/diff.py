@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from awi_engine.core.aliases import parse_alias
 from awi_engine.core.errors import AwiError
 from awi_engine.core.gc_control import gc_paused
 from awi_engine.core.model import Trace, trace_alias
@@ -20,7 +21,7 @@ _CALLS = ("tool", "model")
 
 
 def command(
-    a: Annotated[str, Argument(metavar="A", help="The run before: a trace file, a folder, or - for standard input.")],
+    a: Annotated[str, Argument(metavar="A", help="The run before: a file, a folder, an id from `ls`, or -.")],
     b: Annotated[str, Argument(metavar="B", help="The run after.")],
     as_json: options.Json = False,
     form: Annotated[
@@ -90,9 +91,10 @@ def _one(path: str, alias: str | None, flag: str, reading: Options) -> Trace:
         raise AwiError(
             f"{shown(path)}: holds {len(traces):,} traces. Choose one with {flag} trace-N; `awi-tui stats` lists them."
         )
-    if (trace := traces.get((alias or trace_alias(0)).lower())) is None:
+    index = 0 if alias is None else parse_alias(alias, "trace", bare=True)
+    if index is None or index >= len(traces):
         raise AwiError(f"{flag}: expected trace-1" + (f" to trace-{len(traces)}." if len(traces) > 1 else "."))
-    return trace
+    return found.results[index]
 
 
 def _itself(trace: Trace) -> Trace:

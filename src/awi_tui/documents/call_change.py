@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from awi_engine.analysis.diff.aspects import Aspect, aspects_of, likeness, value_of
+from awi_engine.analysis.diff.folders import SAME_FOLDER, Folders
 from awi_engine.core.errors import AwiError
 from awi_engine.core.model import UNSET, Operation
 from awi_engine.core.wording import compact, duration
@@ -19,6 +20,7 @@ from awi_tui.text.values import value_lines
 
 _LIKENESS = {
     "same": Span("same", "ok"),
+    "folder": Span("same but for the run's folder", "ok"),
     "noise": Span("same but for ids and times", "ok"),
     "changed": Span("changed", "warning"),
     "unknown": muted("cannot be compared: not recorded in full"),
@@ -46,7 +48,9 @@ def _since(loaded: LoadedTrace, previous: int, index: int, lens: Lens) -> Iterat
     yield from change_lines(before, after, lens)
 
 
-def change_lines(before: Operation, after: Operation, lens: Lens, ignore_paths: tuple[str, ...] = ()) -> Iterator[Line]:
+def change_lines(
+    before: Operation, after: Operation, lens: Lens, ignore_paths: tuple[str, ...] = (), folders: Folders = SAME_FOLDER
+) -> Iterator[Line]:
     """With content off it still says which parts are equal."""
     statuses = status_of(before), status_of(after)
     status = [statuses[0]] if statuses[0] == statuses[1] else [statuses[0], muted(" → "), statuses[1]]
@@ -58,7 +62,7 @@ def change_lines(before: Operation, after: Operation, lens: Lens, ignore_paths: 
             if aspect != "status":
                 values = value_of(before, aspect, ignore_paths), value_of(after, aspect, ignore_paths)
                 label = _MODEL_LABELS.get(aspect) if after.type == "model" else None
-                yield from _aspect_lines(aspect, label, values, lens)
+                yield from _aspect_lines(aspect, label, values, lens, folders)
     except AwiError as error:
         yield from block(lens.problem(str(error)), "warning")
     yield from content_hint(lens)
@@ -73,10 +77,12 @@ def _measures(before: Operation, after: Operation) -> list[str]:
     return phrases
 
 
-def _aspect_lines(aspect: Aspect, model_label: str | None, values: tuple[Any, Any], lens: Lens) -> Iterator[Line]:
+def _aspect_lines(
+    aspect: Aspect, model_label: str | None, values: tuple[Any, Any], lens: Lens, folders: Folders
+) -> Iterator[Line]:
     if aspect == "error" and not any(values):  # the status has said all there is
         return
-    verdict = likeness(aspect, *values)
+    verdict = likeness(aspect, *values, folders)
     yield line(Span(model_label or aspect.capitalize(), "heading"), "  ", _LIKENESS[verdict])
     if not lens.content:
         return

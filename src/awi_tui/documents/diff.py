@@ -61,7 +61,7 @@ def _row_lines(comparison: Comparison, flags: Flagged, row: Row, lens: Lens) -> 
         for entry in entries(flagged.get(step.index, []) if step else []):
             yield line(f"{label}: ", Span(" ".join(entry.rule_ids), entry.lead.severity), f" {entry.lead.title}")
     if row.a and row.b:
-        yield from change_lines(row.a.operation, row.b.operation, lens, comparison.ignore_paths)
+        yield from change_lines(row.a.operation, row.b.operation, lens, comparison.ignore_paths, comparison.folders)
     else:
         operation = row.step.operation
         yield line(*joined([status_of(operation), time_of(operation.duration)]))

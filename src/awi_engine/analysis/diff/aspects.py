@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from awi_engine import effects
+from awi_engine.analysis.diff.folders import SAME_FOLDER, Folders, without_folder
 from awi_engine.analysis.fingerprint import without
 from awi_engine.analysis.noise import without_noise
 from awi_engine.core.canonical import canonical
@@ -12,7 +13,8 @@ from awi_engine.privacy.masks import REDACTED
 
 Aspect = Literal["arguments", "status", "error", "result"]
 ASPECTS: tuple[Aspect, ...] = ("arguments", "status", "error", "result")
-Likeness = Literal["same", "noise", "changed", "unknown"]  # "noise": they differ only in ids and times
+# "folder": they differ only in their runs' folders. "noise": in ids and times.
+Likeness = Literal["same", "folder", "noise", "changed", "unknown"]
 
 _CALL_IDS = ("id", "tool_call_id")
 _LONGEST_SEARCHED = 500_000  # characters; longer values are compared as they stand
@@ -56,7 +58,7 @@ def _text_of(value: Any) -> str:
     return "'" + value if type(value) is str else canonical(value)
 
 
-def likeness(aspect: Aspect, first: Any, second: Any) -> Likeness:
+def likeness(aspect: Aspect, first: Any, second: Any, folders: Folders = SAME_FOLDER) -> Likeness:
     """Of two values as `value_of` gives them. An id or a time in the arguments is the agent's choice, and no noise."""
     if first is UNSET or second is UNSET:
         return "unknown"
@@ -68,11 +70,15 @@ def likeness(aspect: Aspect, first: Any, second: Any) -> Likeness:
         first, second = bare(first), bare(second)
     before, after = _text_of(first), _text_of(second)
     quick = max(len(before), len(after)) <= _LONGEST_SEARCHED
-    if before == after:
-        return "unknown" if aspect == "arguments" and quick and REDACTED.search(before) else "same"
+    texts: dict[Likeness, tuple[str, str]] = {"same": (before, after)}
+    if before != after and folders != SAME_FOLDER:
+        texts["folder"] = without_folder(before, folders[0]), without_folder(after, folders[1])
+    for alike, (one, other) in texts.items():
+        if one == other:
+            return "unknown" if aspect == "arguments" and quick and REDACTED.search(one) else alike
     if aspect == "arguments":
         return "changed"
-    return "noise" if without_noise(before) == without_noise(after) else "changed"
+    return "noise" if any(without_noise(one) == without_noise(other) for one, other in texts.values()) else "changed"
 
 
 def aspects_of(before: Operation, after: Operation) -> tuple[Aspect, ...]:

@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from awi_engine.analysis.diff.aspects import Aspect, aspects_of, likeness, value_of
+from awi_engine.analysis.diff.folders import Folders, folders_of
 from awi_engine.analysis.diff.pairing import couples
 from awi_engine.analysis.diff.steps import Step, agent_names, steps_of
 from awi_engine.analysis.shape import Shape
@@ -46,25 +47,29 @@ def aligned(a: Shape, b: Shape, ignore_paths: tuple[str, ...] = ()) -> Iterator[
     """Each row before those of its lane."""
     agents = agent_names(a) & agent_names(b)
     models = not any(operation.type == "tool" for shape in (a, b) for operation in shape.operations)
-    first, second = (steps_of(shape, agents, ignore_paths, models=models) for shape in (a, b))
+    folders = folders_of(a.trace, b.trace)
+    first = steps_of(a, agents, ignore_paths, folders[0], models=models)
+    second = steps_of(b, agents, ignore_paths, folders[1], models=models)
     waiting = [Row(*couple, None, 0) for couple in reversed(couples(first, second))]
     while waiting:
         row = waiting.pop()
         if row.a and row.b:
-            _compare(row, row.a, row.b, ignore_paths)
+            _compare(row, row.a, row.b, ignore_paths, folders)
         yield row
         first, second = row.a.lane if row.a else [], row.b.lane if row.b else []
         if first or second:
             waiting += [Row(*couple, row, row.depth + 1) for couple in reversed(couples(first, second))]
 
 
-def _compare(row: Row, a: Step, b: Step, ignore_paths: tuple[str, ...]) -> None:
+def _compare(row: Row, a: Step, b: Step, ignore_paths: tuple[str, ...], folders: Folders) -> None:
     before, after = a.operation, b.operation
     if before.type == "agent":  # what it did is in its lane
         row.changed = ("status",) if before.failed != after.failed else ()
     elif not (a.whole and a.keys[0] == b.keys[0]):
         found = {
-            aspect: likeness(aspect, value_of(before, aspect, ignore_paths), value_of(after, aspect, ignore_paths))
+            aspect: likeness(
+                aspect, value_of(before, aspect, ignore_paths), value_of(after, aspect, ignore_paths), folders
+            )
             for aspect in aspects_of(before, after)
         }
         if found["status"] == "changed":

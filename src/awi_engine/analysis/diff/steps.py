@@ -7,6 +7,7 @@ import orjson
 from msgspec import Struct
 
 from awi_engine.analysis.diff.aspects import bare, value_of
+from awi_engine.analysis.diff.folders import without_folder
 from awi_engine.analysis.requests import unanswered
 from awi_engine.analysis.shape import TOP, Shape
 from awi_engine.core.canonical import canonical
@@ -27,7 +28,7 @@ def agent_names(shape: Shape) -> set[str]:
     return {operation.name for operation in shape.operations if operation.type == "agent"}
 
 
-def steps_of(shape: Shape, agents: set[str], ignore_paths: tuple[str, ...], *, models: bool) -> list[Step]:
+def steps_of(shape: Shape, agents: set[str], ignore_paths: tuple[str, ...], folder: str, *, models: bool) -> list[Step]:
     """The top lane. An agent that is not among `agents` gives way to its own steps. With `models`, those are steps."""
     lanes: dict[int, list[Step]] = {}
     for owner in sorted(shape.lanes, key=lambda owner: 0 if owner == TOP else -shape.trace.depths[owner]):
@@ -35,7 +36,7 @@ def steps_of(shape: Shape, agents: set[str], ignore_paths: tuple[str, ...], *, m
         for index, operation in _members(shape, shape.lanes[owner], models):
             beneath = lanes.pop(index, [])
             if operation.type != "agent":
-                lane.append(_call(index, operation, beneath, ignore_paths))
+                lane.append(_call(index, operation, beneath, ignore_paths, folder))
             elif operation.name in agents and not _only_wraps(operation, beneath):
                 lane.append(_agent(index, operation, beneath))
             else:
@@ -58,10 +59,12 @@ def _only_wraps(agent: Operation, lane: list[Step]) -> bool:
     return len(lane) == 1 and lane[0].operation.type == "agent" and lane[0].operation.name == agent.name
 
 
-def _call(index: int, operation: Operation, lane: list[Step], ignore_paths: tuple[str, ...]) -> Step:
+def _call(index: int, operation: Operation, lane: list[Step], ignore_paths: tuple[str, ...], folder: str) -> Step:
     arguments = value_of(operation, "arguments", ignore_paths)
     given, got = _spelled(bare(arguments)), _spelled(value_of(operation, "result"))
     failure = _spelled(value_of(operation, "error")) if operation.error else b""
+    if folder:
+        given, got, failure = (without_folder(each.decode(), folder).encode() for each in (given, got, failure))
     tool = operation.identity if operation.type == "tool" else None
     call = hash((tool, given))
     names = frozenset(arguments) if type(arguments) is dict else None

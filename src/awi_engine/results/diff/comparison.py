@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 
 from msgspec import Struct
 
+from awi_engine.analysis.diff.folders import Folders, folders_of
 from awi_engine.analysis.diff.rows import Row, aligned
 from awi_engine.analysis.diff.setup import AspectChange, RunAspect, changed_aspects, setup_of
 from awi_engine.core.wording import counted
@@ -27,6 +28,10 @@ class Comparison(Struct):
     @property
     def ignore_paths(self) -> tuple[str, ...]:
         return self.b.config.ignore_paths
+
+    @property
+    def folders(self) -> Folders:
+        return folders_of(self.a.trace, self.b.trace)
 
     def regresses(self, severity: str) -> bool:
         """Whether B has a new finding at or above a severity. None reaches "none"."""
