@@ -1,5 +1,6 @@
 import os
 import sqlite3
+from datetime import UTC, datetime
 
 import pytest
 from formats import codex_lines as codex
@@ -7,6 +8,7 @@ from formats.claude_lines import assistant, of_agent, said
 from past_runs import session, settle, shell
 from reading import write
 
+from awi_engine import capture
 from awi_engine.config_file import parse_config
 from awi_engine.core.storage import cache_folder
 from awi_engine.history.catalog import indexed, refreshed
@@ -96,10 +98,23 @@ def test_an_interrupted_indexing_keeps_what_it_read(home):
 
 
 def test_a_session_is_running_while_it_is_written_to(home):
-    path = session(home, "a")
+    path = session(home, "a", start=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S}")
     assert refreshed().runs[0].running
     os.utime(path, (0, path.stat().st_mtime - 3600))
     assert not refreshed().runs[0].running
+
+
+def test_a_copy_of_a_finished_session_is_not_running(home):
+    session(home, "a")
+    assert not refreshed().runs[0].running
+
+
+def test_a_captured_run_is_running_until_it_ends(home):
+    path = str(home / "runs.jsonl")
+    with capture.run("first", path=path), capture.tool_call("look", {}):
+        pass
+    with capture.run("second", path=path), capture.tool_call("look", {}):
+        assert {run.name: run.running for run in refreshed([path]).runs} == {"first": False, "second": True}
 
 
 def test_a_run_that_was_only_counted_is_read_again_for_its_findings(home):

@@ -38,12 +38,20 @@ def summarise(trace: Trace, config: Config, *, findings: bool = True) -> RunSumm
         totals=tally.totals,
         diagnosed=True,
         ending=shape.ending.kind if shape.ending else None,
+        closed=_is_closed(shape),
         findings=len(found),
         severity=found[0].lead.severity if found else None,
         rule_ids=sorted({finding.rule_id for finding in diagnosis.findings}),
         packed_failures=Raw(msgpack.encode(failed_calls(shape))),
         packed_tally=Raw(msgpack.encode(tally)),
     )
+
+
+def _is_closed(shape: Shape) -> bool:
+    """Of several roots, the last to end may not be the last to come."""
+    if shape.trace.conversational or shape.ending is None:
+        return False
+    return shape.trace.ending is not None or sum(parent < 0 for parent in shape.parents) == 1
 
 
 def _counted(shape: Shape, charges: list[Charge]) -> RunSummary:

@@ -36,8 +36,9 @@ class RunSummary(Struct, array_like=True):
     packed_marks: bytes  # a checksum of each receipt, which tells quickly that most runs share none
     packed_charges: Raw  # what is packed is decoded only when asked for
     lacks_subagents: bool  # their records may yet come
-    diagnosed: bool = False  # else it was only counted, and the next six tell nothing
+    diagnosed: bool = False  # else it was only counted, and the next seven tell nothing
     ending: str | None = None
+    closed: bool = False  # its ending is final, as a conversation's is not
     findings: int = 0
     severity: str | None = None  # the worst
     rule_ids: list[str] = []
@@ -61,7 +62,10 @@ class RunSummary(Struct, array_like=True):
     @property
     def running(self) -> bool:
         """A guess: no log says that its program is alive."""
-        return time.time_ns() - self.modified < (_QUIET_AFTER_A_TURN if self.ending else _QUIET_IN_A_TURN)
+        if not self.ending:
+            return time.time_ns() - self.modified < _QUIET_IN_A_TURN
+        active = min(self.modified, self.end or self.modified)  # a file is also new if it is copied or shared
+        return not self.closed and time.time_ns() - active < _QUIET_AFTER_A_TURN
 
     def marks(self) -> Sequence[int]:
         return array("I", self.packed_marks)
