@@ -52,3 +52,13 @@ def test_a_call_that_a_fork_repeats_is_paid_for_once(cli, home, by):
     assert sum(source["carriedTokens"] for source in sources) == totals["inputTokens"] == 5000
     for parts in (sources, cost["groups"]):
         assert sum(part["costUsd"] for part in parts) == pytest.approx(totals["estimatedCostUsd"], abs=1e-6)
+
+
+def test_a_run_among_several_is_marked_as_a_lower_bound(cli, tmp_path):
+    save(tmp_path, "whole", lines("whole", shell("ls")))
+    partial = lines("partial", shell("ls"))
+    partial[1]["message"] = partial[1]["message"] | {"model": "acme-1"}
+    save(tmp_path, "partial", partial)
+    rows = {row.rpartition("/")[2]: row for row in cli("cost", tmp_path / ".claude").out.splitlines()}
+    assert "≥$" in rows["partial.jsonl"]
+    assert "~$" in rows["whole.jsonl"]

@@ -75,8 +75,8 @@ def _table(page: Page, title: str, header: Sequence[str], rows: list[list[str]],
         page.add(page.paint(f"  and {count - len(rows):,} more in --json", "dim"))
 
 
-def _price(cost: float | None) -> str:
-    return "unpriced" if cost is None else dollars(cost)
+def _price(cost: float | None, *, at_least: bool = False) -> str:
+    return "unpriced" if cost is None else dollars(cost, at_least=at_least)
 
 
 def _bars(amounts: list[tuple[float | None, int]]) -> list[str]:
@@ -91,7 +91,12 @@ def _runs(page: Page, traces: list[TraceCostValue]) -> None:
     rows = [
         [trace.trace_id, "unknown", "unknown", safe_name(trace.file)]
         if trace.input_tokens is None and trace.estimated_cost_usd is None
-        else [trace.trace_id, compact(trace.input_tokens or 0), _price(trace.estimated_cost_usd), safe_name(trace.file)]
+        else [
+            trace.trace_id,
+            compact(trace.input_tokens or 0),
+            _price(trace.estimated_cost_usd, at_least=trace.cost_is_lower_bound),
+            safe_name(trace.file),
+        ]
         for trace in dearest
     ]
     _table(page, "Dearest runs", ("Trace", "Input", "Cost", "File"), rows, "<>><", len(traces))
