@@ -175,7 +175,14 @@ def test_shell_completion(line, offered):
 
 
 @pytest.mark.parametrize(
-    ("words", "meant"), [(["stat", "x"], "stats"), (["--json", "check"], "check"), (["help"], "--help")]
+    ("words", "meant"),
+    [
+        (["stat", "x"], "stats"),
+        (["--json", "check"], "check"),
+        (["help"], "--help"),
+        (["list"], "ls"),
+        (["demo"], "--demo"),
+    ],
 )
 def test_a_mistyped_or_misplaced_command_is_told_from_a_missing_file(cli, words, meant):
     done = cli(*words)

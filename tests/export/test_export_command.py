@@ -124,3 +124,21 @@ def test_otlp_cannot_hold_an_empty_trace(cli, trace, tmp_path):
     (tmp_path / "empty.json").write_text('{"version": 1, "traceId": "empty", "operations": []}')
     assert cli("export", tmp_path / "empty.json", "--to", "otlp").code == 1
     assert "trace-1: left out" in cli("export", tmp_path, "--to", "otlp").err
+
+
+@pytest.mark.parametrize(("name", "start"), [("run.HTML", b"<!doctype"), ("run.md", b"# trace-1"), ("run.zip", b"PK")])
+def test_the_name_of_the_output_says_what_to_write(cli, examples, tmp_path, name, start):
+    assert cli("export", examples / "retries.json", "--output", tmp_path / name).code == 0
+    assert (tmp_path / name).read_bytes().startswith(start)
+
+
+def test_a_name_that_could_be_two_things_is_asked_about(cli, examples, tmp_path):
+    done = cli("export", examples / "retries.json", "--output", tmp_path / "run.json")
+    assert (done.code, "--to awi|otlp" in done.err, (tmp_path / "run.json").exists()) == (1, True, False)
+
+
+@pytest.mark.parametrize("name", ["run.html", "run.md"])
+def test_a_page_that_is_opened_as_a_trace_says_which_exports_can_be(cli, examples, tmp_path, name):
+    cli("export", examples / "claude-code.jsonl", "--output", tmp_path / name)
+    done = cli(tmp_path / name)
+    assert (done.code, "--to awi, otlp or bundle" in done.err) == (1, True)

@@ -211,3 +211,9 @@ def test_a_stored_note_opens_and_follows_its_call(cli, home):
     for before, alias in (([], "op-3"), (lines("earlier"), "op-5")):
         [note] = cli("note", save(home, "a", before + made), "--json").json["notes"]
         assert (note["operationId"], note["text"]) == (alias, "It lists the wrong folder.")
+
+
+def test_a_regular_expression_that_finds_nothing_is_said_to_be_taken_as_text(cli, home):
+    session(home, "a", shell("git push origin"), shell("ls|wc"))
+    assert "regular expression" in cli("grep", "git.*origin").err
+    assert cli("grep", "ls|wc").err == cli("grep", "absent.py").err == ""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from awi_engine.formats.logs.application.config import LogConfig
 
 _BEGINS_AS_OBJECT = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"')
+_BEGINS_AS_PAGE = re.compile(rb"<!doctype html>|# trace-\d")
 _UNOPENED = {b"7z\xbc\xaf": "7z", b"Rar!": "RAR", b"\x04\x22\x4d\x18": "LZ4", b"\x1f\x9d": "compress"}
 _TAR_MAGIC_AT = 257
 
@@ -72,6 +73,8 @@ def _looks(head: bytes, value: Any) -> str:
         return "is a database of no agent that we know, or a copy that lacks its -wal file"
     if b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
         return "looks like a picture" if head.startswith((b"\x89PNG", b"\xff\xd8", b"GIF8")) else "is binary data"
+    if _BEGINS_AS_PAGE.match(head):
+        return "is a page for people to read. Only an export --to awi, otlp or bundle can be opened again"
     if value is ...:
         return "is text, not JSON. An application's log is read with --log-config FILE"
     if type(value) is dict and value.keys() >= {"session_id", "stats"}:

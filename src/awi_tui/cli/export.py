@@ -1,7 +1,8 @@
 """`awi-tui export`."""
 
+import os
 import sys
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from typer import Option
 
@@ -18,11 +19,16 @@ from awi_tui import __version__
 from awi_tui.cli import check, gate, options
 from awi_tui.cli.output import STDOUT, complain, emit
 
+_BY_SUFFIX: dict[str, Target] = {".html": "html", ".md": "markdown", ".zip": "bundle"}
+
 
 def command(
     paths: options.Paths = None,
     *,
-    target: Annotated[Target, Option("--to", case_sensitive=False, help="What to write.")],
+    target: Annotated[
+        Target | None,
+        Option("--to", case_sensitive=False, help="What to write. An --output in .html, .md or .zip implies it."),
+    ] = None,
     latest: options.Latest = False,
     trace: Annotated[str | None, Option("--trace", metavar="trace-N", help="Only this one of several.")] = None,
     output: options.Output = None,
@@ -54,6 +60,8 @@ def command(
       awi-tui export runs/ --to bundle --policy policy.yaml --output evidence.zip
     """
     paths, output = options.paths_from(paths, latest), None if output == STDOUT else output
+    if (target := target or _BY_SUFFIX.get(os.path.splitext(output or "")[1].lower())) is None:
+        raise AwiError(f"Say what to write: --to {'|'.join(get_args(Target))}.")
     if output is None and (as_json or (target == "bundle" and sys.stdout is not None and sys.stdout.isatty())):
         raise AwiError(f"{'--json' if as_json else 'A bundle'} needs --output FILE.")
     if policy_file is not None and target not in ("html", "bundle"):

@@ -1,6 +1,7 @@
 """`awi-tui grep`."""
 
 import os
+import re
 from typing import Annotated
 
 from typer import Argument, Option
@@ -15,7 +16,9 @@ from awi_engine.results.history.build import grep_value
 from awi_engine.results.history.text import grep_text
 from awi_tui.cli import history_options as shared
 from awi_tui.cli import options
-from awi_tui.cli.output import emit, wants_color
+from awi_tui.cli.output import complain, emit, wants_color
+
+_LIKE_A_PATTERN = r"\.[*+]|\w\\?\|\w|\\[bdsw]|^\^|\[\w-\w"
 
 
 def command(
@@ -67,4 +70,6 @@ def command(
     found = grep_value(history, search(history.runs, query, mapper))
     color = wants_color(no_color, output)
     emit(json_text(found) if as_json else grep_text(found, zone, show_content=show_content, color=color), output)
+    if text and not found.matches and re.search(_LIKE_A_PATTERN, text):
+        complain("The text is taken as it stands, not as a regular expression.")
     return 0

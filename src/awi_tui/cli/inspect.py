@@ -21,8 +21,22 @@ from awi_tui.cli.reporting import print_report
 _HOW_TO_START = """\
 Name a trace file or folder, or pipe one to `awi-tui -`.
   awi-tui --demo      opens an example
-  awi-tui --latest    opens this project's newest Claude Code or Codex transcript
+  awi-tui ls          lists every coding agent's sessions
+  awi-tui --latest    opens this project's newest one
   awi-tui listen      receives a running agent's OpenTelemetry spans"""
+# What other programs call these.
+_MEANT = {
+    "help": "--help",
+    "version": "--version",
+    "demo": "--demo",
+    "latest": "--latest",
+    "list": "ls",
+    "sessions": "ls",
+    "history": "ls",
+    "search": "grep",
+    "compare": "diff",
+    "share": "export",
+}
 
 
 def _version(context: Context, asked: bool) -> None:
@@ -158,6 +172,7 @@ def _refuse_misplaced_command(word: str) -> None:
         return
     from difflib import get_close_matches
 
-    meant = ["--help"] if word == "help" else get_close_matches(word.lower(), COMMANDS, 1, 0.75)
+    meant = [_MEANT[word]] if word in _MEANT else get_close_matches(word.lower(), COMMANDS, 1, 0.75)
     if meant and word.isalpha():
-        raise AwiError(f"{word}: no such file or folder. Did you mean `awi-tui {meant[0]}`? A command comes first.")
+        misplaced = " A command comes first." * (word in COMMANDS)
+        raise AwiError(f"{word}: no such file or folder. Did you mean `awi-tui {meant[0]}`?{misplaced}")
