@@ -104,7 +104,7 @@ def added(charges: Sequence[Charge], time: int | None = None, model: str | None 
 
 def totals_of(charges: Sequence[Charge]) -> Totals:
     """Without the count of operations."""
-    return Totals(**dict(zip(_SUMMED, _summands(added(charges)), strict=True)))
+    return Totals(**dict(zip(_SUMMED, column_sums(map(_summands, charges or [Charge()])), strict=True)))
 
 
 def receipts_of(charges: Sequence[Charge]) -> list[str]:

@@ -239,8 +239,8 @@ class Lane:
     @cached_property
     def _edits(self) -> list[int]:
         """The places of the edit tools' successes. One of them between two calls spares parsing the commands there."""
-        edits = (call for call in self.calls if call.tool in effects.EDIT_TOOLS)
-        return [call.place for call in edits if call.operation.status != "error"]
+        tools = effects.EDIT_TOOLS
+        return [call.place for call in self.calls if call.tool in tools and call.operation.status != "error"]
 
     def _changed_state(self, index: int) -> bool:
         shape = self.shape

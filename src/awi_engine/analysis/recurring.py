@@ -70,10 +70,10 @@ def recurring_errors(runs: Iterable[tuple[R, str | None, list[FailedCall]]]) -> 
 
 def _error(call: Operation) -> str | None:
     said = text_of(resolve(call.error.message if call.error and call.error.message else call.result))
-    if len(said) > 10 * _LONGEST or _MASKED.search(said):
+    if len(said) > 10 * _LONGEST:
         return None
-    said = _DIGITS.sub("", _EXIT_LINE.sub("", said)).strip()
-    return said if _SHORTEST <= len(said) <= _LONGEST else None
+    plain = _DIGITS.sub("", _EXIT_LINE.sub("", said)).strip()
+    return plain if _SHORTEST <= len(plain) <= _LONGEST and not _MASKED.search(said) else None
 
 
 def _asked(call: Operation) -> str | None:

@@ -246,6 +246,8 @@ class Shape:
         return [index for index in (self.order if among is None else among) if wanted(self.operations[index])]
 
     def _grouped(self, keys: list[int]) -> dict[int, list[int]]:
+        if keys and keys.count(keys[0]) == len(keys):
+            return {keys[0]: self.order.copy()}
         groups: dict[int, list[int]] = {key: [] for key in dict.fromkeys(map(keys.__getitem__, self.order))}
         for index in self.order:
             groups[keys[index]].append(index)

@@ -15,8 +15,8 @@ class CommandIndex:
             index
             for index in calls
             if type((call := operations[index]).arguments) is not dict
-            or len(call.arguments) == 1  # it may be named after its command
             or is_known_to_run(call.name if call.tool is None else call.tool)
+            or (len(call.arguments) == 1 and "command" in call.arguments)  # it may be named after its command
         ]
         found = list(map(plain_command, map(operations.__getitem__, calls)))
         self._unplain = [index for index, command in zip(calls, found, strict=True) if command is None]

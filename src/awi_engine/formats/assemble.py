@@ -1,5 +1,6 @@
 """Pieces of traces to whole ones: merged by id, put in order, linked to their parents, and set right."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from itertools import chain, compress, count, islice, repeat
 from operator import attrgetter, lt
@@ -14,6 +15,7 @@ from awi_engine.core.times import MILLISECOND
 from awi_engine.sources.inputs import shown
 
 _STRICT_FORMAT = "awi"
+_FEW = 16
 _COMPARED = 8  # of the operations with one id, so that a producer that gives them all the same takes linear time
 
 
@@ -46,7 +48,7 @@ class _Assembly:
             ids, parent_ids = [each.id for each in operations], [each.parent_id for each in operations]
         if any_reversed:
             self._order_times()
-        self._link(ids, parent_ids)
+        self._link(ids, parent_ids, plain=plain)
 
     def _repair(self, operation: Operation, fault: str, repair: DamageKind) -> None:
         if self.formats[operation.origin.file] == _STRICT_FORMAT:
@@ -89,11 +91,13 @@ class _Assembly:
                 self._repair(operation, "endTime is before startTime", repair)
                 self.operations[index] = replace(operation, start=end, end=start)
 
-    def _link(self, ids: list[str], parent_ids: list[str | None]) -> None:
+    def _link(self, ids: list[str], parent_ids: list[str | None], *, plain: bool) -> None:
         operations = self.operations
-        is_parent = map(set(parent_ids).__contains__, ids)
-        places: dict[str | None, int] = {ids[index]: index for index in compress(count(), is_parent)}
+        places = _places_of(named := set(parent_ids), ids, in_order=plain)
         parents = list(map(places.get, parent_ids, repeat(-1)))
+        if len(named - {None}) == len(places) and (under := _depths_under(places.values(), parents)):
+            self.trace.parents, self.trace.depths = parents, list(map(under.__getitem__, parents))
+            return
         depths = [0] * len(parents)
         for index, parent in enumerate(parents):
             if parent < 0:
@@ -120,6 +124,25 @@ class _Assembly:
             parents[last] = index = -1
         for depth, member in enumerate(reversed(path), depths[index] + 1 if index >= 0 else 1):
             depths[member] = depth
+
+
+def _places_of(wanted: set[str | None], ids: list[str], *, in_order: bool) -> dict[str | None, int]:
+    """In the order of `ids`. A transcript has so few parents that looking them up beats hashing every id."""
+    found: Iterable[int] = compress(count(), map(wanted.__contains__, ids))
+    if in_order and len(wanted) * _FEW < len(ids):
+        nearest = sorted({bisect_left(ids, each, hi=len(ids) - 1) for each in wanted if each is not None})
+        found = [index for index in nearest if ids[index] in wanted]
+    return {ids[index]: index for index in found}
+
+
+def _depths_under(holders: Iterable[int], parents: list[int]) -> dict[int, int] | None:
+    """The depth of each one's children, if each comes after its own parent, as in any log."""
+    under = {-1: 1}
+    for index in holders:
+        if parents[index] not in under:
+            return None
+        under[index] = under[parents[index]] + 1
+    return under
 
 
 def _glance(operations: list[Operation]) -> tuple[list[str], list[str | None], list[str], bool]:

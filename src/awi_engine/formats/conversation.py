@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from awi_engine.core.model import UNSET, Deferred, Ending, Failure, Mark, Operation, Origin
 from awi_engine.formats.content import Heard, Reply, Said
-from awi_engine.formats.fields import minted_id
+from awi_engine.formats.fields import ID_DIGITS, minted_id
 
 
 class Conversation:
@@ -38,7 +38,7 @@ class Conversation:
         for span in self._spans:
             if span.end is None or span.start is None:
                 span.start = span.end = time
-            elif time > span.end:
+            elif time >= span.end:
                 span.end = time
             elif time < span.start:
                 span.start = time
@@ -78,7 +78,7 @@ class Conversation:
         if self._unheard:
             heard, self._unheard = Heard(self._unheard), []
         response = Operation(
-            minted_id(len(operations)),
+            f"{len(operations)}".zfill(ID_DIGITS),
             "model",
             model or "model",
             origin,
@@ -124,7 +124,7 @@ class Conversation:
         arguments: Any,
     ) -> Operation:
         operations = self.operations
-        id_, parent = minted_id(len(operations)), self._parent_id
+        id_, parent = f"{len(operations)}".zfill(ID_DIGITS), self._parent_id
         call = Operation(id_, "tool", name, origin, None, parent, "unknown", time, None, name, arguments)
         call.call_id = call_id
         if response is not None:

@@ -12,6 +12,8 @@ from awi_engine.core.values import mapping as mapping
 from awi_engine.core.values import objects as objects
 from awi_engine.core.values import text as text
 
+ID_DIGITS = 8
+
 
 def count(value: Any) -> int | None:
     """A whole number from zero up, written as a number or in digits."""
@@ -34,7 +36,7 @@ def dollars(value: Any) -> Cost | None:
 
 def minted_id(number: int) -> str:
     """For logs, whose operations have no ids that sort in recorded order."""
-    return f"{number}".zfill(8)
+    return f"{number}".zfill(ID_DIGITS)
 
 
 def content_id(value: Any) -> str:

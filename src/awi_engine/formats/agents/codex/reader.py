@@ -65,8 +65,9 @@ class CodexReader(LogReader):
         file = record.origin.file
         if (rollout := self._rollouts.get(file)) is None:
             rollout = self._rollouts[file] = Rollout(file, self.warn)
-            self._fallback_ids[file] = content_id(record.value)
         rollout.add(record)
+        if rollout.id is None and file not in self._fallback_ids:
+            self._fallback_ids[file] = content_id(record.value)
 
     def companions(self) -> Iterator[str]:
         for file, rollout in self._rollouts.items():
