@@ -4,7 +4,10 @@ import re
 from itertools import compress
 
 from awi_engine.core.model import Operation
-from awi_engine.effects.tools import is_known_to_run, plain_command
+from awi_engine.effects.tools import KINDS, is_known_to_run, plain_command
+
+# As against `grep` or `read`, these are surely an agent's own tools, so their arguments need no look.
+_NO_PROGRAMS = frozenset(name for name, kind in KINDS.items() if name[0].isupper() and kind not in ("shell", "script"))
 
 
 class CommandIndex:
@@ -14,9 +17,12 @@ class CommandIndex:
         calls = [
             index
             for index in calls
-            if type((call := operations[index]).arguments) is not dict
-            or is_known_to_run(call.name if call.tool is None else call.tool)
-            or (len(call.arguments) == 1 and "command" in call.arguments)  # it may be named after its command
+            if (call := operations[index]).tool not in _NO_PROGRAMS
+            and (
+                is_known_to_run(call.name if call.tool is None else call.tool)
+                or type(call.arguments) is not dict
+                or (len(call.arguments) == 1 and "command" in call.arguments)  # it may be named after its command
+            )
         ]
         found = list(map(plain_command, map(operations.__getitem__, calls)))
         self._unplain = [index for index, command in zip(calls, found, strict=True) if command is None]

@@ -118,10 +118,10 @@ class Thread(Conversation):
             response.finish_reason = finish_reason(stop)
         if usage := response.usage if counts is None else usage_in(counts, response.usage):
             response.usage = usage
-            unfinished = stop is None and response.finish_reason is None
-            usage.at_least = unfinished and (
-                streamed or (usage.output or 0) * _CHARACTERS_PER_TOKEN < response.result.size
-            )
+            if stop is None and response.finish_reason is None:
+                usage.at_least = streamed or (usage.output or 0) * _CHARACTERS_PER_TOKEN < response.result.size
+            else:
+                usage.at_least = False
         if stop != "tool_use" and ((last := self.operations[-1]) is response or last is self._aside):
             self.end("limit" if response.finish_reason == "length" else "completed", response)
         if counts is not None and counts.iterations:
@@ -181,7 +181,7 @@ class Thread(Conversation):
         # Some gateways number each response's calls afresh, so an id alone does not make a repeat.
         if call_id in self.calls and self.calls[call_id].issued_by == (response and response.id):
             made = response.result.parts if response else [self.calls[call_id]]
-            if any(type(each) is Operation and _is_call(each, call_id, name, arguments) for each in made):
+            if _has_call(made, call_id, name, arguments):
                 return
             self.warn(DamageKind.SHARED_ID, record.origin)
         call = self.call(record.origin, time, response, call_id, intern(name), arguments)
@@ -196,8 +196,7 @@ class Thread(Conversation):
         if name in _DELEGATING:
             self._delegate(call)
         elif name in _POLLS:
-            task = next(filter(None, (text(dig(arguments, key)) for key in ("task_id", "bash_id", "agentId"))), "")
-            call.poll, call.continues = True, self._background.get(task)
+            call.poll, call.continues = True, self._background.get(_polled_task(arguments))
         if call_id in self.early:
             self._answer(call, *astuple(self.early.pop(call_id)))
 
@@ -288,9 +287,15 @@ class Thread(Conversation):
                 self.ending = ending
 
 
-def _is_call(call: Operation, call_id: str | None, name: str, arguments: Any) -> bool:
-    same_arguments = resolve(call.arguments) == (arguments if type(arguments) is dict else decoded(arguments)[0])
-    return call.call_id == call_id and call.name == name and same_arguments
+def _has_call(parts: list[Any], call_id: str | None, name: str, arguments: Any) -> bool:
+    wanted = call_id, name, arguments if type(arguments) is dict else decoded(arguments)[0]
+    return any(
+        type(each) is Operation and (each.call_id, each.name, resolve(each.arguments)) == wanted for each in parts
+    )
+
+
+def _polled_task(arguments: Any) -> str:
+    return next(filter(None, (text(dig(arguments, key)) for key in ("task_id", "bash_id", "agentId"))), "")
 
 
 def _marked_as_denied(record: Record, entry: Entry, call: Operation) -> bool:
