@@ -7,7 +7,7 @@ from queue import SimpleQueue
 from threading import Thread
 
 import pytest
-from pydantic import TypeAdapter
+from msgspec import convert
 
 from awi_engine.results.events.shapes import Event
 
@@ -71,7 +71,7 @@ def test_a_json_line(cli, log):
 def test_every_example_gives_events_of_the_declared_shape(cli, examples):
     events = parsed(cli("events", examples, "--json", "--show-content"))
     assert len({event["traceId"] for event in events}) > 5
-    assert TypeAdapter(list[Event]).validate_python(events, strict=True) == events
+    assert convert(events, list[Event]) == events
 
 
 @pytest.mark.parametrize("form", [(), ("--json",)])
