@@ -212,3 +212,10 @@ def test_an_export_holds_no_more_than_the_screen_shows_and_overwrites_nothing(tm
         assert ("Fix the rounding" in text) == content
         assert SECRET not in text
         assert "already exists" in export(user).screen
+
+
+def test_keys_are_safe_in_a_conversation_that_the_filter_has_emptied(examples):
+    with opened(examples / "claude-code.jsonl") as user:
+        user.press("v", "G").enter("f", "cost:>100")
+        user.press("shift+tab", "tab", "space", "k", "ctrl+u", "h", "l", "g")
+        assert user.app.is_running

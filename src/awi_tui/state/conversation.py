@@ -160,7 +160,8 @@ class ConversationView:
 
     def step_turn(self, step: int) -> bool:
         self.update()
-        steps = self.script.steps
+        if not (steps := self.script.steps):
+            return False
         for rank in range(self.rank + step, len(steps) if step > 0 else -1, step):
             if steps[rank].kind in ("prompt", "agent"):
                 self._go(rank, 0, "start")
