@@ -1,5 +1,6 @@
 import pytest
 from history.past_runs import lines, save, shell
+from reading import SAMPLES
 
 
 @pytest.fixture
@@ -62,3 +63,9 @@ def test_a_run_among_several_is_marked_as_a_lower_bound(cli, tmp_path):
     rows = {row.rpartition("/")[2]: row for row in cli("cost", tmp_path / ".claude").out.splitlines()}
     assert "≥$" in rows["partial.jsonl"]
     assert "~$" in rows["whole.jsonl"]
+
+
+def test_the_user_of_a_coding_agent_is_not_told_to_instrument_it(cli):
+    out = cli("cost", SAMPLES / "cursor.jsonl").out
+    assert "No token usage is recorded" in out
+    assert "OpenTelemetry" not in out

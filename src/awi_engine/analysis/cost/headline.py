@@ -19,6 +19,8 @@ def headline(shape: Shape, costs: Costs) -> list[str]:
     if not costs.sources:
         if not shape.model_calls:
             return ["No model call is recorded, so there is no cost to explain."]
+        if shape.trace.agent:  # nothing that its user sets would add it
+            return ["No token usage is recorded in this agent's log, so the cost is unknown."]
         return [
             "No token usage is recorded, so the cost is unknown. Have the agent record each model call's usage: with "
             "OpenTelemetry, the gen_ai.usage attributes; when streaming, ask the provider to include usage."
