@@ -79,10 +79,11 @@ def _only_paths(args: list[str]) -> list[str] | None:
 def _run_typer(command: Command, args: list[str], program: str) -> int:
     import typer
 
-    from awi_tui.cli.output import complain
+    from awi_tui.cli.output import complain, fitted
 
     try:
-        return typer.main.get_command(typer_of(command)).main(args, program, standalone_mode=False) or 0
+        with fitted(to_file=any(word.partition("=")[0] == "--output" for word in args)):
+            return typer.main.get_command(typer_of(command)).main(args, program, standalone_mode=False) or 0
     except typer.TyperException as error:
         usage = f"{program} {command.name}" if command.name in COMMANDS else program
         complain(f"{error.format_message()}\nSee `{usage} --help`.")

@@ -32,6 +32,23 @@ def on_terminal() -> bool:
     return sys.stdout is not None and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
 
 
+@contextmanager
+def fitted(*, to_file: bool) -> Iterator[None]:
+    """Text that is laid out meanwhile fits the terminal, if that is where it goes."""
+    if to_file or not on_terminal():
+        yield
+        return
+    from shutil import get_terminal_size
+
+    from awi_engine.results.layout import TERMINAL_WIDTH, WIDTH
+
+    token = TERMINAL_WIDTH.set(get_terminal_size((WIDTH, 0)).columns)
+    try:
+        yield
+    finally:
+        TERMINAL_WIDTH.reset(token)
+
+
 def check_output(path: str | None) -> str | None:
     """Asked before the work is done, and again after it."""
     if path is None or path == STDOUT:

@@ -1,6 +1,6 @@
 """`cost` for people, and as folded stacks for a flame graph."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from heapq import nlargest
 
 from awi_engine.analysis.cost.groups import NEEDS_CONTENT
@@ -22,6 +22,7 @@ MISS_CAUSES = {"idle": "the cache expired in an idle gap", "model": "the model c
 _MOST_ROWS = 15
 _LONGEST_GIST = 44
 _BAR = 16
+Bars = Callable[[int], list[str]]
 
 
 def cost_text(cost: CostValue, *, show_content: bool = False, color: bool = False) -> str:
@@ -66,11 +67,19 @@ def _frames(source: SourceValue) -> str:
     return ";".join(frame(name) for name in (source.kind, source.tool, last) if name)
 
 
-def _table(page: Page, title: str, header: Sequence[str], rows: list[list[str]], align: str, count: int) -> None:
+def _table(
+    page: Page,
+    title: str,
+    header: Sequence[str],
+    rows: list[list[str]],
+    align: str,
+    count: int,
+    bars: Bars | None = None,
+) -> None:
     if not rows:
         return
     page.heading(title)
-    page.table(header, rows, align)
+    page.table(header, rows, align, cut="Source" if "Source" in header else None, bars=bars)
     if count > len(rows):
         page.add(page.paint(f"  and {count - len(rows):,} more in --json", "dim"))
 
@@ -79,11 +88,15 @@ def _price(cost: float | None, *, at_least: bool = False) -> str:
     return "unpriced" if cost is None else dollars(cost, at_least=at_least)
 
 
-def _bars(amounts: list[tuple[float | None, int]]) -> list[str]:
+def _bars(amounts: list[tuple[float | None, int]]) -> Bars:
     """By cost, or by tokens where nothing is priced."""
     weights = [cost or 0 for cost, _ in amounts] if any(cost for cost, _ in amounts) else [each[1] for each in amounts]
-    halves = [round(2 * _BAR * weight / (max(weights) or 1)) for weight in weights]
-    return ["━" * (each // 2) + "╸" * (each % 2) for each in halves]
+
+    def drawn(room: int) -> list[str]:
+        halves = [round(2 * min(room, _BAR) * weight / (max(weights) or 1)) for weight in weights]
+        return ["━" * (each // 2) + "╸" * (each % 2) for each in halves]
+
+    return drawn
 
 
 def _runs(page: Page, traces: list[TraceCostValue]) -> None:
@@ -118,12 +131,11 @@ def _sources(page: Page, traces: list[TraceCostValue]) -> None:
             f"{source.calls:,}",
             compact(source.carried_tokens),
             _price(source.cost_usd),
-            bar,
         ]
-        for (trace_id, source), bar in zip(dearest, bars, strict=True)
+        for trace_id, source in dearest
     ]
-    header = ("At", "Source", "Size", "Calls", "Carried", "Cost", "")
-    _table(page, "Dearest sources", header, rows, "<<>>>><", sum(len(trace.sources) for trace in traces))
+    header = ("At", "Source", "Size", "Calls", "Carried", "Cost")
+    _table(page, "Dearest sources", header, rows, "<<>>>>", sum(len(trace.sources) for trace in traces), bars)
 
 
 def _described(source: SourceValue) -> str:
@@ -135,12 +147,12 @@ def _groups(page: Page, cost: CostValue, *, several: bool) -> None:
     groups, by = cost.groups[:_MOST_ROWS], cost.grouped_by
     bars = _bars([(group.cost_usd, group.carried_tokens) for group in groups])
     rows = []
-    for group, bar in zip(groups, bars, strict=True):
+    for group in groups:
         place = _place(group.trace_id, group.operation_id, several) if group.trace_id and group.operation_id else ""
-        rows.append([f"{place} {group.name}".lstrip(), compact(group.carried_tokens), _price(group.cost_usd), bar])
+        rows.append([f"{place} {group.name}".lstrip(), compact(group.carried_tokens), _price(group.cost_usd)])
     title = f"Results by {by}" if by in ("tool", *NEEDS_CONTENT) else f"Spend by {by}"
-    header = (by.capitalize(), "Tokens" if by == "token" else "Carried", "Cost", "")
-    _table(page, title, header, rows, "<>><", len(cost.groups))
+    header = (by.capitalize(), "Tokens" if by == "token" else "Carried", "Cost")
+    _table(page, title, header, rows, "<>>", len(cost.groups), bars)
 
 
 def _misses(page: Page, traces: list[TraceCostValue]) -> None:

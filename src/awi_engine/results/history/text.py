@@ -17,7 +17,6 @@ from awi_engine.results.history.shapes import GrepValue, ListValue, NotesValue, 
 from awi_engine.results.layout import Page
 from awi_engine.results.stats.cells import cost_text, count_text, time_text, tokens_text
 
-_BAR = 20
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _LONGEST_TITLE = 70
 _MOST_WARNINGS = 10
@@ -60,7 +59,8 @@ def _runs(page: Page, runs: list[RunValue], zone: tzinfo | None) -> None:
         ]
         for run in runs
     ]
-    page.table([*header, "Title" if any(run.title for run in runs) else ""], rows, "<<<<>>>><<")
+    title = "Title" if any(run.title for run in runs) else ""
+    page.table([*header, title], rows, "<<<<>>>><<", spare=("Calls", "Tokens", "Time", "Agent", "Project"), cut=title)
 
 
 def usage_text(usage: UsageValue, *, filtered: bool, bars: bool, color: bool = False) -> str:
@@ -78,19 +78,23 @@ def usage_text(usage: UsageValue, *, filtered: bool, bars: bool, color: bool = F
     keys = (
         _short_projects([row.key for row in usage.rows]) if usage.by == "project" else [row.key for row in usage.rows]
     )
-    rows = [
-        [*cells(safe_name(key), row), _bar(size / (max(sizes) or 1)) if bars else ""]
-        for key, row, size in zip(keys, usage.rows, sizes, strict=True)
-    ]
-    header = [sanitize(usage.by.capitalize()), "Runs", "Model calls", "Input", "Cached", "Output", "Cost", ""]
-    page.table(header, [*rows, [*cells("Total", usage.totals), ""]], "<>>>>>><")
+    rows = [cells(safe_name(key), row) for key, row in zip(keys, usage.rows, strict=True)]
+    header = [sanitize(usage.by.capitalize()), "Runs", "Model calls", "Input", "Cached", "Output", "Cost"]
+    shares = [size / (max(sizes) or 1) if bars else 0 for size in (*sizes, 0)]
+    page.table(
+        header,
+        [*rows, cells("Total", usage.totals)],
+        "<>>>>>>",
+        cut=header[0],
+        bars=lambda room: [_bar(share, room) for share in shares],
+    )
     if usage.totals.cost_is_lower_bound or usage.totals.tokens_are_lower_bound:
         page.add("", page.paint("≥ marks a lower bound: some usage is unrecorded, a placeholder or unpriced.", "dim"))
     return _finished(page, usage.warnings)
 
 
-def _bar(share: float) -> str:
-    whole, eighths = divmod(max(round(share * _BAR * 8), share > 0), 8)
+def _bar(share: float, room: int) -> str:
+    whole, eighths = divmod(max(round(share * room * 8), share > 0), 8)
     return ("█" * whole + _EIGHTHS[eighths]).rstrip()
 
 
