@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec import Struct
 
 from awi_engine.analysis.endings import ending_of
-from awi_engine.core.model import Ending, Operation, Trace
+from awi_engine.core.model import Ending, Operation, TestRun, Trace
 
 if TYPE_CHECKING:
     from awi_engine.effects.sifting import CommandIndex
@@ -62,6 +62,7 @@ class Shape:
         self.trace = trace
         self.operations = trace.operations
         self.parents = trace.parents
+        self.test_runs: dict[int, TestRun | None] = {}  # of the calls that `latest_test_runs` has read so far
 
     @cached_property
     def _census(self) -> _Census:

@@ -16,7 +16,14 @@ def latest_test_runs(shape: Shape) -> Iterator[tuple[int, TestRun]]:
             continue
         if call.continues is not None:
             polls.setdefault(call.continues, []).append(call)
-        elif effects.runs_tests(call):
-            output = "\n".join(map(effects.output_text, [call, *reversed(polls.get(call.id, ()))]))
-            if run := effects.read_test_run(call, output):
-                yield index, run
+            continue
+        if index not in shape.test_runs:
+            shape.test_runs[index] = _test_run(call, polls.get(call.id, []))
+        if run := shape.test_runs[index]:
+            yield index, run
+
+
+def _test_run(call: Operation, polls: list[Operation]) -> TestRun | None:
+    if not effects.runs_tests(call):
+        return None
+    return effects.read_test_run(call, "\n".join(map(effects.output_text, [call, *reversed(polls)])))

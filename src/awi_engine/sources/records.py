@@ -48,6 +48,8 @@ def _read_back(line: Line) -> Any:
             return parse(text)
     except OSError as error:
         raise unreadable(line.path, error) from None
+    except LimitError as error:  # in a part that was passed over
+        raise LimitError(f"{shown(line.path)}: {error}.") from None
     except ValueError:
         pass
     raise AwiError(f"{shown(line.path)}: has changed since it was read. Open it again.")
