@@ -1,12 +1,15 @@
 """What an operation's usage costs, in US dollars, by kind of token."""
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from awi_engine.analysis.price_list import Schedule, Tariff, schedule_of
 from awi_engine.core.config import Prices, Rates, is_listed
 from awi_engine.core.model import Operation
+
+if TYPE_CHECKING:
+    from awi_engine.analysis.price_list import Schedule
 
 
 class Price(Struct, frozen=True, gc=False):
@@ -47,7 +50,9 @@ def is_priced_by(prices: Prices, model: str | None) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _schedule(model: str, provider: str | None, tier: str | None, prices: Prices) -> Schedule | None:
+def _schedule(model: str, provider: str | None, tier: str | None, prices: Prices) -> "Schedule | None":
+    from awi_engine.analysis.price_list import Schedule, Tariff, schedule_of  # a plain report prices nothing
+
     if rates := _own_rates(prices, model):
         return Schedule((), ((Tariff((), (rates,)),),))
     return schedule_of(model, provider, tier)

@@ -26,7 +26,7 @@ class Line(Struct, frozen=True, gc=False):
 
 def checksum(line: bytes) -> int:
     """Of both ends, where records keep their ids and times: summing every byte would cost a third of parsing."""
-    return zlib.crc32(line[:256] + line[-256:])
+    return zlib.adler32(line[:256] + line[-256:])
 
 
 class Stored(Deferred, gc=False):

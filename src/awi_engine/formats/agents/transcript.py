@@ -67,8 +67,7 @@ class Transcript(Conversation):
 
     def is_repeat(self, record: Record) -> bool:
         """For a line with an id of its own: whether the very same line has come before."""
-        line = record.line
-        digest = hash(dump(record.value) if line is None else (line.size, line.check))
+        digest = hash(dump(record.value))
         known = digest in self._lines
         self._lines.add(digest)
         return known
