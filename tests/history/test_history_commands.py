@@ -217,3 +217,15 @@ def test_a_regular_expression_that_finds_nothing_is_said_to_be_taken_as_text(cli
     session(home, "a", shell("git push origin"), shell("ls|wc"))
     assert "regular expression" in cli("grep", "git.*origin").err
     assert cli("grep", "ls|wc").err == cli("grep", "absent.py").err == ""
+
+
+def test_latest_looks_up_to_the_top_of_a_repository_and_no_further(cli, home, monkeypatch):
+    (inner := home / "shop/src/cart").mkdir(parents=True)
+    monkeypatch.chdir(inner)
+    session(home, "above", cwd=str(home))
+    (home / "shop/.git").mkdir()
+    assert cli("stats", "--latest").code == 1
+    session(home, "top", cwd=str(home / "shop"))
+    assert "top.jsonl" in cli("stats", "--latest").out
+    (home / "shop/.git").rmdir()
+    assert cli("stats", "--latest").code == 1

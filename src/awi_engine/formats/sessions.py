@@ -4,6 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from string import Template
 
 from msgspec import Struct
@@ -35,6 +36,14 @@ def list_sessions(project: str | os.PathLike[str] | None = None) -> Iterator[Ses
         return iter(ordered)
     spellings = {_comparable(os.path.abspath(project)), _comparable(os.path.realpath(project))}
     return (session for session in ordered if (ran := project_of(session)) and _comparable(ran) in spellings)
+
+
+def latest_session() -> Session | None:
+    """The newest that ran in this folder or, failing that, in the nearest one above it in the same repository."""
+    here = Path.cwd()
+    folders = [here, *here.parents]
+    top = next((place for place, folder in enumerate(folders) if os.path.exists(folder / ".git")), 0)
+    return next((session for folder in folders[: top + 1] for session in list_sessions(folder)), None)
 
 
 def every_log() -> list[Session]:

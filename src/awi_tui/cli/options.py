@@ -63,9 +63,9 @@ Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help=
 
 
 def latest_transcript() -> str:
-    from awi_engine.formats.sessions import list_sessions
+    from awi_engine.formats.sessions import latest_session
 
-    if not (latest := next(list_sessions("."), None)):
+    if not (latest := latest_session()):
         raise AwiError("No coding agent's session was found for this folder. Run it where the agent ran.")
     return latest.path
 
