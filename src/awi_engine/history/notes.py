@@ -73,7 +73,7 @@ def _read(path: Path) -> _Stored:
 
     try:
         note = msgspec.convert(document(str(path)), _Stored)
-    except msgspec.ValidationError:
+    except (msgspec.ValidationError, UnicodeError):
         raise AwiError(f"{path}: is not a note that can be read. Mend it, or move it away.") from None
     if note.version > VERSION:
         raise AwiError(f"{path}: was written by a later awi-tui. Upgrade to read it.")
