@@ -1,11 +1,13 @@
 """One agent's context: the sources in it, oldest first, and what each is charged."""
 
 from collections import deque
+from itertools import pairwise
 
 from awi_engine.analysis.cost.model import SOURCE_KINDS, Source, SourceKind
 
 # Agents clear old results first, and their instructions last.
 _GIVEN_UP: tuple[SourceKind, ...] = ("tool", "other", "reply", "user", "summary", "start")
+_RECENT = 6  # sources; the cache most often holds all but these
 
 
 class _Sums:
@@ -60,6 +62,7 @@ class Context:
         self._tokens_by_kind = dict.fromkeys(SOURCE_KINDS, 0)
         self._sizes = _Sums(capacity)
         self._rates = _Sums(capacity)  # newest first: a sum is what one token of a source has cost so far
+        self._rate = 0.0  # and this, which holds for them all
         self._calls = self._priced_calls = 0
 
     @property
@@ -72,7 +75,9 @@ class Context:
 
     def add(self, kind: SourceKind, operation: int, tokens: int) -> Source:
         """The source's counts are final once the context is closed."""
-        held = _Held(kind, operation, tokens, 0, 0, None, len(self._all), 0, self._calls, self._priced_calls)
+        held = _Held(
+            kind, operation, tokens, 0, 0, None, len(self._all), 0, self._calls, self._priced_calls, self._rate
+        )
         self._all.append(held)
         self._live[kind].append(held)
         self._resize(held, tokens)
@@ -84,10 +89,11 @@ class Context:
         if prices is None:
             return
         self._priced_calls += 1
-        edge = 0
-        for (tokens, rate), (_, following) in zip(prices, [*prices[1:], (0, 0.0)], strict=False):
-            edge += tokens
-            self._charge_oldest(edge, rate - following)
+        self._rate += prices[0][1]
+        newer = self.tokens
+        for (tokens, rate), (_, following) in pairwise(prices):
+            newer -= tokens
+            self._charge_newest(newer, following - rate)
 
     def shrink_to(self, tokens: int) -> None:
         for kind in _GIVEN_UP:
@@ -100,10 +106,23 @@ class Context:
                     live.popleft()
 
     def close(self) -> None:
-        self.shrink_to(0)
+        for live in self._live.values():
+            for held in live:
+                self._settle(held)
+
+    def _charge_newest(self, tokens: int, rate: float) -> None:
+        for held in self._all[: -_RECENT - 1 : -1]:
+            if part := held.size if held.size < tokens else tokens:
+                held.cost = (held.cost or 0.0) + part * rate
+                if not (tokens := tokens - part):
+                    return
+            last = held.place
+        # The rest is all that is older, less the oldest.
+        self._rates.add(self._capacity - last, rate)
+        self._charge_oldest(round(self._sizes.before(last)) - tokens, -rate)
 
     def _charge_oldest(self, tokens: int, rate: float) -> None:
-        whole, part = (len(self._all), 0.0) if tokens >= self.tokens else self._sizes.find(tokens)
+        whole, part = self._sizes.find(tokens)
         if whole:
             self._rates.add(self._capacity - whole, rate)
         if part:
@@ -111,7 +130,7 @@ class Context:
             split.cost = (split.cost or 0.0) + part * rate
 
     def _settle(self, held: _Held) -> None:
-        calls, rate = self._calls - held.since_call, self._rates.before(self._capacity - held.place)
+        calls, rate = self._calls - held.since_call, self._rate + self._rates.before(self._capacity - held.place)
         held.calls += calls
         held.carried += calls * held.size
         if self._priced_calls > held.since_priced:
