@@ -229,3 +229,12 @@ def test_latest_looks_up_to_the_top_of_a_repository_and_no_further(cli, home, mo
     assert "top.jsonl" in cli("stats", "--latest").out
     (home / "shop/.git").rmdir()
     assert cli("stats", "--latest").code == 1
+
+
+@pytest.mark.parametrize("form", [(), ("--json",)])
+def test_usage_is_the_same_with_and_without_the_parser(cli, home, form):
+    session(home, "a")
+    session(home, "b", start="2026-03-04T10:00:00")
+    plain = cli("usage", *form).out
+    assert "2026-03-04" in plain
+    assert plain == cli("usage", "--by", "day", *form).out

@@ -51,12 +51,16 @@ def _run(args: list[str], program: str) -> int:
         from awi_tui.cli.output import abandon_stdout, color_allowed, complain, on_terminal
 
         opens, reports = paths == args and on_terminal(), bool(paths) and paths != args
-        module = import_module("awi_tui.launch" if opens else "awi_tui.cli.reporting" if reports else command.module)
+        totals = command.name == "usage" and not completing and args[1:] in ([], ["--json"])
+        shortcut = "launch" if opens else "cli.reporting" if reports else "cli.spending" if totals else None
+        module = import_module(f"awi_tui.{shortcut}" if shortcut else command.module)
     try:
         if opens:
             return int(module.launch(module.Launch(paths=paths, color=color_allowed(no_color=False))))
         if reports:
             return int(module.print_json_report(paths))
+        if totals:
+            return int(module.print_daily_usage(as_json="--json" in args))
         if command.entry is Entry.LIGHT:
             return 0 if completing else int(module.main(args[1:]))
         return _run_typer(command, args, program)

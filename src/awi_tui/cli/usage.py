@@ -8,11 +8,10 @@ from awi_engine.core.errors import AwiError
 from awi_engine.history.dates import zone_named
 from awi_engine.history.spend import GROUPINGS, spend
 from awi_engine.loading.workers import mapper_for
-from awi_engine.results.as_json import json_text
 from awi_engine.results.history.build import usage_value
 from awi_tui.cli import history_options as shared
 from awi_tui.cli import options
-from awi_tui.cli.output import complain, emit, on_terminal, wants_color
+from awi_tui.cli.spending import print_usage
 
 _Grouping = Literal["day", "week", "month", "project", "agent", "model", "service", "user", "session", "environment"]
 
@@ -57,16 +56,5 @@ def command(
     usage = usage_value(
         found.history, spend(found.history.runs, found.groups if attribute else by, zone, selection), by
     )
-    if as_json or form == "json":
-        emit(json_text(usage), output)
-        return 0
-    from awi_engine.results.history.text import usage_csv, usage_text
-
-    if form == "csv":
-        for warning in usage.warnings:
-            complain(warning)
-        emit(usage_csv(usage), output)
-    else:
-        bars = on_terminal() and output is None
-        emit(usage_text(usage, filtered=found.filtered, bars=bars, color=wants_color(no_color, output)), output)
-    return 0
+    form = "json" if as_json else form or "text"
+    return print_usage(usage, form, filtered=found.filtered, output=output, no_color=no_color)
