@@ -29,7 +29,7 @@ ENTRY_POINTS = {
     "cost": (command("cost examples/claude-code.jsonl"), f"{UI} {SERVERS} ruamel jsonschema"),
     "check": (command("check examples/retries.json --policy examples/policy.yaml"), f"{UI} {SERVERS}"),
     "ls": (command("ls examples/retries.json"), f"{UI} {SERVERS} ruamel jsonschema"),
-    "usage": (command("usage --json"), f"{SLOW} typer awi_engine.rules"),
+    "usage": (command("usage --json"), f"{UI} {SERVERS} {FILES} genai_prices typer awi_engine.rules"),
     "awi": ("from awi_tui.cli import run; run(['inspect', 'examples/retries.json'], program='awi')", SLOW),
     "the package": ("import awi_engine", f"{SLOW} {ANALYSIS} typer"),
     "policy": ("import awi_engine.policy", f"{UI} {SERVERS} {ANALYSIS} pydantic typer"),
