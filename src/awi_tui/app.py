@@ -12,6 +12,7 @@ from textual.message import Message
 from textual.screen import Screen
 
 from awi_engine.core.gc_control import spare_what_is_loaded
+from awi_tui.feed.transfer import ReaderLostError
 from awi_tui.screens import SCREENS
 from awi_tui.screens.base import PageScreen, screen_class
 from awi_tui.state.jobs import JobPool
@@ -114,6 +115,13 @@ class Debugger(ThemedApp, inherit_bindings=False):
     async def _turn_page(self) -> None:
         if self.current_mode != self.session.page:
             await self.switch_mode(self.session.page)
+
+    def _fatal_error(self) -> None:
+        if isinstance(self._exception, ReaderLostError):  # no bug: rows that were on their way will never come
+            self.session.failure = self._exception
+            self.panic()
+        else:
+            super()._fatal_error()
 
     def delay_update(self, delay: float = 0.05) -> None:
         """Textual holds back each change of screen to hide its mounting. Ours mount at once."""

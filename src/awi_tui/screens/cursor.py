@@ -74,11 +74,11 @@ class CursorScreen(RunScreen):
 
     def action_note(self) -> None:
         view, session = self.view, self.session
-        trace, index = view.loaded.shape.trace, view.tree.index
+        shape, index = view.loaded.shape, view.tree.index
 
         def accepted(text: str) -> None:
             try:
-                session.say(view.notes.add(trace, index, text))
+                session.say(view.notes.add(shape, index, text))
             except AwiError as error:
                 session.say(session.lens.problem(str(error)))
 

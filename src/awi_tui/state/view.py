@@ -39,7 +39,7 @@ class View:
         self.named: Sequence[int] = ()  # the places of the selected concern's operations, in order
         self.marks: list[int] = []  # places, in order
         self.search = Search(pool)
-        self.notes = Notes(loaded.shape.trace, pool, lambda error: say(lens.problem(str(error))))
+        self.notes = Notes(loaded.shape, pool, lambda error: say(lens.problem(str(error))))
         self.filter = Filter()
         self.focus: Focus = "tree"
         self.topic: Topic = "operation"  # of the detail pane
