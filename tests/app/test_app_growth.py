@@ -67,8 +67,9 @@ def test_a_followed_file_shows_rows_before_its_findings(tmp_path, monkeypatch):
         print(call(2) + call(3), end="", file=file, flush=True)
         assert user.wait_for("3 operations").wait_for("op-3").cursor == "op-3"
         assert "AWI002" not in user.screen
+        assert "previous" not in user.wait_for("Record").screen
         monkeypatch.setattr(growth, "_QUIET", -1)
-        assert user.wait_for("AWI002").cursor == "op-3"
+        assert user.wait_for("AWI002").wait_for("previous").cursor == "op-3"
 
 
 def test_a_long_trace_is_drawn_before_its_findings_and_never_said_to_have_none(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """What the findings pane lists: findings, a policy's verdicts, and warnings about the trace."""
 
+from copy import copy
 from typing import Literal
 
 from msgspec import Struct
@@ -98,6 +99,16 @@ class Concerns:
             for index in concern.operations if concern.is_fault else ():
                 self.worst.setdefault(places[index], number)
         self.flagged = sorted(self.worst)
+
+    def for_version(self, loaded: LoadedTrace, lens: Lens) -> "Concerns":
+        """Appended rows move nothing and have no findings yet."""
+        if loaded is self.loaded:
+            return self
+        if loaded.analysed is not (self.loaded.analysed or self.loaded):
+            return Concerns(loaded, lens)
+        same = copy(self)
+        same.loaded = loaded
+        return same
 
     @property
     def foremost(self) -> int:

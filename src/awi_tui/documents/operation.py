@@ -45,6 +45,8 @@ def operation_document(
     notes: Sequence[str] = (),
 ) -> Sequence[Line]:
     """What matters most comes first, as the pane may be six rows high."""
+    if loaded.analysed and index < len(loaded.analysed.shape.operations):  # else each new row would cost an analysis
+        loaded = loaded.analysed
     return Document(chain(note_lines(notes, lens), _operation_lines(loaded, index, lens, selected, costs)))
 
 
@@ -89,21 +91,24 @@ def _entries_naming(loaded: LoadedTrace, index: int, selected: Finding | None) -
 
 def _summary(loaded: LoadedTrace, index: int, lens: Lens) -> Iterator[Line]:
     shape, operation = loaded.shape, loaded.shape.operations[index]
-    start = operation.start
+    start, began = operation.start, loaded.summary.start
     phrases = [
         _status(loaded, index),
         tests_phrase(tests) if (tests := loaded.outcomes.tests.get(index)) else None,
         None if operation.exit_code is None else f"exit {operation.exit_code}",
         operation.mark and _MARKS[operation.mark],
         *time_phrases(call_time(shape.trace, operation)),
-        muted(f"at +{duration(start - shape.span[0])}") if start and shape.span and start > shape.span[0] else None,
+        muted(f"at +{duration(start - began)}") if start and began is not None and start > began else None,
         "poll" if operation.poll else None,
         operation.decision and _DECISIONS[operation.decision],
     ]
     yield line(*joined(phrases))
     if own := joined([*(usage_phrases(operation.usage) if operation.usage else ()), _cost(loaded, index, lens)]):
         yield labelled(muted("Tokens " if operation.usage else "Cost "), *own)
-    if beneath := loaded.outline.indices[(place := loaded.outline.places[index]) + 1 : loaded.outline.ends[place]]:
+    beneath = loaded.outline.indices[(place := loaded.outline.places[index]) + 1 : loaded.outline.ends[place]]
+    if beneath and loaded.analysed:
+        yield labelled(muted("Holds "), Span(counted(len(beneath), "operation")))
+    elif beneath:
         whole = len(beneath) + 1 == len(shape.operations) and operation.type == "agent" and index not in shape.metered
         totals = loaded.summary.totals if whole else meter_of(loaded).totals(beneath)
         held = joined(totals_phrases(totals, len(loaded.outcomes.empty_searches.intersection(beneath))))
@@ -159,9 +164,10 @@ def _alerts(loaded: LoadedTrace, index: int, lens: Lens) -> Iterator[Line]:
 
 def _record(loaded: LoadedTrace, index: int, lens: Lens) -> Iterator[tuple[str, list[Span]]]:
     shape, operation = loaded.shape, loaded.shape.operations[index]
-    if operation.type == "tool" and (issuer := shape.issuer(index)) is not None:
+    has_links = loaded.analysed is None  # a row that was appended gets its links with the next analysis
+    if has_links and operation.type == "tool" and (issuer := shape.issuer(index)) is not None:
         yield "asked by", [link(issuer), Span(" " + lens.name(shape.operations[issuer]))]
-    if (previous := previous_call(shape, index)) is not None:
+    if has_links and (previous := previous_call(shape, index)) is not None:
         yield "previous", [link(previous), muted("  d shows what changed")]
     if operation.start is not None:
         yield "started", [Span(format_time(operation.start))]

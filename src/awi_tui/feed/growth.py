@@ -2,9 +2,11 @@
 
 import time
 from array import array
+from collections import ChainMap
 from collections.abc import Callable
 from concurrent.futures import Future
 from threading import Thread
+from typing import cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,6 +23,7 @@ LONG = 5_000  # operations, from which analysing a trace takes long enough to be
 _MOST_APPENDED = 2_000
 _QUIET = 0.3  # seconds without growth, after which it is analysed
 _LONGEST_WAIT = 2.0
+_REST = 0.2  # between two analyses: freeing the last one and starting the next would hold up a key together
 
 
 class _Growth(Struct):
@@ -39,6 +42,7 @@ class GrowingTraces:
         self._changed: dict[str, None] = {}
         self._waiting: dict[str, _Growth] = {}
         self._running: tuple[str, Future[LoadedTrace]] | None = None
+        self._rested = 0.0  # when the next analysis may start
 
     def knows(self, trace_id: str) -> bool:
         return trace_id in self._shown
@@ -70,12 +74,12 @@ class GrowingTraces:
         """The traces that look different since the last call. Call it often: it also starts the analyses."""
         if self._running and self._running[1].done():
             (trace_id, analysis), self._running = self._running, None
-            later = self._waiting.get(trace_id)
+            later, self._rested = self._waiting.get(trace_id), time.monotonic() + _REST
             if not (later and analysis.exception()):  # a reader may have changed operations beneath it
                 self._shown[trace_id], self._changed[trace_id] = analysis.result(), None
             if later:
                 self._append(later.piece)
-        if self._running is None:
+        if self._running is None and time.monotonic() >= self._rested:
             self._start_analysis()
         changed, self._changed = self._changed, {}
         return [self._shown[trace_id] for trace_id in changed]
@@ -121,7 +125,9 @@ def appended(loaded: LoadedTrace, fresh: list[Operation]) -> LoadedTrace:
     """
     old, outline, count = loaded.shape, loaded.outline, len(loaded.shape.operations)
     trace = replace(old.trace, operations=old.operations + fresh, parents=[*old.parents], depths=[*old.trace.depths])
-    ids, ends, branches = old.places.copy(), array("i", outline.ends), bytearray(outline.branches)
+    analysed = loaded.analysed or loaded
+    ids = ChainMap(old.places.maps[0].copy() if isinstance(old.places, ChainMap) else {}, analysed.shape.places)
+    ends, branches = array("i", outline.ends), bytearray(outline.branches)
     added = array("i", range(count, count + len(fresh)))  # as places and as indices
     places = array("i", outline.places) + added
     metered, running = array("i", loaded.tokens.places), array("d", loaded.tokens.running)
@@ -144,7 +150,8 @@ def appended(loaded: LoadedTrace, fresh: list[Operation]) -> LoadedTrace:
 
     before = loaded.analysis
     analysis = TraceAnalysis(trace, before.rules, before.config, before.profile)
-    analysis.shape.places, analysis.shape.order = ids, [*old.order, *added]
+    analysis.shape.places, analysis.shape.order = cast("dict[str, int]", ids), [*old.order, *added]
     outline = Outline(array("i", outline.indices) + added, places, ends, bytes(branches))
     summary = replace(loaded.summary, totals=replace(loaded.summary.totals, operations=len(trace.operations)))
-    return replace(loaded, analysis=analysis, outline=outline, tokens=Sums(metered, running, short), summary=summary)
+    sums = Sums(metered, running, short)
+    return replace(loaded, analysis=analysis, outline=outline, tokens=sums, summary=summary, analysed=analysed)

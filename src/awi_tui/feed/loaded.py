@@ -76,6 +76,7 @@ class LoadedTrace(Struct):
     outcomes: Outcomes
     tokens: Sums
     summary: TraceSummary
+    analysed: LoadedTrace | None = None  # of one with rows appended since its analysis: the version without them
 
     @property
     def shape(self) -> Shape:

@@ -304,7 +304,7 @@ class View:
 def _rebuilt(
     loaded: LoadedTrace, known: Concerns, wanted: Filter, lens: Lens
 ) -> Iterator[tuple[Concerns, Subset | None] | None]:
-    concerns = known if known.loaded is loaded else Concerns(loaded, lens)
+    concerns = known.for_version(loaded, lens)
     if wanted == Filter():
         yield concerns, None
     else:
