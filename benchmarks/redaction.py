@@ -18,6 +18,7 @@ UNITS = {
     "open calls": "password=f(",
     "chains of names": "key=token:secret.pass-",
     "empty blocks": "password:\n ",
+    "values with no name": "- value: name,",
     "open tags": "<password> ",
     "programs": "curl mysql login -u ",
     "echoes": "echo a ",

@@ -39,16 +39,18 @@ _JUDGED = 400  # characters
 # A quote with a blank or a bracket after it closes a string, as in input("Password: "), and opens no value.
 _QUOTED = r"""
     (?:[bBrRuUfFLN@$]|[bB][rR]|[rR][bB])?
-    (?: \"{3} \s*+ (?P<a>(?:[^"]|"(?!""))*+) | '{3} \s*+ (?P<b>(?:[^']|'(?!''))*+)
-      | \\{1,7}+["'] (?![ )]|,\ ) (?P<c>(?:[^\\\n]|\\++(?!["']))*+)
-      | " (?![ )]|,\ ) (?P<d>(?:[^"\\\n]|\\.)*+)
-      | ' (?![ )]|,\ ) (?P<e>(?:[^'\\\n]|\\.|''(?=\w))*+)
+    (?: \"{3} \s*+ (?P<a>(?:[^"]++|"(?!""))*+) | '{3} \s*+ (?P<b>(?:[^']++|'(?!''))*+)
+      | \\{1,7}+["'] (?![ )]|,\ ) (?P<c>(?:[^\\\n]++|\\++(?!["']))*+)
+      | " (?![ )]|,\ ) (?P<d>(?:[^"\\\n]++|\\.)*+)
+      | ' (?![ )]|,\ ) (?P<e>(?:[^'\\\n]++|\\.|''(?=\w))*+)
       | ` (?![\s),.]) (?P<f>[^`\n]*+) (?=`)
       | [“‘] (?P<g>[^”’\n]{1,256}+)
       | &quot; (?P<h>[^&\n]*+)
     )"""
-_BARE = r"""(?: [^\s"'\\&;,)}\]<`] | [&;,)}\]<]++(?=[^\s"'\\/`.])(?![\w.-]{1,40}=)
+_BARE = r"""(?: [^\s"'\\&;,)}\]<`]++ | [&;,)}\]<]++(?=[^\s"'\\/`.])(?![\w.-]{1,40}=)
     | \\[^\snrt"'\\] | ["'](?=\w++(?:\s|\Z)) )++"""
+# The commonest value, which opens no string, block, call, field or scheme, so that none need be tried.
+_PLAIN = r"(?!(?i:new|bearer|basic|token|digest)[ ])\w[\w+/=-]*+(?!\S)"
 _SCHEME = r"(?i:bearer|basic|token|digest)[ ]++"
 _ANY_SCHEME = r"(?:[A-Za-z][A-Za-z-]{1,19}+|AWS4-[A-Z0-9-]++)[ ]++(?=[^\s-])"
 _PARAMETERS = r"""[\w-]++=(?:\\?"[^"\n]*+"|[^\s,"']++)(?:,[ ]?[\w-]++=(?:\\?"[^"\n]*+"|[^\s,"']++))++"""
@@ -87,6 +89,8 @@ def labelled(text: str, lowered: str) -> Iterator[Span]:
 
 
 def _start_of_name(text: str, inside: int) -> int:
+    if text[inside - 1] == " " and inside:
+        return inside
     start = inside - (len(before := text[max(0, inside - 64) : inside]) - len(before.rstrip(_IN_NAME)))
     return start + 1 if text[start - 1 : start + 1] in ("\\n", "\\t") else start
 
@@ -99,7 +103,8 @@ class _Labelled:
         self.name = text[start : found.end("named")]
         if self.name == "--token":  # no word of prose or code
             self.label = Label.STRONG
-        self.at, self.end = found.end(), found.end() + _JUDGED
+        self.at = found.end()
+        self.end = self.at + _JUDGED
 
     def whole_secret(self) -> Span | None:
         """A value is judged by its beginning, since one that is no secret is searched again for names."""
@@ -117,6 +122,8 @@ class _Labelled:
 
     def secret(self) -> Span | None:
         found = self.found
+        if found["sign"] == "=":
+            return self._assigned()
         if self.name.endswith(".") and found["blank"]:
             return None
         if found["element"] is not None:
@@ -204,6 +211,8 @@ class _Labelled:
         return found.span() if found else None
 
     def _assigned(self) -> Span | None:
+        if (plain := self._match(_PLAIN)) and not self.name.lower().endswith("authorization"):
+            return self._bare_value(plain.span(), None)
         if block := self.found["sign"] == ":" and self._match(_BLOCK):
             return self._block(block)
         if self.found["sign"] == ":" and (tag := self._match(r"(?:!!\w++[ ]|&[\w-]++[ ](?![|=]))++(?=\S)")):  # YAML's
@@ -219,10 +228,13 @@ class _Labelled:
         if span:
             return self._string(span)
         span = self._bare()
-        if span and self._is_code(span):
-            fallback = self._match(_FALLBACK)
-            return self._if_secret(self._quoted(fallback.end()), Label.WEAK) if fallback else None
-        return span and self._unquoted(span)
+        return span and self._bare_value(span, self._match(_CALL))
+
+    def _bare_value(self, span: Span, call: re.Match[str] | None) -> Span | None:
+        if not self._is_code(span, call):
+            return self._unquoted(span)
+        fallback = self._match(_FALLBACK)
+        return self._if_secret(self._quoted(fallback.end()), Label.WEAK) if fallback else None
 
     def _after_scheme(self, scheme: re.Match[str], inside: Span | None) -> Span | None:
         self.at = scheme.end()
@@ -248,10 +260,10 @@ class _Labelled:
         word = self._match(r"(?:-[ ])?[\"']?([^\s:()\"']++)[\"']?[ \t\r]*+(?:\n|\Z)", start)
         return self._if_secret(word.span(1), Label.WEAK) if word and self._starts_line() and end > start else None
 
-    def _is_code(self, span: Span) -> bool:
+    def _is_code(self, span: Span, call: re.Match[str] | None) -> bool:
         value, sign = self.text[span[0] : span[1]], self.found["sign"]
         tight = sign == "=" and self.found.end("named") + 1 == span[0]
-        if call := self._match(_CALL):
+        if call:
             in_dotenv = tight and self.name.isupper() and call.end() < span[1] and "." not in call[0]
             return not in_dotenv and bool(self._match(_CLOSED_CALL, call.end()))
         if pattern(_KEYWORD).fullmatch(value) or value.lstrip("_") == self.name.rpartition(".")[2].lstrip("_"):
@@ -281,7 +293,7 @@ class _Labelled:
                 return None
             if self._starts_line():  # a passphrase
                 span = span[0], span[0] + len(words[0].rstrip())
-        in_query = self._before(1) in ("?", "&") and self.found["sign"] == "=" and self.name.lower() in _IN_QUERY
+        in_query = self.found["sign"] == "=" and self.name.lower() in _IN_QUERY and self._before(1) in ("?", "&")
         if in_query and len(value) >= 8 and not is_placeholder(value):
             return span
         return self._if_secret(span)

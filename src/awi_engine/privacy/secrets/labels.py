@@ -74,6 +74,10 @@ _LOCATION = r"""
     (?:~|\.\.?)/\S*+ | /(?:Users/|[a-z][a-z0-9_.-]*+(?:/|\Z))[\w./@ -]*+ | [A-Za-z]:[\\/].* | [a-z][a-z+]*+://.*
   | [\w./-]+\.(?:json|pem|key|txt|ya?ml|env|p12)
 """
+# A digit, symbols between letters, or cases that take turns. It starts at the rare character, which is quick to find.
+_MIXED = r"""[\d!@\#$%^&*+~A-Z] (?: (?<=\d) | (?<=[A-Za-z][!@\#$%^&*+~]) [!@\#$%^&*+~]*+ [A-Za-z]
+    | (?<=[a-z][A-Z]) [A-Z]? (?:[a-z]{1,2}[A-Z]{1,2}){3} )"""
+_LONG_RUN = r"(?:[a-z]{0,19}+[^a-z]++)*[a-z]{20}"
 
 
 def is_placeholder(value: str) -> bool:
@@ -90,12 +94,14 @@ def looks_chosen(value: str) -> bool:
     """One word that no prose or identifier would have: `hunter2`, `p@ssword`, `xKqTzLmWvB`."""
     if len(value) < 6 or not pattern(r"(?=[^A-Za-z]*+[A-Za-z])\S++ | \d{8,}+").fullmatch(value):
         return False
-    telling = r"\d | [A-Za-z][!@\#$%^&*+~]++[A-Za-z] | [a-z]{20} | (?:[a-z]{1,2}[A-Z]{1,2}){4}"
-    return bool(pattern(telling).search(value, 0, 256)) and not is_location(value)
+    telling = pattern(_MIXED).search(value, 0, 256) or pattern(_LONG_RUN).match(value, 0, 256)
+    return bool(telling) and not is_location(value)
 
 
 def looks_generated(value: str) -> bool:
-    if len(value) < 16 or not pattern(r"(?:base64:)?[\w+/=.~-]++").fullmatch(value) or is_location(value):
+    if len(value) < 16 or not pattern(r"\d").search(value, 0, 256):
+        return False
+    if not pattern(r"(?:base64:)?[\w+/=.~-]++").fullmatch(value) or is_location(value):
         return False
     # Letters and digits take turns, as they do in no name.
     return len(pattern(r"[A-Za-z]\d | \d[A-Za-z]").findall(value, 0, 256)) >= 4

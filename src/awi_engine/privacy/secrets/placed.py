@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from awi_engine.privacy.secrets.labels import is_placeholder, looks_chosen, looks_generated
+from awi_engine.privacy.secrets.labels import is_placeholder, is_secret, label_of, looks_chosen, looks_generated
 from awi_engine.privacy.spans import Span, pattern
 
 _STRING = r"""\\?["']([^"'\\\n]{1,256}+)"""
@@ -39,6 +39,13 @@ _PLACES = {
 _USER_ALONE = r"""://([^\s/:@"']{16,256}+):?@"""
 _SECRET_DATA = r"(?m:^(?P<indent>[ +]{0,40}+)(?:data|stringData):[ \r]*+\n(?P<body>(?:(?P=indent)[ ][^\n]*+\n?)++))"
 _SECRET_VALUE = r"""(?m:^[ +]++(?:[\w.-]++:[ ]++(?![|>])["']?|(?![\w.-]++:|\#))([^\r\n"']++))"""
+# An item of `env` whose value stands before its name. `labelled` finds the other order.
+_VALUE_FIRST = r"""
+    value (?:(?<=-[ ]value)|(?<=\{value)|(?<=\{[ "']value)) ["']?+:[ ]{1,40}+
+    (?: [|>][+-]?[ \r]*+\n (?P<indent>[ +]++) (?P<block>[^\r\n]*+(?:\r?\n(?P=indent)[^\r\n]*+){0,200}+)
+      | "(?P<double>(?:[^"\\\n]|\\.){1,4096}+)" | '(?P<single>(?:[^'\n]|''){1,4096}+)'
+      | (?P<bare>(?:[^\s,\\]{1,64}+|[ ]++(?=[^\s\#])|,(?![ ]?["']?name)|\\(?![rn])){1,64}+) )
+    (?:[ ]++\#[^\n]{0,200}+)?+ (?:[\s,+]|\\[rn]){1,80}+ ["']?+name["']?+:[ ]{1,40}+["']?+(?P<name>[\w.-]{1,96}+)"""
 
 
 def placed(text: str, lowered: str) -> Iterator[Span]:
@@ -54,6 +61,15 @@ def placed(text: str, lowered: str) -> Iterator[Span]:
             yield from (found.span(1) for found in pattern(_USER_ALONE).finditer(text) if looks_generated(found[1]))
     if "kind: Secret" in text:
         yield from _kubernetes_secrets(text)
+    if "value" in text and "name" in text:
+        yield from _values_before_names(text)
+
+
+def _values_before_names(text: str) -> Iterator[Span]:
+    for found in pattern(_VALUE_FIRST).finditer(text):
+        start, end = max(map(found.span, ("block", "double", "single", "bare")))
+        if is_secret(text[start:end], label_of(found["name"])):
+            yield start, end
 
 
 def _kubernetes_secrets(text: str) -> Iterator[Span]:
