@@ -20,7 +20,7 @@ def run(home, monkeypatch):
 )
 def test_a_table_fits_the_terminal(cli, run, monkeypatch, words, kept):
     monkeypatch.setattr(output, "on_terminal", lambda: True)
-    monkeypatch.setattr("awi_tui.cli.usage.on_terminal", lambda: True)
+    monkeypatch.setattr("awi_tui.cli.spending.on_terminal", lambda: True)
     out = cli(*words, run).out
     assert kept in out
     assert max(len(row) + row.count("合") + row.count("計") for row in out.splitlines() if run.name not in row) <= 80

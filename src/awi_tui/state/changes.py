@@ -1,7 +1,6 @@
 """Where the reader is among a run's changed files."""
 
 from functools import partial
-from os.path import commonprefix
 
 from awi_engine.analysis.changes import ChangedFile
 from awi_tui.documents.changes import diffs_document
@@ -10,6 +9,7 @@ from awi_tui.state.pending import PendingDocument
 from awi_tui.state.scrolling import Window
 from awi_tui.state.session import Session
 from awi_tui.state.view import View
+from awi_tui.text.lines import shared_start
 
 Row = tuple[int, int | None]  # a file's number and, on a row beneath it, that of one of its changes
 
@@ -28,7 +28,7 @@ class ChangesView:
 
     def update(self) -> None:
         if (files := self.changed.of(self.view)) is not None and files is not self.files:
-            shared = commonprefix([file.path for file in files]) if len(files) > 1 else ""  # noqa: RUF071
+            shared = shared_start([file.path for file in files]) if len(files) > 1 else ""
             self.files, self.folder = files, shared[: shared.rfind("/") + 1]
             self._list()
 

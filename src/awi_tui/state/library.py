@@ -18,7 +18,7 @@ from awi_tui.state.attributes import Attributes, Question, Reader
 from awi_tui.state.jobs import JobPool
 from awi_tui.state.scrolling import Window
 from awi_tui.state.terms import Field, askable, terms_of, unknown_field
-from awi_tui.text.lines import smart_case
+from awi_tui.text.lines import shared_start, smart_case
 
 
 class Listing(Struct):
@@ -126,7 +126,7 @@ class Library:
             self._numbers.setdefault(trace_id, len(self._numbers))
         self.settled |= update.settled
         self.ids = [trace_id for trace_id in self._numbers if trace_id in self.listings]
-        shared = os.path.commonprefix([each.file for each in self.listings.values()])  # noqa: RUF071
+        shared = shared_start([each.file for each in self.listings.values()])
         self.folder = shared[: shared.rfind(os.sep) + 1]
         self.arrange()
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
 
 from msgspec import Struct
 from rich.cells import cell_len, chop_cells, set_cell_size
@@ -87,9 +86,15 @@ def cut_start(text: str, width: int) -> str:
     return text if cells(text) <= width else cut(text[::-1], width)[::-1]
 
 
+def shared_start(texts: Sequence[str]) -> str:
+    """What they all begin with. The first and the last in order differ soonest."""
+    first, last = min(texts, default=""), max(texts, default="")
+    return first[: next((at for at, char in enumerate(first) if char != last[at]), len(first))]
+
+
 def cut_to_difference(text: str, other: str, width: int) -> str:
     """Keeps the end if that shows where it parts from the other, and else that place."""
-    same = len(commonprefix([text, other]))  # noqa: RUF071
+    same = len(shared_start([text, other]))
     if cells(text) <= width or same == len(text) or cells(text[same:]) < width:
         return cut_start(text, width)
     start = max(same - width // 3, 0)
