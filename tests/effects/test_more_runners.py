@@ -5,6 +5,7 @@ from build import shell
 from msgspec.structs import astuple
 
 from awi_engine import effects
+from awi_engine.effects.test_summaries import SUMMARIES, summaries_in
 
 MAVEN = """[ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 0.1 s <<< FAILURE! -- in a.BTest
 [ERROR] Tests run: 9, Failures: 1, Errors: 1, Skipped: 2"""
@@ -66,3 +67,38 @@ def test_summaries(command, output, expected):
 )
 def test_other_commands_run_no_tests(command):
     assert outcome(command, "Ran 1 test in 0.1s\n\nOK") is None
+
+
+SIGNS = {
+    "pytest": ["3 passed in 0.1s", "= FAILURES =", "= ERRORS =", "FAILED a.py::b"],
+    "unittest": ["Ran 1 test in 0.1s\nOK", "FAILED (errors=1)"],
+    "jest": ["Tests: 1 passed, 1 total", "FAIL a.js"],
+    "vitest": [" Tests 1 passed (1)", " Test Files 1 failed", "⎯[1/2]⎯"],
+    "cargo": [
+        "test result: ok. 1 passed",
+        " Summary [1s] 1 test run: 1 passed",
+        "test a ... FAILED",
+        "error: test failed",
+    ],
+    "go": ["--- FAIL: A", "FAIL", "ok a 0.1s", "PASS"],
+    "sympy": ["tests finished: 1 passed, in 1 seconds", "DO *NOT* COMMIT!"],
+    "bun": ["1 pass", "1 fail", "1 skip", "1 error", "(fail) a"],
+    "mocha": [" 1 passing", " 1 failing", " 1 pending"],
+    "node": ["# pass 1", "ℹ fail 1"],
+    "maven": ["Tests run: 1, Failures: 0, Errors: 0, Skipped: 0", "[ERROR] There are test failures"],
+    "gradle": [
+        "1 test completed, 1 failed",
+        "> There were failing tests",
+        "> Task :test FAILED",
+        "BUILD SUCCESSFUL in",
+    ],
+    "rspec": ["1 example, 0 failures"],
+    "minitest": ["1 runs, 1 assertions, 0 failures, 0 errors"],
+    "dotnet": [VSTEST, "total: 1, failed: 0, succeeded: 1, skipped: 0", "Test Run Failed."],
+}
+
+
+@pytest.mark.parametrize("runner", SUMMARIES)
+def test_each_sign_of_a_runner_is_enough_by_itself(runner):
+    for sign in SIGNS[runner]:
+        assert [run.runner for run in summaries_in(sign, [runner])] == [runner], sign

@@ -1,5 +1,7 @@
 """The shell parser: which commands a script spells out, and their words."""
 
+import random
+import re
 import shlex
 
 import pytest
@@ -125,3 +127,15 @@ def test_any_text_is_analysed_without_an_error(text):
     assert effects.changes_state(call) == seen.changes
     assert len(git_operations(call)) <= len(seen.commands)
     assert (effects.read_test_run(call) is not None) == effects.runs_tests(call)
+
+
+def test_a_command_of_literal_words_reads_as_it_does_node_by_node(monkeypatch):
+    words = re.findall(r"\S+", """a cd echo cat printf -x --y=z 1 0x1f -- a/b a=b a==b a,b if do export '' '$x' 'é'""")
+    words += ['" a "', "'a b'"]
+    joints = ["2>&1", "2>&1\n", ";", "&&", "|", "\n", "(", ")", "$(", ">f", "<<E\nx\nE\n", "#", "$x", "\\\n", "=~", "*"]
+    rng = random.Random(1)
+    scripts = [" ".join(rng.choices(words * 2 + joints, k=rng.randint(1, 8))) for _ in range(2000)]
+    quick = list(map(parse, scripts))
+    monkeypatch.setattr("awi_engine.effects.syntax._Walk._spelled_out", lambda *_: None)
+    for script, expected in zip(scripts, quick, strict=True):
+        assert parse(script) == expected, script

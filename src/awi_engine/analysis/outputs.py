@@ -63,7 +63,9 @@ def ends_at_continuation_prompt(operation: Operation) -> bool:
     """Whether the last line on its screen is only `>`, and not that of a program which answered what was typed."""
     if operation.reading:
         return operation.reading.stuck
-    screen = without_wrappers(without_colours(effects.output_text(operation))).partition(_CLOSING_QUESTION)[0]
+    if ">" not in (output := effects.output_text(operation)):
+        return False
+    screen = without_wrappers(without_colours(output)).partition(_CLOSING_QUESTION)[0]
     above, _, last = screen.rstrip().rpartition("\n")
     if not re.fullmatch(_PROMPT, last.strip()):
         return False

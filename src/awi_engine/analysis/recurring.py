@@ -72,7 +72,10 @@ def _error(call: Operation) -> str | None:
     said = text_of(resolve(call.error.message if call.error and call.error.message else call.result))
     if len(said) > 10 * _LONGEST:
         return None
-    plain = _DIGITS.sub("", _EXIT_LINE.sub("", said)).strip()
+    rest = _EXIT_LINE.sub("", said)
+    if len(_DIGITS.sub("", rest[: _LONGEST * 3 // 2]).strip()) > _LONGEST:  # most are told by their start
+        return None
+    plain = _DIGITS.sub("", rest).strip()
     return plain if _SHORTEST <= len(plain) <= _LONGEST and not _MASKED.search(said) else None
 
 

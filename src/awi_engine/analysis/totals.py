@@ -58,6 +58,8 @@ def combined(parts: Iterable[Totals]) -> Totals:
 
 def column_sums(rows: Iterable[tuple[Any, ...]]) -> list[Any]:
     """None for a column in which nothing is known."""
+    if len(rows := list(rows)) == 1:  # as for most tools of most runs
+        return [each if each is None else each or 0 for each in rows[0]]
     columns = zip(*rows, strict=True)
     return [sum(filter(None, column)) or (None if column.count(None) == len(column) else 0) for column in columns]
 

@@ -27,7 +27,7 @@ else:
 def parse(text: bytes | str, *, strict: bool = False) -> Any:
     """One JSON value. Raises `ValueError` if there is none, `LimitError` if it is nested too deep."""
     value = parse_unmeasured(text, strict)
-    if len(text) > 2 * MAX_NESTING and nests_too_deep([value]):
+    if len(text) > 2 * MAX_NESTING and type(value) is not str and nests_too_deep([value]):
         raise LimitError(TOO_DEEP)
     return value
 

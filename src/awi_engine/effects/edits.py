@@ -114,7 +114,8 @@ def _envelope(patch: str) -> list[FileEdit]:
     edits: list[FileEdit] = []
     rows: list[str] = []
     for row in [*patch.split("\n"), "***"]:
-        if not row.startswith("@@") and not row.lstrip("\t").startswith("***") and not _FILE_HEADER.match(row):
+        marked = "***" in row and (row.lstrip("\t").startswith("***") or _FILE_HEADER.match(row))
+        if not marked and not row.startswith("@@"):
             rows.append(row)
             continue
         hunks = _hunk(rows)

@@ -1,5 +1,6 @@
 """Test runs: which calls start one, and what the runner's own summary says."""
 
+from functools import lru_cache
 from typing import Any
 
 from awi_engine.core.jsontext import dump
@@ -25,7 +26,6 @@ _PERHAPS = "perhaps"  # stands for the runner of a command that was a test run o
 _BUILDS = {"maven": names("package install deploy"), "gradle": names("build")}
 _GRADLE_TEST = lazy(r":test\Z|\A[a-z:][\w:]*Test\Z")
 _ONLY_LISTS = names("--help -h --version --collect-only --co --listTests --no-run -list --list")
-_COLOUR = lazy(r"\x1b\[[0-9;?]*[A-Za-z]")
 _SCRIPTS = {"runtests.py": "unittest", "runtests": "unknown", "run_tests.py": "unknown", "run_tests.sh": "unknown"}
 # A program -> its runner, and the operands that make it run tests.
 _SUBCOMMANDS = {
@@ -38,6 +38,7 @@ _SUBCOMMANDS = {
 }
 
 
+@lru_cache(maxsize=256)  # a run asks of the same few commands again and again
 def _runner(command: Command) -> str | None:
     program = command.program
     if command.wraps or not _ONLY_LISTS.isdisjoint(command.words):
@@ -102,12 +103,11 @@ def read_test_run(operation: Operation, output: str | None = None) -> TestRun | 
         runners = ["unknown"]
     if operation.tests or not runners:
         return operation.tests
-    shown = _COLOUR.sub("", output_text(operation) if output is None else output).replace("\r", "\n")
-    from awi_engine.effects.test_summaries import SUMMARIES  # most runs have no tests
+    from awi_engine.effects.test_summaries import SUMMARIES, summaries_in  # most runs have no tests
 
     # Gradle says no more of a pass than of any build, so it must be named.
     any_runner = "unknown" in runners or _PERHAPS in runners
-    runs = [run for name, read in SUMMARIES.items() if (any_runner or name in runners) and (run := read(shown))]
+    runs = summaries_in(output_text(operation) if output is None else output, SUMMARIES if any_runner else runners)
     runs = [run for run in runs if run.runner != "gradle" or run.outcome == "fail" or "gradle" in runners]
     runs += [TestRun(runner, "unknown") for runner in runners if runner != _PERHAPS]
     return next((run for run in runs if run.outcome == "fail"), runs[0] if runs else None)
@@ -116,11 +116,15 @@ def read_test_run(operation: Operation, output: str | None = None) -> TestRun | 
 def output_text(operation: Operation) -> str:
     """A call's result and error as plain text; empty where neither is recorded."""
     result = _plain(resolve(operation.result))
-    error = _plain(resolve(operation.error.message)) if operation.error else ""
+    if operation.error is None or operation.error.message is operation.result:
+        return result
+    error = _plain(resolve(operation.error.message))
     return result if error in result else error if result in error else f"{result}\n{error}"
 
 
 def _plain(value: Any) -> str:
+    if type(value) is str:
+        return value
     if value is UNSET or value is None:
         return ""
     texts: list[str] = []

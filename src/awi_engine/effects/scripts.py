@@ -9,9 +9,10 @@ from awi_engine.core.patterns import lazy
 from awi_engine.effects.patches import BEGIN
 
 _TOKEN = lazy(
-    r"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`|[\w$]+|\S""", re.DOTALL
+    r"""//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`|[\w$]+|\S""", re.DOTALL
 )
 _ESCAPE = lazy(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
+_USES_TOOLS = lazy(r"\btools\.")
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _UNSEEN = ("", UNSET)  # a call that cannot be named
 
@@ -37,7 +38,7 @@ def script_calls(source: str) -> tuple[tuple[str, Any], ...]:
                 tokens = [one if BEGIN not in one[:40] else "" for one in tokens]
             else:
                 calls.append((name, argument))
-        elif token in ("tools", "eval", "Function", "globalThis") or re.match(r"`.*\btools\.", token, re.DOTALL):
+        elif token in ("tools", "eval", "Function", "globalThis") or (token[:1] == "`" and _USES_TOOLS.search(token)):
             calls.append(_UNSEEN)
     return tuple(calls)
 

@@ -54,6 +54,9 @@ _RUN_LATER = lazy(r"\w*(?:PAGER|EDITOR|VISUAL|SSH_COMMAND|PROMPT_COMMAND|EXTERNA
 _LOCATED = lazy(r"(?:\$\(|`)(?:which|command -v|type -[pP]) ([\w.-]{1,40})[)`]")
 _BREAK = "\udc00"  # where the shell splits a variable's value into words; no decoded text holds it
 _LINE_END = lazy(rb"[ \t]*\n|[ \t]+#")
+_LITERAL = r"""([\w./-][\w./:,@+=-]*+)|'([^'\n]*+)'|"([^"$`\\\n]*+)\""""
+_LITERAL_WORD = lazy(_LITERAL, re.ASCII)
+_LITERAL_COMMAND = lazy(rf"[\w./-]++(?: ++(?:{_LITERAL}))*", re.ASCII)
 _KNOWN_FOLDERS = {"$HOME": "~", "${HOME}": "~", "$PWD": ".", "${PWD}": ".", "$(pwd)": "."}
 
 
@@ -101,6 +104,8 @@ class _Walk:
             step = pending.pop()
             if step.ready:
                 self._emit(step)
+            elif step.node.type == "command" and (command := self._spelled_out(step)):
+                self._add(step, command)
             else:
                 self._note_assignment(step.node, step.folder[0])
                 pending += reversed(list(self._parts(step)))
@@ -186,7 +191,19 @@ class _Walk:
         return [*results, unresolved] if len(choices) > _MOST_ALTERNATIVES else results
 
     def _emit(self, step: _Step) -> None:
-        first, *others = self._for_each_value(lambda: self._command(step))
+        self._add(step, *self._for_each_value(lambda: self._command(step)))
+
+    def _spelled_out(self, step: _Step) -> Command | None:
+        """A command in which nothing expands, as in most. Reading it node by node gives the same, more slowly."""
+        node, redirects = step.node, step.redirects
+        if redirects and (redirects[1:] or self.source[node.end_byte : redirects[0].end_byte] != b" 2>&1"):
+            return None
+        if node.has_error or not _LITERAL_COMMAND.fullmatch(text := self._text(node)):
+            return None
+        words = tuple(map("".join, _LITERAL_WORD.findall(text)))
+        return Command(words, step.folder[0], stdin=self._piped_text() if step.piped else None, fed=step.piped)
+
+    def _add(self, step: _Step, first: Command, *others: Command) -> None:
         self.commands += [first, *(replace(each, alternative=True) for each in others)]
         if first.words and first.words[0] in ("cd", "pushd", "popd"):
             self._change_folder(("cd", HOLE) if others else first.words, step.folder)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import cache
 from typing import Any, Literal
 
@@ -11,21 +11,22 @@ from awi_engine.core.model import TestRun
 Outcome = Literal["pass", "fail", "unknown"]
 
 _COUNT = re.compile(r"(\d{1,9}) ([a-z]+)")
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def _counted(runner: str, summaries: list[str], *, broken: bool = False) -> TestRun | None:
+    if not summaries:
+        return TestRun(runner, "fail") if broken else None
     counts: Counter[str] = Counter()
     for number, word in _COUNT.findall(" ".join(summaries)):
         counts[word] += int(number)
     failed = counts["failed"] + counts["error"] + counts["errors"]
     outcome: Outcome = "fail" if failed or broken else "pass" if counts["passed"] else "unknown"
-    if not summaries:
-        return TestRun(runner, "fail") if broken else None
     return TestRun(runner, outcome, counts["passed"], failed, counts["skipped"] + counts["ignored"])
 
 
 def _lines(pattern: str, output: str) -> list[Any]:
-    return _from_line_starts(pattern).findall(f"\n{output}")
+    return _from_line_starts(pattern).findall(output)
 
 
 @cache
@@ -163,20 +164,31 @@ def _dotnet(output: str) -> TestRun | None:
     return TestRun("dotnet", "fail" if "Failed" in verdicts else "pass") if verdicts else None
 
 
-SUMMARIES: dict[str, Callable[[str], TestRun | None]] = {
-    "pytest": _pytest,
-    "unittest": _unittest,
-    "jest": _jest,
-    "vitest": _vitest,
-    "cargo": _cargo,
-    "go": _go,
-    "sympy": _sympy,
-    "bun": _bun,
-    "mocha": _mocha,
-    "node": _node,
-    "maven": _maven,
-    "gradle": _gradle,
-    "rspec": _rspec,
-    "minitest": _minitest,
-    "dotnet": _dotnet,
+# Each reader, with the words of which an output must have one to tell it anything: looking for those is far quicker.
+SUMMARIES: dict[str, tuple[Callable[[str], TestRun | None], tuple[str, ...]]] = {
+    "pytest": (_pytest, (" in ", "FAIL", "ERRORS")),
+    "unittest": (_unittest, ("\nRan ", "\nFAILED (")),
+    "jest": (_jest, ("\nTests: ", "\nFAIL ")),
+    "vitest": (_vitest, ("Tests ", "Test Files ", "⎯")),
+    "cargo": (_cargo, ("\ntest ", "Summary [", "\nerror: test failed")),
+    "go": (_go, ("FAIL", "\nok", "\nPASS")),
+    "sympy": (_sympy, ("tests finished: ", "\nDO *NOT*")),
+    "bun": (_bun, (" pass", " fail", " skip", " error", "\n(fail) ")),
+    "mocha": (_mocha, (" passing", " failing", " pending")),
+    "node": (_node, ("\n# ", "\nℹ ")),
+    "maven": (_maven, ("Tests run: ", " test failures")),
+    "gradle": (_gradle, (" completed, ", "\n> T", "\nBUILD SUCCESSFUL")),
+    "rspec": (_rspec, (" example",)),
+    "minitest": (_minitest, (" assertions, ",)),
+    "dotnet": (_dotnet, ("Failed: ", "succeeded: ", "\nTest Run ")),
 }
+
+
+def summaries_in(output: str, runners: Container[str]) -> list[TestRun]:
+    """What the summary of each of some runners says, where there is one."""
+    output = "\n" + _COLOUR.sub("", output).replace("\r", "\n")  # so that every line follows a line break
+    return [
+        run
+        for name, (read, words) in SUMMARIES.items()
+        if name in runners and any(map(output.__contains__, words)) and (run := read(output))
+    ]

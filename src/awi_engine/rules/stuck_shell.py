@@ -18,7 +18,7 @@ from awi_engine.analysis.calls import Call, streaks
 from awi_engine.analysis.lanes import Lane
 from awi_engine.analysis.needs import Need
 from awi_engine.analysis.outputs import ends_at_continuation_prompt
-from awi_engine.core.model import UNSET
+from awi_engine.core.model import UNSET, Deferred
 from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting, about_calls
 
 
@@ -40,6 +40,8 @@ def find(lane: Lane, context: Context) -> Iterator[Hit]:
 
 
 def _both_stuck(first: Call, second: Call) -> bool:
+    if isinstance(first.operation.result, Deferred):  # the other may spare reading it from disk
+        first, second = second, first
     return ends_at_continuation_prompt(first.operation) and ends_at_continuation_prompt(second.operation)
 
 

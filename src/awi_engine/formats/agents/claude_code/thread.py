@@ -4,7 +4,7 @@ from collections.abc import Callable
 from sys import intern
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 from msgspec.structs import astuple
 
 from awi_engine.core.damage import DamageKind
@@ -22,6 +22,7 @@ from awi_engine.sources.records import Record, Stored
 
 _DELEGATING = {"Task", "Agent"}
 _POLLS = {"BashOutput", "TaskOutput", "AgentOutputTool"}
+_SHORT = 1024  # a payload that stays in memory, though its line is large: reading it back would parse all the rest
 _CALL_SIZE = 200  # characters that even the smallest tool call stands for
 _CHARACTERS_PER_TOKEN = 20  # at the very most: a count below that is a placeholder
 
@@ -187,7 +188,7 @@ class Thread(Conversation):
         call = self.call(record.origin, time, response, call_id, intern(name), arguments)
         if type(arguments) is not dict:
             call.arguments, call.garbled = decoded(arguments)
-        elif record.line is not None:
+        elif record.line is not None and not _is_short(arguments):
             call.arguments = Stored(record.line, payloads.arguments, (place,))
         if response is not None:
             response.result.size += _CALL_SIZE
@@ -227,7 +228,7 @@ class Thread(Conversation):
     ) -> None:
         if block.is_error and self._error and block.content == self._error.content:
             result = self._error.result  # a loop's long errors are then read back only once
-        elif record.line is None:
+        elif record.line is None or (type(block.content) is Raw and len(block.content) < _SHORT):
             result = flatten(record.unpacked(block.content))
         else:
             result = Stored(record.line, payloads.result, (place,) if place else ())
@@ -285,6 +286,13 @@ class Thread(Conversation):
             self.task = self.task or payload
             if opening.startswith(wording.LOCAL):  # `/exit` after a failure does not undo it
                 self.ending = ending
+
+
+def _is_short(arguments: dict[str, Any]) -> bool:
+    sizes = (
+        len(each) if type(each) is str else _SHORT if type(each) in (list, dict) else 0 for each in arguments.values()
+    )
+    return len(arguments) + sum(sizes) < _SHORT
 
 
 def _has_call(parts: list[Any], call_id: str | None, name: str, arguments: Any) -> bool:

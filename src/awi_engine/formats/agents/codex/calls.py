@@ -34,6 +34,7 @@ class Calls:
         self._conversation, self._responses, self._warn = conversation, responses, warn
         self._running: dict[str, str] = {}  # a process's or script's id -> its call's operation id
         self._script: Operation | None = None  # the latest
+        self._escalated: set[str] = set()  # the operation ids of calls that had to be approved
 
     def add(self, record: Record, kind: str, time: int | None, cwd: str | None, home: str | None) -> None:
         """`cwd` is the turn's directory, and `home` the thread's."""
@@ -49,8 +50,11 @@ class Calls:
         kept = arguments if record.line is None or arguments is UNSET else record.keep(_arguments, key)
         call = self._conversation.call(record.origin, time, response, call_id, intern(name), kept)
         call.garbled, call.delegates = garbled, name in _SPAWNS
-        if (directory := _directory(mapping(arguments), cwd)) != home:
+        fields = mapping(arguments)
+        if (directory := _directory(fields, cwd)) != home:
             call.cwd = directory
+        if fields.get("with_escalated_permissions"):
+            self._escalated.add(call.id)
         self._link_poll(call, arguments)
 
     def _link_poll(self, call: Operation, arguments: Any) -> None:
@@ -73,7 +77,9 @@ class Calls:
         if call.result is not UNSET:
             return
         outcome, failed = outcome_of(item.get("output")), call.status == "error"
-        self._conversation.answer(call, time, record.keep(_result, outcome.start, outcome.wrapped))
+        at_hand = outcome.wrapped and record.line is None
+        result = outcome.inside if at_hand else record.keep(_result, outcome.start, outcome.wrapped)
+        self._conversation.answer(call, time, result)
         if call is self._script and call.extra is None and (code := printed_exit_code(item.get("output"))) is not None:
             outcome.exit_code, outcome.failed = code, outcome.failed or code != 0
         if outcome.exit_code is not None:
@@ -83,7 +89,7 @@ class Calls:
         if outcome.duration and call.start is not None and call.end is not None:
             call.start = min(call.start, call.end - outcome.duration)  # early versions write a call once it has run
         if (response := self._responses.written_late) and response.id == call.issued_by:
-            _end_before(response, call)
+            _end_before(response, call, escalated=call.id in self._escalated)
         if outcome.running and not call.poll:
             self._running.setdefault(f"{'cell' if call is self._script else ''}{outcome.running}", call.id)
         if call.delegates:
@@ -111,9 +117,9 @@ class Calls:
             self._conversation.fail(call, None, declined=status == "declined")
 
 
-def _end_before(response: Operation, call: Operation) -> None:
+def _end_before(response: Operation, call: Operation, *, escalated: bool) -> None:
     """A response that was written once its call had run ended earlier: before any wait for approval, too."""
-    if dig(resolve(call.arguments), "with_escalated_permissions"):
+    if escalated:
         response.end = None
     elif response.start is not None and response.end is not None and call.start is not None:
         response.end = max(response.start, min(response.end, call.start))

@@ -38,6 +38,7 @@ _HEAD = 2000
 class Outcome(Struct):
     start: int = 0  # where the header ends
     wrapped: bool = False  # the text is JSON, with the real output inside
+    inside: Any = None  # that output
     exit_code: int | None = None
     duration: int | None = None
     running: str | None = None  # the id by which to poll it
@@ -51,12 +52,12 @@ def first_text(output: Any) -> str:
 
 def outcome_of(output: Any) -> Outcome:
     first = first_text(output)
-    outcome = Outcome(failed=dig(output, "success") is False)
+    outcome = Outcome(failed=type(output) is dict and output.get("success") is False)
     if first.startswith("{") and ('"exit_code"' in first[-200:] or '"exit_code"' in first[:200]):
         wrapper = embedded(first)
         if (code := exit_code(dig(wrapper, "metadata", "exit_code"))) is not None:
             duration = from_epoch(dig(wrapper, "metadata", "duration_seconds"), SECOND)
-            return Outcome(wrapped=True, exit_code=code, duration=duration, failed=code != 0)
+            return Outcome(0, True, wrapper.get("output"), code, duration, failed=code != 0)
     if first.startswith("Command: ") and (end := _COMMAND_END.search(first)):
         outcome.start = end.end()
     while line := _HEADER_LINE.match(first, outcome.start):
