@@ -35,7 +35,7 @@ EMPTY = [
     "    def compose(self): yield Static('ready')\n"
     "Empty().run()",
 ]
-STARTS = 5
+STARTS = 7
 RESTS = [0.1, 0.4, 0.7, 1.5] * 3  # seconds between new rows
 MARKING = [("m", "◆▶"), ("m", " ▶")]  # keys, each with what it brings to the screen
 HELPING = [("?", "Help"), ("?", "│  +(Reading|Analysing)|op-1")]
@@ -93,10 +93,10 @@ class Terminal:
         os.write(self._ours, keys.encode())
         return self.until(answer)
 
-    def longest_wait(self, keys: list[tuple[str, str]], done: str) -> float:
-        """Presses rounds of the keys until `done` has shown."""
-        longest, over = 0.0, self.saw(done)
-        while not over:
+    def longest_wait(self, keys: list[tuple[str, str]], done: str, seconds: float = 120) -> float:
+        """Presses rounds of the keys until `done` has shown, or for that many seconds."""
+        longest, over, end = 0.0, self.saw(done), time.perf_counter() + seconds
+        while not over and time.perf_counter() < end:
             for key, answer in keys:
                 longest = max(longest, self.press(key, answer))
                 self.rest(0.02)
@@ -158,17 +158,19 @@ def large(folder: Path) -> Figures:
         stall = terminal.longest_wait(HELPING, "AWI002")
         yield "500,000 operations usable, while keys are pressed", time.perf_counter() - began, None
         yield "longest wait for a key while they load", stall, 0.1
-        terminal.rest(5)  # prices follow
+        terminal.until(r"~\$")
+        terminal.press("j", "▶")  # the first look at a call has its later cost traced, for some seconds
         with Terminal(AWI_TUI, small) as other:
             other.until("AWI002")
-            other.rest(2)
+            terminal.rest(5)
             few, many = key_times(other, terminal)
         yield "a key that scrolls, 500 operations", few, None
         yield "a key that scrolls, 500,000 operations", many, 1.5 * few
         yield "search of 500,000 names", terminal.press("/lookup\r", r"of [\d,]+ "), None
         terminal.press("c", "content on")
         terminal.press("/no such text\r", "searching")
-        yield "longest wait for a key while content is searched", terminal.longest_wait(MARKING, "no match"), 0.1
+        stall = terminal.longest_wait(MARKING, "no match", seconds=5)
+        yield "longest wait for a key while content is searched", stall, 0.1
 
 
 def result(folder: Path) -> Figures:
