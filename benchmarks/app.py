@@ -79,7 +79,7 @@ class Terminal:
     def until(self, pattern: str) -> float:
         """Seconds since the start or the last key."""
         while not self.saw(pattern):
-            if not self._read(120):
+            if not self._read(30):
                 raise SystemExit(f"{pattern!r} never came to the screen.")
         return time.perf_counter() - self.since
 
@@ -158,8 +158,7 @@ def large(folder: Path) -> Figures:
         stall = terminal.longest_wait(HELPING, "AWI002")
         yield "500,000 operations usable, while keys are pressed", time.perf_counter() - began, None
         yield "longest wait for a key while they load", stall, 0.1
-        terminal.until(r"~\$")
-        terminal.press("j", "▶")  # the first look at a call has its later cost traced, for some seconds
+        terminal.press("j", "unpriced")  # prices come last, and a look at a call then has all costs traced
         with Terminal(AWI_TUI, small) as other:
             other.until("AWI002")
             terminal.rest(5)
