@@ -25,7 +25,7 @@ generate: .venv/.dev
 	$(BIN)/python tests/generated.py
 
 bench: .venv/.dev
-	for name in headless shapes redaction folders history diff app listen awp; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in headless shapes redaction folders history diff app listen awp capture; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 fuzz: .venv/.dev
 	$(BIN)/pip install -q atheris
