@@ -5,7 +5,9 @@ import time
 
 import pytest
 from driving import NARROW, debugger, opened
+from formats.claude_lines import assistant, of_agent, said
 from history.past_runs import lines, save, session, shell
+from reading import write
 
 from awi_engine.history.catalog import refreshed
 from awi_tui.state import past
@@ -73,7 +75,7 @@ def test_this_project_comes_first_from_any_folder_in_it(sessions, monkeypatch):
 
 def test_it_draws_from_the_index_before_any_file_is_read(sessions, monkeypatch):
     refreshed()
-    monkeypatch.setattr(past, "list_sessions", lambda: pytest.fail("looked at the files"))
+    monkeypatch.setattr(past, "every_log", lambda: pytest.fail("looked at the files"))
     first = next(past.Past(None, past.Config(), 1, None)._surveys())
     assert (len(first.runs), first.current) == (4, False)
 
@@ -145,3 +147,10 @@ def test_a_damaged_session_is_named_and_the_rest_are_listed(sessions):
         assert len(projects(user)) == 4
         assert "1 file unreadable" in user.screen
         assert "torn.jsonl" in user.screen
+
+
+def test_a_subagent_whose_session_is_gone_is_listed_as_by_ls(home):
+    write(home / ".claude/projects/p/agent-x.jsonl", *of_agent("x", assistant("sub", said("Hm."))))
+    assert len(refreshed().runs) == 1
+    with opened() as user:
+        assert "1 session" in user.screen

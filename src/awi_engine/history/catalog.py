@@ -40,7 +40,7 @@ def indexed(config: Config = DEFAULTS) -> History:
     """The agents' sessions as the index last saw them. No log is opened, so this is quick and may be out of date."""
     known = filter(_is_diagnosed, Index(config).entries(at_home=True).values())
     entries = sorted(known, key=lambda entry: len(entry.sources))
-    return History(_newest_first({run.id: run for entry in entries for run in entry.runs}.values()))
+    return History(newest_first({run.id: run for entry in entries for run in entry.runs}.values()))
 
 
 def refreshed(
@@ -77,7 +77,7 @@ def refreshed(
     runs = [run for run in found.results if any(run.id in (wanted.get(each) or [run.id]) for each in run.sources)]
     for run in runs:
         run.log_config = options.log_config
-    return History(_newest_first(runs), failed)
+    return History(newest_first(runs), failed)
 
 
 def paths_of(word: str, *, mapper: Mapper = map, progress: Progress | None = None) -> list[str]:
@@ -100,7 +100,7 @@ def paths_of(word: str, *, mapper: Mapper = map, progress: Progress | None = Non
     raise AwiError(f"{word}: no such file, folder or run. `awi-tui ls` lists the runs.")
 
 
-def _newest_first(runs: Iterable[RunSummary]) -> list[RunSummary]:
+def newest_first(runs: Iterable[RunSummary]) -> list[RunSummary]:
     return sorted(runs, key=lambda run: (-run.time, run.id))
 
 

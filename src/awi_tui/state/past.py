@@ -11,8 +11,8 @@ from awi_engine.analysis.recurring import RecurringError
 from awi_engine.analysis.totals import Totals
 from awi_engine.core.config import Config
 from awi_engine.core.errors import AwiError
-from awi_engine.formats.sessions import Session, list_sessions
-from awi_engine.history.catalog import History, indexed
+from awi_engine.formats.sessions import Session, every_log
+from awi_engine.history.catalog import History, indexed, newest_first
 from awi_engine.history.errors import recurring_errors_of
 from awi_engine.history.selection import is_in
 from awi_engine.history.spend import UNKNOWN, spend
@@ -46,11 +46,11 @@ class Past:
         self.survey = Survey()
         self._config, self._jobs, self._changed = config, jobs, changed
         self._job = Job(pool)
-        self._files: list[Session] | None = None  # as they were when last read
+        self._files: set[Session] | None = None  # as they were when last read
         self._due = 0.0
 
-    def refresh(self, *, now: bool = False) -> None:
-        if not self._job.running and (now or time.monotonic() >= self._due):
+    def refresh(self) -> None:
+        if not self._job.running and time.monotonic() >= self._due:
             self._job.start(self._surveys(), self._take)
 
     def _take(self, survey: Survey) -> None:
@@ -62,7 +62,7 @@ class Past:
         runs = {run.id: run for run in (indexed(self._config).runs if first else self.survey.runs)}
         if first and runs:
             yield survey_of(runs.values())
-        if (files := list(list_sessions())) != self._files:
+        if (files := set(every_log())) != self._files:
             self._files = files
             try:
                 for news in Child(Indexing(self._config, self._jobs)).updates() if files else [History([])]:
@@ -84,7 +84,7 @@ def survey_of(
     *,
     current: bool = False,
 ) -> Survey:
-    listed = sorted(runs, key=lambda run: (-run.time, run.id))
+    listed = newest_first(runs)
     recurring = recurring_errors_of(listed) if progress is None else []
     return Survey(listed, _projects_here(listed), _days(listed), recurring, failed or [], progress, current)
 
