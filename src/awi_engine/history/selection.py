@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Iterable
+from datetime import tzinfo
 from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
 from awi_engine.core.errors import AwiError
 from awi_engine.formats import AGENTS
+from awi_engine.history.dates import period
 from awi_engine.history.summary import RunSummary
 
 
@@ -37,6 +39,21 @@ class Selection(Struct, frozen=True):
 
     def covers(self, time: int) -> bool:
         return (self.since is None or time >= self.since) and (self.until is None or time < self.until)
+
+
+def selection_from(
+    flagged: bool,
+    projects: list[str] | None,
+    agents: list[str] | None,
+    since: str | None,
+    until: str | None,
+    zone: tzinfo | None,
+) -> Selection:
+    first = None if since is None else period(since, zone)[0]
+    after = None if until is None else period(until, zone)[1]
+    if first is not None and after is not None and after <= first:
+        raise AwiError(f"--since {since} is later than --until {until}.")
+    return Selection(flagged, tuple(projects or ()), tuple(map(agent_named, agents or ())), first, after)
 
 
 def is_in(project: str, wanted: str) -> bool:

@@ -10,6 +10,7 @@ from awi_engine.core.errors import AwiError
 from awi_engine.core.run_ids import run_id_in
 from awi_engine.history.dates import zone_named
 from awi_engine.history.search import Query, search
+from awi_engine.history.selection import selection_from
 from awi_engine.loading.workers import mapper_for
 from awi_engine.results.as_json import json_text
 from awi_engine.results.history.build import grep_value
@@ -65,7 +66,7 @@ def command(
     if not text and not query.of_deeds:
         raise AwiError("Say what to look for: a text, or --edited, --read or --ran.")
     zone, mapper = zone_named(timezone), mapper_for(jobs, scheduler)
-    selection = shared.selection_from(flagged, projects, agents, since, until, zone)
+    selection = selection_from(flagged, projects, agents, since, until, zone)
     history = shared.chosen(paths, selection, where, config_file, mapper, log_config=log_config).history
     found = grep_value(history, search(history.runs, query, mapper))
     color = wants_color(no_color, output)

@@ -1,17 +1,14 @@
 """The filters that `ls`, `usage` and `grep` share, and the runs that they come to."""
 
-from datetime import tzinfo
 from typing import Annotated
 
 from msgspec import Struct
 from typer import Argument, Option
 
-from awi_engine.core.errors import AwiError
 from awi_engine.core.gc_control import gc_paused
 from awi_engine.formats import AGENTS
 from awi_engine.history.catalog import History, refreshed
-from awi_engine.history.dates import period
-from awi_engine.history.selection import Selection, agent_named
+from awi_engine.history.selection import Selection
 from awi_engine.loading.survey import Mapper
 from awi_tui.cli import options
 from awi_tui.cli.output import progress_line
@@ -44,21 +41,6 @@ class Chosen(Struct):
     selection: Selection
     filtered: bool
     groups: dict[str, str | None]  # each run's value of the attribute to group by
-
-
-def selection_from(
-    flagged: bool,
-    projects: list[str] | None,
-    agents: list[str] | None,
-    since: str | None,
-    until: str | None,
-    zone: tzinfo | None,
-) -> Selection:
-    first = None if since is None else period(since, zone)[0]
-    after = None if until is None else period(until, zone)[1]
-    if first is not None and after is not None and after <= first:
-        raise AwiError(f"--since {since} is later than --until {until}.")
-    return Selection(flagged, tuple(projects or ()), tuple(map(agent_named, agents or ())), first, after)
 
 
 def chosen(

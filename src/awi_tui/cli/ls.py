@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from awi_engine.history.dates import zone_named
+from awi_engine.history.selection import selection_from
 from awi_engine.loading.workers import mapper_for
 from awi_engine.results.as_json import json_text
 from awi_engine.results.history.build import list_value
@@ -54,7 +55,7 @@ def command(
       awi-tui ls spans/ --where user.id=42 --by service
     """
     zone, indexed = zone_named(timezone), by in ("project", "agent")
-    selection = shared.selection_from(flagged, projects, agents, since, until, zone)
+    selection = selection_from(flagged, projects, agents, since, until, zone)
     found = shared.chosen(
         paths,
         selection,

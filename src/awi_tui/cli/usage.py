@@ -6,6 +6,7 @@ from typer import Option
 
 from awi_engine.core.errors import AwiError
 from awi_engine.history.dates import zone_named
+from awi_engine.history.selection import selection_from
 from awi_engine.history.spend import GROUPINGS, spend
 from awi_engine.loading.workers import mapper_for
 from awi_engine.results.history.build import usage_value
@@ -49,7 +50,7 @@ def command(
     if as_json and form not in (None, "json"):
         raise AwiError(f"--json and --format {form} ask for different things.")
     zone, attribute = zone_named(timezone), None if by in GROUPINGS else by
-    selection = shared.selection_from(flagged, projects, agents, since, until, zone)
+    selection = selection_from(flagged, projects, agents, since, until, zone)
     found = shared.chosen(
         paths, selection, where, config_file, mapper_for(jobs, scheduler), attribute, log_config=log_config
     )

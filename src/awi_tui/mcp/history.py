@@ -10,9 +10,8 @@ from pydantic import Field
 from awi_engine.core.errors import AwiError
 from awi_engine.core.result import to_dict
 from awi_engine.history.catalog import History
-from awi_engine.history.dates import period
 from awi_engine.history.search import Query, search
-from awi_engine.history.selection import Selection, agent_named
+from awi_engine.history.selection import selection_from
 from awi_engine.history.summary import RunSummary
 from awi_engine.history.titles import title_of
 from awi_engine.loading.run import Options
@@ -105,12 +104,7 @@ class HistoryTools:
     def _chosen(
         self, project: str | None, agent: str | None, since: str | None, until: str | None, flagged: bool
     ) -> History:
-        selection = Selection(
-            flagged,
-            (project,) if project else (),
-            (agent_named(agent),) if agent else (),
-            period(since, None)[0] if since else None,
-            period(until, None)[1] if until else None,
-        )
+        projects, agents = ([each] if each else None for each in (project, agent))
+        selection = selection_from(flagged, projects, agents, since or None, until or None, None)
         history = self._past.history()
         return replace(history, runs=selection.among(history.runs))
