@@ -154,3 +154,10 @@ def test_a_subagent_whose_session_is_gone_is_listed_as_by_ls(home):
     assert len(refreshed().runs) == 1
     with opened() as user:
         assert "1 session" in user.screen
+
+
+def test_the_mouse_sorts_by_a_heading_and_opens_a_session(sessions):
+    with opened() as user:
+        assert projects(user.click("cost")) == ["shop", "shop", "shop", "blog"]
+        assert "AWI002" in user.click("1 high", times=2).screen
+        assert user.app.session.page == "trace"

@@ -1,6 +1,5 @@
 """The home screen's slow work, for a child process: bringing the index up to date, and searching every run."""
 
-import time
 from collections.abc import Callable, Iterator
 
 from msgspec import Struct
@@ -10,7 +9,7 @@ from awi_engine.history.catalog import History, refreshed
 from awi_engine.history.search import Match, Query, search
 from awi_engine.history.summary import RunSummary
 from awi_engine.loading.workers import mapper_for
-from awi_tui.feed.relay import NEWS_EVERY, relayed
+from awi_tui.feed.relay import Gathered, relayed
 
 
 class Indexed(Struct):
@@ -28,15 +27,11 @@ class Indexing(Struct):
         return relayed(self._refresh)
 
     def _refresh(self, tell: Callable[[Indexed | History], None]) -> Indexed | History:
-        fresh: list[RunSummary] = []
-        due = 0.0
+        gathered = Gathered[RunSummary]()
 
         def progress(done: int, total: int, runs: list[RunSummary]) -> None:
-            nonlocal fresh, due
-            fresh += runs
-            if time.monotonic() >= due:
+            if (fresh := gathered.add(runs)) is not None:
                 tell(Indexed(fresh, done, total))
-                fresh, due = [], time.monotonic() + NEWS_EVERY
 
         return refreshed((), self.config, mapper=mapper_for(self.jobs), progress=progress)
 

@@ -1,6 +1,5 @@
 """Reads files once, in the app's process or in a child of it."""
 
-import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,7 +11,7 @@ from awi_engine.loading.survey import Outcome, Survey, survey
 from awi_engine.loading.workers import mapper_for
 from awi_engine.sources.inputs import Input
 from awi_tui.feed.loaded import LoadedTrace, TraceLoader, TraceSummary
-from awi_tui.feed.relay import NEWS_EVERY, relayed
+from awi_tui.feed.relay import Gathered, relayed
 from awi_tui.feed.source import Update
 
 _LONG = 20_000  # operations, from which the tree is drawn before the findings
@@ -43,15 +42,11 @@ class Reading(Struct):
         return Update(traces=found.results, notes=notes_on(found), status="", settled=True)
 
     def _list(self, tell: Callable[[Update], None]) -> Update:
-        fresh: list[TraceSummary] = []
-        due = 0.0
+        gathered = Gathered[TraceSummary]()
 
         def progress(done: int, total: int, outcome: Outcome[TraceSummary]) -> None:
-            nonlocal fresh, due
-            fresh += outcome.results.values()
-            if time.monotonic() >= due:
+            if (fresh := gathered.add(outcome.results.values())) is not None:
                 tell(Update(summaries=fresh, status=f"read {done:,} of {total:,} files"))
-                fresh, due = [], time.monotonic() + NEWS_EVERY
 
         found = survey(self.inputs, self.loader.listing, self.options, mapper=mapper_for(self.jobs), progress=progress)
         # A subagent's file may have been listed by itself, before the run that it belongs to.

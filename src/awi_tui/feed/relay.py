@@ -1,13 +1,14 @@
 """Turns work that reports through a callback, from deep within, into an iterator."""
 
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from queue import SimpleQueue
 from threading import Thread
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
-NEWS_EVERY = 0.2  # seconds
+_NEWS_EVERY = 0.2  # seconds
 
 
 def relayed(work: Callable[[Callable[[T], None]], T]) -> Iterator[T]:
@@ -27,3 +28,19 @@ def relayed(work: Callable[[Callable[[T], None]], T]) -> Iterator[T]:
         if isinstance(item, Exception):
             raise item
         yield item
+
+
+class Gathered(Generic[T]):
+    """Holds results back, so that the screen hears of them only a few times a second."""
+
+    def __init__(self) -> None:
+        self._fresh: list[T] = []
+        self._due = 0.0
+
+    def add(self, results: Iterable[T]) -> list[T] | None:
+        """All since the last news, once it is time for more."""
+        self._fresh += results
+        if time.monotonic() < self._due:
+            return None
+        fresh, self._fresh, self._due = self._fresh, [], time.monotonic() + _NEWS_EVERY
+        return fresh

@@ -6,7 +6,7 @@ from math import ceil
 from textual import events
 from textual.message import Message
 
-from awi_tui.state.scrolling import Pager, Scrollable
+from awi_tui.state.scrolling import Pager, Scrollable, Window
 from awi_tui.text.lines import (
     BLANK,
     Line,
@@ -126,6 +126,39 @@ class PagerPane(Pane):
         if end - start >= 1:
             return []
         return joined([None if self.active() else muted("J K scroll"), muted(f"{int(100 * end)}%")])
+
+
+class TablePane(Pane):
+    """A row of headings over a list. `body` sets `columns`: the cells of each, from the pane's left edge on."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.columns: dict[str, int] = {}
+
+    def scroller(self) -> Window:
+        raise NotImplementedError
+
+    def heading_clicked(self, name: str) -> None:
+        raise NotImplementedError
+
+    def open_current(self) -> None:
+        raise NotImplementedError
+
+    def note(self) -> list[Span]:
+        window = self.scroller()
+        return [muted(f"{window.cursor + 1:,}/{window.count:,}")] if window.count else []
+
+    def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
+        window = self.scroller()
+        if row == 0:
+            for name, size in self.columns.items():
+                if 0 <= column < size:
+                    self.heading_clicked(name)
+                column -= size
+        elif (at := window.top + row - 1) in window.shown:
+            window.cursor = at
+            if twice:
+                self.open_current()
 
 
 def cursor_row(spans: Sequence[Span], *, here: bool, active: bool = True) -> Line:

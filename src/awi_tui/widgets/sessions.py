@@ -9,7 +9,7 @@ from awi_tui.documents.sessions import agent_name, error_phrase, findings_of, pr
 from awi_tui.state.home import ORDERS, Entry, Home
 from awi_tui.state.scrolling import Pager, Window
 from awi_tui.text.lines import Line, Span, cells, cut, fitted, highlighted, joined, line, muted, smart_case
-from awi_tui.widgets.pane import PagerPane, Pane, centred, cursor_row
+from awi_tui.widgets.pane import PagerPane, TablePane, centred, cursor_row
 
 _GAP = 2
 _FIGURES = ("time", "tokens", "cost")
@@ -19,11 +19,10 @@ _LEAD = 8  # characters kept before a match that would be out of sight
 _GIVE_WAY = ("tokens", "run", "time", "agent")
 
 
-class SessionsPane(Pane):
+class SessionsPane(TablePane):
     def __init__(self, home: Home, opened: Callable[[], None]) -> None:
         super().__init__()
         self.home, self._opened = home, opened
-        self._columns: dict[str, int] = {}
         self._widest: dict[str, int] = {}  # so far, or the columns would jump about in scrolling
 
     def scroller(self) -> Window:
@@ -44,10 +43,6 @@ class SessionsPane(Pane):
         failed = Span(f"{counted(len(survey.failed), 'file')} unreadable" if survey.failed else "", "warning")
         return joined([Span("Sessions", "bold"), wanted, recurring, failed])
 
-    def note(self) -> list[Span]:
-        window = self.home.window
-        return [muted(f"{window.cursor + 1:,}/{window.count:,}")] if window.count else []
-
     def body(self, width: int, height: int) -> list[Line]:
         home = self.home
         if not home.entries:
@@ -55,29 +50,27 @@ class SessionsPane(Pane):
         home.window.resize(height - 1)
         home.fetch_titles()
         rows = {row: self._cells(home.entries[row]) for row in home.window.shown}
-        self._columns = self._sizes(list(rows.values()), width - 2)
-        room = width - 2 - sum(size + _GAP for size in self._columns.values())
-        heads = {name: self._head(name) for name in self._columns}
+        sizes = self._sizes(list(rows.values()), width - 2)
+        self.columns = {"": 2} | {name: size + _GAP for name, size in sizes.items()}
+        room = width - sum(self.columns.values())
+        heads = {name: self._head(name) for name in sizes}
         text = "title" if home.listed == "sessions" and home.session.lens.content else ""
         return [
-            line("  ", *self._aligned(heads), Span(text, "faint")),
+            line("  ", *_aligned(heads, sizes), Span(text, "faint")),
             *(
-                cursor_row([*self._aligned(each), *self._text(home.entries[row], room)], here=row == home.window.cursor)
+                cursor_row(
+                    [*_aligned(each, sizes), *self._text(home.entries[row], room)], here=row == home.window.cursor
+                )
                 for row, each in rows.items()
             ),
         ]
 
-    def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
-        window, column = self.home.window, column - 2
-        if row == 0:
-            for name, size in self._columns.items():
-                if 0 <= column < size + _GAP and name in ORDERS:
-                    self.home.sort_by(name)
-                column -= size + _GAP
-        elif (at := window.top + row - 1) in window.shown:
-            window.cursor = at
-            if twice:
-                self._opened()
+    def heading_clicked(self, name: str) -> None:
+        if name in ORDERS:
+            self.home.sort_by(name)
+
+    def open_current(self) -> None:
+        self._opened()
 
     def _why_empty(self) -> str:
         home = self.home
@@ -135,12 +128,13 @@ class SessionsPane(Pane):
     def _head(self, name: str) -> Span:
         return Span(f"{name}▾", "accent") if name == self.home.order else Span(name, "faint")
 
-    def _aligned(self, row: dict[str, Span]) -> list[Span]:
-        spans = []
-        for name, size in self._columns.items():
-            lead = " " * (size - cells(row[name].text)) if name in _FIGURES else ""
-            spans += [*fitted([Span(lead), row[name]], size), Span(" " * _GAP)]
-        return spans
+
+def _aligned(row: dict[str, Span], sizes: dict[str, int]) -> list[Span]:
+    spans = []
+    for name, size in sizes.items():
+        lead = " " * (size - cells(row[name].text)) if name in _FIGURES else ""
+        spans += [*fitted([Span(lead), row[name]], size), Span(" " * _GAP)]
+    return spans
 
 
 class SessionPane(PagerPane):

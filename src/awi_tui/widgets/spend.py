@@ -43,7 +43,8 @@ class SpendPane(Pane):
 
     def note(self) -> list[Span]:
         names = list(map(agent_name, self._agents()))
-        names[len(_FILLS) - 1 :] = ["others"] if len(names) > len(_FILLS) else names[len(_FILLS) - 1 :]
+        if len(names) > len(_FILLS):
+            names[len(_FILLS) - 1 :] = ["others"]
         keys = [
             (swatch(_FILLS, fill, shaded=self._shaded), muted(f" {name}"))
             for fill, name in zip(_FILLS, names, strict=False)

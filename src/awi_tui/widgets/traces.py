@@ -25,7 +25,7 @@ from awi_tui.text.lines import (
     muted,
     wrapped,
 )
-from awi_tui.widgets.pane import PagerPane, Pane
+from awi_tui.widgets.pane import PagerPane, TablePane
 
 _NO_VALUE = "(none)"
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -48,11 +48,10 @@ _FIGURES: dict[str, tuple[int, int, Callable[[Listing], str]]] = {  # name: its 
 }
 
 
-class TracesPane(Pane):
+class TracesPane(TablePane):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self._columns: dict[str, int] = {}
 
     @property
     def library(self) -> Library:
@@ -68,10 +67,6 @@ class TracesPane(Pane):
         parts = [Span(cut(library.wanted, 40), "warning"), muted(hidden), Span(notes, "warning")]
         parts.append(Span(library.problem if library.rows else "", "error"))
         return joined([Span("Traces", "bold"), muted(cut_start(library.folder, 40)), *parts])
-
-    def note(self) -> list[Span]:
-        window = self.library.window
-        return [muted(f"{window.cursor + 1:,}/{window.count:,}")] if window.count else []
 
     def body(self, width: int, height: int) -> list[Line]:
         library = self.library
@@ -93,24 +88,21 @@ class TracesPane(Pane):
             library.group_by
         )
         file = max(width - alias - group - findings - sum(figures.values()), 0)
-        self._columns = {"": alias, "group": group, "findings": findings, "file": file, **figures}
+        self.columns = {"": alias, "group": group, "findings": findings, "file": file, **figures}
         return [self._heads(), *(self._row(row) for row in library.window.shown)]
 
-    def clicked(self, row: int, target: int | None, *, column: int, twice: bool) -> None:
+    def heading_clicked(self, name: str) -> None:
         library = self.library
-        if row == 0:
-            for name, size in self._columns.items():
-                if 0 <= column < size and name in ORDERS:
-                    library.sort_by(name, reverse=name == library.order and not library.reverse)
-                column -= size
-        elif (at := library.window.top + row - 1) in library.window.shown:
-            library.window.cursor = at
-            if twice:
-                self.session.open(library.rows[at].summary.trace_id)
+        if name in ORDERS:
+            library.sort_by(name, reverse=name == library.order and not library.reverse)
+
+    def open_current(self) -> None:
+        if listing := self.library.current:
+            self.session.open(listing.summary.trace_id)
 
     def _heads(self) -> Line:
         library, spans = self.library, []
-        for name, size in self._columns.items():
+        for name, size in self.columns.items():
             text = (library.group_by if name == "group" else name) + ("▴" if library.reverse else "▾") * (
                 name == library.order
             )
@@ -119,7 +111,7 @@ class TracesPane(Pane):
         return line(*spans)
 
     def _row(self, row: int) -> Line:
-        library, columns = self.library, self._columns
+        library, columns = self.library, self.columns
         listing, here = library.rows[row], row == library.window.cursor
         alias = Span(library.alias(listing.summary.trace_id), "bold" if here else "muted")
         chosen = Span("◆" * (listing.summary.trace_id == library.chosen), "warning")
@@ -139,7 +131,7 @@ class TracesPane(Pane):
         """It stands out where a group begins."""
         value = self.library.group_of(listing)
         role = "heading" if self.library.groups.get(value, [None])[0] is listing else "faint"
-        return Span(cut(value or _NO_VALUE, self._columns["group"] - 1), role)
+        return Span(cut(value or _NO_VALUE, self.columns["group"] - 1), role)
 
 
 def _findings(listing: Listing, *, brief: bool) -> list[Span]:
