@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn
 
@@ -46,21 +47,15 @@ def _run(args: list[str], program: str) -> int:
     completing = _words_so_far(program)
     first = next(iter(completing or args), "")
     command = COMMANDS[first] if program == "awi-tui" and first in COMMANDS else PROGRAMS[program]
-    paths = None if completing or command is not PROGRAMS["awi-tui"] else _only_paths(args)
     with gc_paused(then_spare=True):  # importing makes nothing to collect
-        from awi_tui.cli.output import abandon_stdout, color_allowed, complain, on_terminal
+        from awi_tui.cli.output import abandon_stdout, complain
 
-        opens, reports = paths == args and on_terminal(), bool(paths) and paths != args
-        totals = command.name == "usage" and not completing and args[1:] in ([], ["--json"])
-        shortcut = "launch" if opens else "cli.reporting" if reports else "cli.spending" if totals else None
-        module = import_module(f"awi_tui.{shortcut}" if shortcut else command.module)
+        shortcut = None if completing else _without_parser(command, args)
+        if shortcut is None:
+            module = import_module(command.module)
     try:
-        if opens:
-            return int(module.launch(module.Launch(paths=paths, color=color_allowed(no_color=False))))
-        if reports:
-            return int(module.print_json_report(paths))
-        if totals:
-            return int(module.print_daily_usage(as_json="--json" in args))
+        if shortcut:
+            return shortcut()
         if command.entry is Entry.LIGHT:
             return 0 if completing else int(module.main(args[1:]))
         return _run_typer(command, args, program)
@@ -74,10 +69,21 @@ def _run(args: list[str], program: str) -> int:
     return command.failure_exit
 
 
-def _only_paths(args: list[str]) -> list[str] | None:
-    """The paths of the lines that are run most, which need no parser: nothing else, or nothing but `--json`."""
+def _without_parser(command: Command, args: list[str]) -> Callable[[], int] | None:
+    """The lines that are run most have no option but `--json`, and so need not wait for Typer."""
+    from awi_tui.cli.output import color_allowed, on_terminal
+
+    if command.name == "usage" and args[1:] in ([], ["--json"]):
+        return partial(import_module("awi_tui.cli.spending").print_daily_usage, as_json="--json" in args)
     paths = [word for word in args if word != "--json"]
-    return paths if all(not path.startswith("-") and os.path.exists(path) for path in paths) else None
+    if command is not PROGRAMS["awi-tui"] or any(path.startswith("-") or not os.path.exists(path) for path in paths):
+        return None
+    if paths == args and on_terminal():
+        app = import_module("awi_tui.launch")
+        return partial(app.launch, app.Launch(paths=paths, color=color_allowed(no_color=False)))
+    if paths and paths != args:
+        return partial(import_module("awi_tui.cli.reporting").print_json_report, paths)
+    return None
 
 
 def _run_typer(command: Command, args: list[str], program: str) -> int:
