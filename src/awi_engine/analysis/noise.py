@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from awi_engine.core.values import without_colours
+
 _LONGEST_SEARCHED = 500_000  # characters; longer texts are compared as they stand
 _MASK = "\0"
 
@@ -41,7 +43,6 @@ _ANY_ID = rf"""
 """
 _PLACES = r"\bline\ \d++ | (?<=\w):\d++ | (?<=\w)\(\d++,\d++\) | ^[\ >]*+\d++\ ?[|│] | \b0x[0-9a-fA-F]++"
 _MAY_HAVE_NOISE = r"[0-9]|[Ii][Dd]\b|nonce|/tmp"
-_COLOUR = r"\x1b\[[0-9;?]*+[A-Za-z]"
 _WRAPPER_TAGS = r"</?(?:output\w{0,5}|returncode|exception|warning|error|stdout|stderr|tool_use_error)>"
 
 
@@ -66,10 +67,6 @@ def _masked(pattern: str, text: str) -> str:
     lines = text.split("\n")
     masked = {line: mask(_MASK, line) for line in filter(may_have, set(lines))}
     return "\n".join(map(masked.get, lines, lines))
-
-
-def without_colours(text: str) -> str:
-    return re.sub(_COLOUR, "", text) if "\x1b" in text else text
 
 
 def without_wrappers(text: str) -> str:

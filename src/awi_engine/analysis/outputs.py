@@ -5,8 +5,9 @@ from itertools import pairwise
 
 from awi_engine import effects
 from awi_engine.analysis.calls import Call
-from awi_engine.analysis.noise import has_letters, without_colours, without_places, without_wrappers
+from awi_engine.analysis.noise import has_letters, without_places, without_wrappers
 from awi_engine.core.model import Operation
+from awi_engine.core.values import without_colours
 
 _TRACEBACK = "Traceback (most recent call last):"
 _RETURN_CODE = r"\s*+<returncode>(-?\d{1,10})</returncode>"

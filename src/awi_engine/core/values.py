@@ -1,5 +1,6 @@
 """Typed views of untrusted JSON: a value of the wrong type reads as not recorded."""
 
+import re
 from typing import Any
 
 
@@ -36,3 +37,7 @@ def dig(value: Any, *path: str | int) -> Any:
 def present(**fields: Any) -> dict[str, Any]:
     """An object of the fields that are not None."""
     return {key: value for key, value in fields.items() if value is not None}
+
+
+def without_colours(output: str) -> str:
+    return re.sub(r"\x1b\[[0-9;?]*+[A-Za-z]", "", output) if "\x1b" in output else output

@@ -7,11 +7,11 @@ from functools import cache
 from typing import Any, Literal
 
 from awi_engine.core.model import TestRun
+from awi_engine.core.values import without_colours
 
 Outcome = Literal["pass", "fail", "unknown"]
 
 _COUNT = re.compile(r"(\d{1,9}) ([a-z]+)")
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def _counted(runner: str, summaries: list[str], *, broken: bool = False) -> TestRun | None:
@@ -186,7 +186,7 @@ SUMMARIES: dict[str, tuple[Callable[[str], TestRun | None], tuple[str, ...]]] = 
 
 def summaries_in(output: str, runners: Container[str]) -> list[TestRun]:
     """What the summary of each of some runners says, where there is one."""
-    output = "\n" + _COLOUR.sub("", output).replace("\r", "\n")  # so that every line follows a line break
+    output = "\n" + without_colours(output).replace("\r", "\n")  # so that every line follows a line break
     return [
         run
         for name, (read, words) in SUMMARIES.items()

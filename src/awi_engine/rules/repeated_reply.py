@@ -38,10 +38,15 @@ def find(lane: Lane, context: Context) -> Iterator[Hit]:
             )
 
 
+def _interruptions(lane: Lane) -> list[int]:
+    """What may come between two replies: calls, agents and user turns."""
+    return lane.shape.where(lambda each: each.type in ("tool", "agent") or each.mark == "turn", lane.members)
+
+
 def _in_lane(lane: Lane, threshold: int) -> Iterable[list[int]]:
     if len(lane.bare_replies) < threshold:
         return ()
-    steps = lane.shape.where(lambda each: each.type in ("tool", "agent") or each.mark == "turn", lane.members)
+    steps = _interruptions(lane)
     steps += [index for index in lane.attempts if not lane.shape.operations[index].failed]
     steps.sort(key=lane.shape.positions.__getitem__)
     return streaks(steps, partial(_says_it_again, lane), threshold)
@@ -68,7 +73,7 @@ def _between_agents(lane: Lane, lanes: dict[int, Lane], threshold: int) -> Itera
         first, second = operations[earlier], operations[later]
         return _are_equal(first, second) and _has_heard(first, second)
 
-    steps = lane.shape.where(lambda each: each.type in ("tool", "agent") or each.mark == "turn", lane.members)
+    steps = _interruptions(lane)
     for talk, turns in groupby(steps, only_talks):
         by_speaker: dict[str, list[int]] = {}
         for turn in turns if talk else ():

@@ -50,7 +50,7 @@ class CostJob(Struct, frozen=True):
     def of(self, analysis: TraceAnalysis) -> TraceCost:
         shape, trace = analysis.shape, analysis.trace
         receipts = {index: receipt_of(trace.operations[index]) for index in shape.metered | analysis.meter.costs.keys()}
-        copied = _copied(receipts, self.paid.get(trace.id, frozenset()), shape)
+        copied = _copied(receipts, self.paid[trace.id], shape) if trace.id in self.paid else frozenset()
         costs = costs_of(analysis.meter, copied) if copied else analysis.costs
         redactor, folder = self.content and Redactor(self.content), RunFolder(trace.cwd)
 
@@ -93,8 +93,11 @@ class CostJob(Struct, frozen=True):
 
 def _copied(receipts: dict[int, str | None], paid: frozenset[str], shape: Shape) -> frozenset[int]:
     """With the fork's own totals, which carry on from its parent's."""
-    totals = {index for index, receipt in receipts.items() if receipt is None and index not in shape.model_calls}
-    return frozenset(index for index, receipt in receipts.items() if receipt in paid or (paid and index in totals))
+    return frozenset(
+        index
+        for index, receipt in receipts.items()
+        if receipt in paid or (receipt is None and index not in shape.model_calls)
+    )
 
 
 def cost_value(found: Survey[TraceCost], job: CostJob) -> CostValue:
