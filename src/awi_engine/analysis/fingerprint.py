@@ -39,7 +39,7 @@ def rough_hash(value: Any) -> int:
     """Equal for equal JSON values, and ten times cheaper than `canonical`, which then tells the collisions apart."""
     if type(value) is dict:
         try:
-            return sum(map(hash, value.values()))
+            return hash(frozenset(value.values()))
         except TypeError:
-            return sum(map(rough_hash, value.values()))
+            return hash(frozenset(map(rough_hash, value.values())))
     return hash(tuple(map(rough_hash, value))) if type(value) is list else hash(value)

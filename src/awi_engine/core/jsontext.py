@@ -6,12 +6,12 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-import orjson
 
 from awi_engine.core.errors import LimitError
 from awi_engine.core.limits import MAX_NESTING
 
 parse_plain = msgspec.json.Decoder().decode  # at full speed. What it refuses needs the closer look of `parse`
+_write = msgspec.json.Encoder().encode
 TOO_DEEP = f"JSON is nested deeper than the limit of {MAX_NESTING} levels"
 
 # For a struct's field that takes any JSON: one that decodes as this needs no `nests_too_deep`.
@@ -71,8 +71,9 @@ def embedded(value: Any) -> Any:
 def dump(value: Any, *, indent: bool = False) -> str:
     """JSON text, with NaN as null. The value may be, or hold, a `Result`."""
     try:
-        return orjson.dumps(value, msgspec.to_builtins, option=orjson.OPT_INDENT_2 if indent else 0).decode()
-    except orjson.JSONEncodeError:  # a lone surrogate, or an integer past 64 bits
+        written = _write(value)
+        return (msgspec.json.format(written) if indent else written).decode()
+    except (UnicodeEncodeError, TypeError):  # a lone surrogate, or a subclass of a plain type
         separators = None if indent else (",", ":")
         text = json.dumps(_finite(value), ensure_ascii=False, indent=2 if indent else None, separators=separators)
         return escape_surrogates(text)

@@ -31,7 +31,8 @@ class _Assembly:
     def __init__(self, pieces: list[Trace], formats: Mapping[str, str]) -> None:
         self.formats = formats
         operations = list(chain.from_iterable(piece.operations for piece in pieces))
-        ids, parent_ids, files, any_reversed = _glance(operations)
+        ids, parent_ids, any_reversed = _glance(operations)
+        files = sorted(formats if len(formats) == 1 else {each.origin.file for each in operations})
         if len(operations) > MAX_OPERATIONS:
             raise LimitError(f"{shown(files[0])}: a trace has more than the limit of {MAX_OPERATIONS:,} operations.")
         self.trace = replace(
@@ -145,17 +146,15 @@ def _depths_under(holders: Iterable[int], parents: list[int]) -> dict[int, int] 
     return under
 
 
-def _glance(operations: list[Operation]) -> tuple[list[str], list[str | None], list[str], bool]:
-    """The ids, the parents' ids, the files, and whether any ends before it starts: in one pass, as each is dear."""
-    ids, parent_ids, files, any_reversed, origin = [], [], set(), False, None
+def _glance(operations: list[Operation]) -> tuple[list[str], list[str | None], bool]:
+    """The ids, the parents' ids, and whether any ends before it starts: in one pass, as each is dear."""
+    ids, parent_ids, any_reversed = [], [], False
     for each in operations:
         ids.append(each.id)
         parent_ids.append(each.parent_id)
-        if each.origin is not origin:
-            files.add((origin := each.origin).file)
         if each.start is not None and each.end is not None and each.end < each.start:
             any_reversed = True
-    return ids, parent_ids, sorted(files), any_reversed
+    return ids, parent_ids, any_reversed
 
 
 def _invalid(operation: Operation, fault: str) -> AwiError:

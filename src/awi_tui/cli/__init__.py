@@ -23,11 +23,23 @@ def gate_code(found: bool, complete: bool, fail_on: str) -> int:
 
 
 def main() -> NoReturn:
+    _import_msgspec_alone()
     _leave(run())
 
 
 def awi_main() -> NoReturn:
     _leave(run(program="awi"))
+
+
+def _import_msgspec_alone() -> None:
+    """It takes `typing_extensions` if that is there, for types that we do not give it. That is a sixth of a start."""
+    if "typing_extensions" not in sys.modules:
+        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+        try:
+            with gc_paused():
+                import_module("msgspec")
+        finally:
+            del sys.modules["typing_extensions"]
 
 
 def _leave(code: int) -> NoReturn:
