@@ -23,6 +23,11 @@ def command(line):
 # The way in -> its code, and the packages that must stay out.
 ENTRY_POINTS = {
     "report as JSON": (command("examples/retries.json --json"), f"{SLOW} typer awi_engine.policy"),
+    "the program": (
+        "import sys, contextlib; from awi_tui.cli import main; sys.argv[1:] = 'examples/retries.json', '--json'\n"
+        "with contextlib.suppress(SystemExit): main()",
+        "typing_extensions inspect orjson",
+    ),
     "report as text": (command("examples/retries.json --format text"), f"{SLOW} awi_engine.policy"),
     "help": (command("--help"), SLOW),
     "stats": (command("stats examples/claude-code.jsonl"), f"{UI} {SERVERS} ruamel jsonschema"),

@@ -38,6 +38,7 @@ class Lane:
         self.polls: list[Call] = []
         self.marked: list[Call] = []  # turns, compactions and retries
         self.attempts: list[int] = []  # model calls and retries
+        self.failed_attempts = 0
         self._stand_ins = unanswered(shape, members)
         self._unchanged_until: dict[int, int] = {}
         self._changes: set[int] = set()
@@ -64,8 +65,11 @@ class Lane:
                 self.marked.append(Call(index, operation, place))
                 if operation.mark == "retry":
                     attempts.append(index)
+                    self.failed_attempts += operation.status == "error"
             elif index in model_calls:
                 attempts.append(index)
+                if operation.status == "error":
+                    self.failed_attempts += 1
                 if index in stand_ins:
                     asked = [Call(index, stand_in, place, stand_in.identity) for stand_in in stand_ins[index]]
                     calls += asked
@@ -148,25 +152,19 @@ class Lane:
         """A call's key is a rough hash until another shares it, and then exact."""
         paths = self._config.ignore_paths
         exempt = {tool for tool in self.by_tool if is_listed(tool, self._config.exempt_tools)}
-        describing = {tool: fields for tool in self.by_tool if (fields := effects.describing_fields(tool))}
-        for call in self.calls:
-            arguments, tool = call.operation.arguments, call.tool
-            if tool in exempt:
-                continue
+        describing = {tool: effects.describing_fields(tool) for tool in self.by_tool}
+        for call in [call for call in self.calls if call.tool not in exempt] if exempt else self.calls:
+            arguments = call.operation.arguments
             if arguments is UNSET:
                 self._blind.add(BlindSpot.NO_ARGUMENTS)
             elif call.operation.unnamed and not has_identity(call.operation):
                 self._blind.add(BlindSpot.NO_IDENTITY)
-            elif (
-                type(arguments) is dict
-                and not paths
-                and (tool not in describing or describing[tool].isdisjoint(arguments))
-            ):
-                call.key = rough_hash(arguments) ^ hash(tool)
+            elif type(arguments) is dict and not paths and describing[call.tool].isdisjoint(arguments):
+                call.key = rough_hash(arguments) ^ hash(call.tool)
             elif (
                 arguments := self.arguments(call) if paths else effects.comparable_arguments(call.operation)
             ) is not UNSET:
-                call.key = rough_hash(arguments) ^ hash(tool)
+                call.key = rough_hash(arguments) ^ hash(call.tool)
         if len(self.calls) > 1:
             alike = [call for group in equal_calls(self.calls) for call in group]
             for call in alike:

@@ -30,6 +30,7 @@ class _Census(Struct):
     with_requests: list[int] = []
     with_usage: list[int] = []
     with_cost: list[int] = []
+    largest_cache_write: int = 0
     span: tuple[int, int] | None = None
 
 
@@ -45,8 +46,10 @@ def _census_of(operations: list[Operation]) -> _Census:
             census.models.append(index)
             if each.requests:
                 census.with_requests.append(index)
-        if each.usage is not None:
+        if (usage := each.usage) is not None:
             census.with_usage.append(index)
+            if usage.cache_write is not None and usage.cache_write > census.largest_cache_write:
+                census.largest_cache_write = usage.cache_write
         if each.cost is not None:
             census.with_cost.append(index)
         census.starts.append(each.start or 0)
@@ -160,6 +163,10 @@ class Shape:
     def span(self) -> tuple[int, int] | None:
         """The earliest and latest time recorded."""
         return self._census.span
+
+    @property
+    def largest_cache_write(self) -> int:
+        return self._census.largest_cache_write
 
     @cached_property
     def ending(self) -> Ending | None:

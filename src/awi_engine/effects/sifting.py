@@ -14,20 +14,21 @@ class CommandIndex:
     """`may_run` for many calls at once. Calls are named by their place among `operations`."""
 
     def __init__(self, operations: list[Operation], calls: list[int]) -> None:
-        calls = [
-            index
-            for index in calls
-            if (call := operations[index]).tool not in _NO_PROGRAMS
-            and (
+        self._unplain: list[int] = []
+        self._plain: list[int] = []
+        self._commands: list[str] = []  # of the plain ones
+        self._found: dict[re.Pattern[str], frozenset[int]] = {}  # each lane asks
+        for index in calls:
+            if (call := operations[index]).tool not in _NO_PROGRAMS and (
                 is_known_to_run(call.name if call.tool is None else call.tool)
                 or type(call.arguments) is not dict
                 or (len(call.arguments) == 1 and "command" in call.arguments)  # it may be named after its command
-            )
-        ]
-        found = list(map(plain_command, map(operations.__getitem__, calls)))
-        self._unplain = [index for index, command in zip(calls, found, strict=True) if command is None]
-        self._found: dict[re.Pattern[str], frozenset[int]] = {}  # each lane asks
-        self._plain, self._commands = list(compress(calls, found)), list(filter(None, found))
+            ):
+                if command := plain_command(call):
+                    self._plain.append(index)
+                    self._commands.append(command)
+                elif command is None:
+                    self._unplain.append(index)
 
     def may_run(self, hint: re.Pattern[str]) -> frozenset[int]:
         if hint not in self._found:

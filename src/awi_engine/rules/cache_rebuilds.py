@@ -24,7 +24,7 @@ from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting
 def find(lane: Lane, context: Context) -> Iterator[Hit]:
     settings, operations = context.settings, lane.shape.operations
     least = settings["minRebuildTokens"]
-    if not any((usage := operations[index].usage) and (usage.cache_write or 0) >= least for index in lane.attempts):
+    if lane.shape.largest_cache_write < least:
         return
     prompts = [(index, usage) for index in lane.attempts if (usage := operations[index].usage) and usage.input]
     large = [

@@ -19,6 +19,8 @@ from awi_engine.rules.rule import Context, EachLane, Hit, Rule, Setting
 def find(lane: Lane, context: Context) -> Iterator[Hit]:
     operations = lane.shape.operations
     threshold = context.settings["threshold"]
+    if lane.failed_attempts < threshold:
+        return
 
     def both_failed(first: int, second: int) -> bool:
         return operations[first].status == operations[second].status == "error"
