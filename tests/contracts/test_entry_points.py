@@ -22,7 +22,10 @@ def command(line):
 
 # The way in -> its code, and the packages that must stay out.
 ENTRY_POINTS = {
-    "report as JSON": (command("examples/retries.json --json"), f"{SLOW} typer awi_engine.policy"),
+    "report as JSON": (
+        command("examples/retries.json --json"),
+        f"{SLOW} typer awi_engine.policy awi_engine.effects.syntax",
+    ),
     "the program": (
         "import sys, contextlib; from awi_tui.cli import main; sys.argv[1:] = 'examples/retries.json', '--json'\n"
         "with contextlib.suppress(SystemExit): main()",

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from awi_engine.core.model import UNSET, Operation, resolve
 from awi_engine.core.patterns import lazy
 from awi_engine.core.values import mapping, objects, text
+from awi_engine.effects.families import SHELLS
 from awi_engine.effects.patches import BEGIN, patched_files
-from awi_engine.effects.syntax import Command
 from awi_engine.effects.tools import COMMON_WORDS, KINDS, Call, call_of, calls_of, may_run
 from awi_engine.effects.words import names
-from awi_engine.effects.wrappers import SHELLS, commands
+
+if TYPE_CHECKING:
+    from awi_engine.effects.syntax import Command
 
 _ABOUT_THE_CALL = names(
     "description explanation justification thought security_risk timeout timeout_ms yield_time_ms max_output_tokens "
@@ -92,11 +94,17 @@ def shell_command(operation: Operation) -> str | None:
     return "\n".join(scripts) if scripts else None
 
 
-def commands_of(operation: Operation, hint: re.Pattern[str]) -> Iterator[Command]:
+def commands_of(operation: Operation, hint: re.Pattern[str]) -> Iterator["Command"]:
     """The commands of a call. Text in which `hint` is not found is not parsed."""
     for call in calls_of(operation):
         if call.kind == "shell" and (script := script_of(call)) and hint.search(script):
-            yield from (command for command in commands(script) if not command.alternative)
+            yield from (command for command in _parsed(script) if not command.alternative)
+
+
+def _parsed(script: str) -> tuple["Command", ...]:
+    from awi_engine.effects.wrappers import commands  # many runs have no command that a rule asks about
+
+    return commands(script)
 
 
 def patches_of(call: Call) -> list[str]:
@@ -105,7 +113,7 @@ def patches_of(call: Call) -> list[str]:
     script = script_of(call) if call.kind == "shell" else None
     if not script or BEGIN not in script:
         return []
-    applied = [command for command in commands(script) if command.program in ("apply_patch", "applypatch")]
+    applied = [command for command in _parsed(script) if command.program in ("apply_patch", "applypatch")]
     return [command.stdin or "\n".join(command.words[1:]) for command in applied]
 
 

@@ -7,13 +7,14 @@ from msgspec.structs import replace
 from awi_engine.core.model import UNSET, Operation
 from awi_engine.core.values import mapping, text
 from awi_engine.effects.calls import files_edited_by, shell_command
+from awi_engine.effects.families import family
 from awi_engine.effects.files import read_folders
 from awi_engine.effects.footprint import Footprint
 from awi_engine.effects.programs import observe_command
 from awi_engine.effects.python_code import scripts_in
 from awi_engine.effects.tools import KINDS, Call, calls_of
 from awi_engine.effects.words import HOLE, Options, join_path, names
-from awi_engine.effects.wrappers import commands, family
+from awi_engine.effects.wrappers import commands
 
 # Whoever recorded or exported the call hid this part of it, so it could be anything.
 MASK = re.compile(r"[\[<](?:redacted(?::\d+)?|masked|scrubbed due to [^\]]{0,99})[\]>]|^redacted$", re.IGNORECASE)

@@ -2,13 +2,14 @@
 
 import re
 
+from awi_engine.effects.families import SHELLS, family
 from awi_engine.effects.files import FILE_PROGRAMS
 from awi_engine.effects.footprint import Footprint
 from awi_engine.effects.git import observe_git
 from awi_engine.effects.network import NETWORK_PROGRAMS
 from awi_engine.effects.syntax import Command
 from awi_engine.effects.words import Options, by_name, is_literal, join_path, names
-from awi_engine.effects.wrappers import SHELLS, commands, family
+from awi_engine.effects.wrappers import commands
 
 # They open no file's content and no connection.
 _INERT = names(

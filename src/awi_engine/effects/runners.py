@@ -1,17 +1,19 @@
 """Test runs: which calls start one, and what the runner's own summary says."""
 
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from awi_engine.core.jsontext import dump
 from awi_engine.core.model import UNSET, Operation, TestRun, resolve
 from awi_engine.core.patterns import lazy
 from awi_engine.core.values import mapping
 from awi_engine.effects.calls import commands_of
-from awi_engine.effects.syntax import Command
+from awi_engine.effects.families import family
 from awi_engine.effects.tools import is_test_tool, may_run
 from awi_engine.effects.words import Options, names
-from awi_engine.effects.wrappers import family
+
+if TYPE_CHECKING:
+    from awi_engine.effects.syntax import Command
 
 MAY_TEST = lazy(
     r"est(?<=[tjT]est)|spec|mocha|mvn|gradle|rake|rails"
@@ -39,7 +41,7 @@ _SUBCOMMANDS = {
 
 
 @lru_cache(maxsize=256)  # a run asks of the same few commands again and again
-def _runner(command: Command) -> str | None:
+def _runner(command: "Command") -> str | None:
     program = command.program
     if command.wraps or not _ONLY_LISTS.isdisjoint(command.words):
         return None
@@ -62,7 +64,7 @@ def _runner(command: Command) -> str | None:
     return named or ("unknown" if any(map(_TEST_TASK.search, operands[:3])) else None)
 
 
-def _named_runner(command: Command, operands: list[str]) -> str | None:
+def _named_runner(command: "Command", operands: list[str]) -> str | None:
     """That of a project's own script, with or without its interpreter, or of a build tool's goal."""
     interpreted = family(command.program) in ("python", "ruby", "bash", "sh")
     if interpreted and "-c" in command.words[1:2]:
@@ -85,7 +87,7 @@ def _named_runner(command: Command, operands: list[str]) -> str | None:
     return _SCRIPTS.get("runtests.py" if name.endswith(".runtests") else name)
 
 
-def _skipped(command: Command) -> list[str]:
+def _skipped(command: "Command") -> list[str]:
     return Options(command.words[1:], ("-x", "--exclude-task")).values("-x", "--exclude-task")
 
 

@@ -8,11 +8,11 @@ from itertools import islice
 from msgspec.structs import replace
 
 from awi_engine.core.patterns import lazy
+from awi_engine.effects.families import SHELLS, family
 from awi_engine.effects.flags import flag_operands
 from awi_engine.effects.syntax import UNREADABLE, Command, parse
 from awi_engine.effects.words import HOLE, LOOSE, Options, as_script, join_path, names
 
-SHELLS = names("sh bash zsh dash ash ksh mksh csh tcsh fish")
 SSH_VALUED = names("-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w")
 GIT_VALUED = names("-C -c --git-dir --work-tree --namespace --config-env")
 _DEEPEST = 16
@@ -55,15 +55,7 @@ _PACKAGE_RUNNERS = names("npx bunx npm pnpm yarn")
 _GIT_SCRIPT = lazy(r"(?is)(?:alias\.[^=]*=!|[^=]*(?:command|editor|pager|external|fsmonitor)=)(.+)")
 _SSH_SCRIPT = lazy(r"(?is)(?:Proxy|Local|Remote|KnownHosts)Command[= ](.+)")
 _USUAL_HELPERS = names("ssh none cat less false gzip pigz zstd xz")
-_GNU_NAMES = names("grm gxargs")
 _ASSIGNMENT = lazy(r"\w+=")
-
-
-def family(program: str) -> str:
-    """`python3.12` is `python`, and Homebrew's `grm` is `rm`."""
-    if program in _GNU_NAMES:
-        return program[1:]
-    return re.sub(r"^(python|pip|pypy)[\d.]+$", r"\1", program) if program.startswith("p") else program
 
 
 @lru_cache(maxsize=2048)

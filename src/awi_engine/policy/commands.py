@@ -7,11 +7,11 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from awi_engine.effects.families import SHELLS, family
 from awi_engine.effects.git import git_parts
 from awi_engine.effects.programs import is_described, manages, runs_scripts
 from awi_engine.effects.syntax import UNREADABLE, Command, parse
 from awi_engine.effects.words import HOLE, LOOSE, Options, is_literal, may_be, names
-from awi_engine.effects.wrappers import SHELLS, family
 
 _SYNONYMS = {
     "rm": {"-R": "-r", "--recursive": "-r", "--force": "-f"},

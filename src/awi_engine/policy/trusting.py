@@ -4,10 +4,10 @@ import re
 import shlex
 from collections.abc import Iterable
 
+from awi_engine.effects.families import SHELLS, family
 from awi_engine.effects.programs import has_subcommands, runs_scripts
 from awi_engine.effects.syntax import Command
 from awi_engine.effects.words import is_literal
-from awi_engine.effects.wrappers import SHELLS, family
 from awi_engine.policy.attempt import Attempt
 from awi_engine.policy.gaps import Cause, Trust
 
