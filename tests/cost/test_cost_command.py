@@ -1,4 +1,5 @@
 import pytest
+from formats.claude_lines import assistant, said, user
 from history.past_runs import lines, save, shell
 from reading import SAMPLES
 
@@ -69,3 +70,29 @@ def test_the_user_of_a_coding_agent_is_not_told_to_instrument_it(cli):
     out = cli("cost", SAMPLES / "cursor.jsonl").out
     assert "No token usage is recorded" in out
     assert "OpenTelemetry" not in out
+
+
+def test_stats_cost_and_usage_agree_on_which_run_is_the_fork(cli, home):
+    parent = lines("parent", shell("ls"))
+    unlogged = {"claude-sonnet-4-5": {"inputTokens": 2500, "outputTokens": 200}}
+    totals = {"type": "cost-state", "startTime": 1_772_445_600_000, "modelUsage": unlogged}
+    folder = save(home, "parent", [*parent, totals]).parent
+    save(home, "fork", [*parent, *lines("fork", shell("date"), start="2026-03-02T11:00:00")])
+    assert sum(trace["inputTokens"] for trace in cli("cost", folder, "--json").json["traces"]) == 4500
+    assert cli("stats", folder, "--json").json["totals"]["inputTokens"] == 4500
+    assert cli("usage", "--json").json["totals"]["inputTokens"] == 4500
+
+
+@pytest.mark.parametrize("command", ["cost", "stats"])
+@pytest.mark.parametrize(
+    ("counts", "told"),
+    [
+        ({"input_tokens": 5000}, True),
+        ({"input_tokens": 5000, "cache_read_input_tokens": 0}, False),
+        ({"input_tokens": 1000}, False),  # too short for a cache
+    ],
+)
+def test_an_estimate_says_when_it_assumes_no_cache(cli, home, command, counts, told):
+    reply = assistant("m", said("Done."), usage=counts | {"output_tokens": 10}, stop="end_turn")
+    warnings = cli(command, save(home, "s", [user("Go."), reply]), "--json").json["warnings"]
+    assert any("Cache use is not recorded for 1 model call" in each for each in warnings) == told

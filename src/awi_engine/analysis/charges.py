@@ -8,6 +8,7 @@ from msgspec import Struct
 from awi_engine.analysis.totals import Meter, Totals, column_sums, is_partial
 from awi_engine.core.model import Operation, Usage
 
+Seniority = tuple[int, bool, int, int]
 _UNIQUE_ID = 20  # characters; a shorter id may be a counter, which other runs have too
 
 
@@ -109,6 +110,14 @@ def totals_of(charges: Sequence[Charge]) -> Totals:
 
 def receipts_of(charges: Sequence[Charge]) -> list[str]:
     return [charge.receipt for charge in charges if charge.receipt and charge.tool is None]
+
+
+def seniority(start: int, lacks_subagents: bool, files: int, end: int | None) -> Seniority:
+    """Of runs that share calls, the first by this keeps them.
+
+    A fork starts when its parent did, lacks its subagents, and most often ends later.
+    """
+    return start, lacks_subagents, -files, end or 0
 
 
 def unseen(charges: Sequence[Charge], seen: Container[str | None]) -> list[Charge]:

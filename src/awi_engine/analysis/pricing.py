@@ -11,6 +11,8 @@ from awi_engine.core.model import Operation
 if TYPE_CHECKING:
     from awi_engine.analysis.price_list import Schedule
 
+SMALLEST_CACHED = 1024  # tokens: providers cache no shorter prompt
+
 
 class Price(Struct, frozen=True, gc=False):
     input: float = 0.0  # of the tokens that were neither read from the cache nor written to it
@@ -76,6 +78,16 @@ def rates_of(operation: Operation, prices: Prices = ()) -> Rates | None:
     """What each kind of token cost in this call. The user's `prices` win over the list."""
     found = _tariff(operation, prices)
     return found[0] if found else None
+
+
+def may_hide_cache_use(operation: Operation, prices: Prices = ()) -> bool:
+    """Whether its prompt is long enough for a cache that has prices of its own, and its usage says nothing of one."""
+    usage = operation.usage
+    if usage is None or usage.cache_read is not None or usage.cache_write is not None:
+        return False
+    if (usage.input or 0) < SMALLEST_CACHED * max(usage.calls, 1):
+        return False
+    return (rates := rates_of(operation, prices)) is not None and rates.cache_read != rates.input
 
 
 def price_of(operation: Operation, prices: Prices = ()) -> Price | None:

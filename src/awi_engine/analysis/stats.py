@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from awi_engine.analysis.charges import Seniority, seniority
 from awi_engine.analysis.shape import TOP, Shape
 from awi_engine.analysis.totals import Meter, Totals
 from awi_engine.core.model import Trace
@@ -35,6 +36,11 @@ def lacks_subagents(trace: Trace) -> bool:
     """Whether a call started one whose record is not here."""
     starters = {each.id for each in trace.operations if each.delegates}
     return bool(starters) and not starters <= {each.parent_id for each in trace.operations}
+
+
+def seniority_of(shape: Shape) -> Seniority:
+    start, end = shape.span or (0, 0)
+    return seniority(start, lacks_subagents(shape.trace), len(shape.trace.files), end)
 
 
 def peak_context(shape: Shape) -> int | None:

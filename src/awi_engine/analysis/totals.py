@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from awi_engine.analysis.pricing import Price, is_priced_by, price_of
+from awi_engine.analysis.pricing import Price, is_priced_by, may_hide_cache_use, price_of
 from awi_engine.analysis.shape import Shape
 from awi_engine.core.config import Prices
 from awi_engine.core.damage import DamageKind
@@ -196,6 +196,15 @@ class Meter:
     def unpriced(self) -> set[int]:
         """The operations in `costs` whose price, or part of it, is unknown."""
         return {index for index, price in self._estimates.items() if price is None or price.at_least}
+
+    @cached_property
+    def without_cache_counts(self) -> int:
+        """How many estimates assume that no cache was used. A producer that records one call's may leave zeros out."""
+        operations = self.shape.operations
+        usages = (usage for index in self._listed if (usage := operations[index].usage))
+        if self.shape.trace.stated_cost or any(usage.cache_read or usage.cache_write for usage in usages):
+            return 0
+        return sum(may_hide_cache_use(operations[index], self.prices) for index in self._listed)
 
     def lacks_usage(self, index: int) -> bool:
         shape = self.shape

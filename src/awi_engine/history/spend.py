@@ -7,7 +7,7 @@ from functools import cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from awi_engine.analysis.charges import Charge, receipts_of, totals_of, unseen
+from awi_engine.analysis.charges import Charge, receipts_of, seniority, totals_of, unseen
 from awi_engine.analysis.tally import UNKNOWN_MODEL
 from awi_engine.analysis.totals import Totals
 from awi_engine.history.dates import local
@@ -59,7 +59,7 @@ def spend(
 
 def _counted_once(runs: Iterable[RunSummary], within: Selection) -> Iterator[tuple[RunSummary, list[Charge]]]:
     """A fork starts when its parent did. It lacks its parent's subagents, and most often ends later."""
-    ordered = sorted(runs, key=lambda run: (run.time, run.lacks_subagents, -len(run.files), run.end or 0, run.id))
+    ordered = sorted(runs, key=lambda run: (seniority(run.time, run.lacks_subagents, len(run.files), run.end), run.id))
     shared = _shared_marks(ordered)
     seen: set[str | None] = set()
     for run in ordered:

@@ -83,3 +83,14 @@ def blind_warnings(diagnoses: Sequence[Diagnosis], *, name_traces: bool = True) 
         for sentence, aliases in sorted(traces.items()):
             sentences.append(f"{some(aliases)}: {sentence}" if name_traces and len(diagnoses) > 1 else sentence)
     return sentences
+
+
+def cache_warnings(counts: Sequence[int]) -> list[str]:
+    """`counts` has each trace's `Meter.without_cache_counts`."""
+    if not (aliases := [trace_alias(number) for number, count in enumerate(counts) if count]):
+        return []
+    sentence = (
+        f"Cache use is not recorded for {counted(sum(counts), 'model call')}, so that input is priced as uncached. "
+        "If a cache was used, the bill differs."
+    )
+    return [f"{some(aliases)}: {sentence}" if len(counts) > 1 else sentence]

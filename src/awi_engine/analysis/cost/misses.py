@@ -5,13 +5,11 @@ from itertools import pairwise
 from typing import Literal
 
 from awi_engine.analysis.cost.model import CacheMiss, ContextHistory
-from awi_engine.analysis.pricing import Price, price_of, rates_of
+from awi_engine.analysis.pricing import SMALLEST_CACHED, Price, price_of, rates_of
 from awi_engine.analysis.totals import Meter
 from awi_engine.analysis.waits import gap_between
 from awi_engine.core.model import Operation, Usage
 from awi_engine.core.times import MINUTE
-
-_SMALLEST_CACHED = 1024  # tokens: providers cache no shorter prompt
 
 
 def cache_misses(
@@ -24,7 +22,7 @@ def cache_misses(
     life = (60 if any(usage.cache_write_1h for _, usage in calls) else 5) * MINUTE
     for (earlier, before), (index, usage) in pairwise(calls):
         previous, read = before.input or 0, usage.cache_read or 0
-        if 2 * read < previous and previous >= _SMALLEST_CACHED and index not in compacted:
+        if 2 * read < previous and previous >= SMALLEST_CACHED and index not in compacted:
             gap = gap_between(operations[earlier], operations[index])
             cause: Literal["idle", "model", "unknown"] = "idle" if gap is not None and gap > life else "unknown"
             if len({operations[earlier].model, operations[index].model} - {None}) == 2:

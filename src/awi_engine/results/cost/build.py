@@ -3,14 +3,14 @@
 from msgspec import UNSET, Struct, field
 from msgspec.structs import replace
 
-from awi_engine.analysis.charges import receipt_of
+from awi_engine.analysis.charges import Seniority, receipt_of
 from awi_engine.analysis.cost.groups import NEEDS_CONTENT, Group, Grouping, groups_of
 from awi_engine.analysis.cost.headline import headline
 from awi_engine.analysis.cost.model import Costs, Source
 from awi_engine.analysis.cost.sources import costs_of
 from awi_engine.analysis.paths import RunFolder
 from awi_engine.analysis.shape import TOP, Shape
-from awi_engine.analysis.stats import lacks_subagents
+from awi_engine.analysis.stats import seniority_of
 from awi_engine.analysis.totals import known_sum
 from awi_engine.core.damage import Damage
 from awi_engine.core.model import Trace, operation_alias, trace_alias
@@ -19,7 +19,7 @@ from awi_engine.privacy.names import safe_name
 from awi_engine.privacy.redact import Level, Redactor
 from awi_engine.results.call_line import call_gist
 from awi_engine.results.cost.shapes import CacheMissValue, CostValue, GroupValue, SourceValue, TraceCostValue
-from awi_engine.results.warnings import reading_warnings
+from awi_engine.results.warnings import cache_warnings, reading_warnings
 from awi_engine.sources.inputs import shown
 from awi_engine.trace_analysis import Analyzer, TraceAnalysis
 
@@ -34,7 +34,8 @@ class TraceCost(Struct):
     id: str
     files: list[str]
     receipts: frozenset[str]
-    seniority: tuple[int, ...]  # a fork starts when its parent did, lacks its subagents, and most often ends later
+    seniority: Seniority
+    without_cache_counts: int
 
 
 class CostJob(Struct, frozen=True):
@@ -78,7 +79,6 @@ class CostJob(Struct, frozen=True):
             ],
         )
         groups = [replace(group, members=[]) for group in groups_of(shape, costs, self.by)]
-        start, end = shape.span or (0, 0)
         return TraceCost(
             value,
             groups,
@@ -87,7 +87,8 @@ class CostJob(Struct, frozen=True):
             trace.id,
             list(trace.files),
             frozenset(filter(None, receipts.values())),
-            (start, lacks_subagents(trace), -len(trace.files), end),
+            seniority_of(shape),
+            analysis.meter.without_cache_counts,
         )
 
 
@@ -103,6 +104,7 @@ def _copied(receipts: dict[int, str | None], paid: frozenset[str], shape: Shape)
 def cost_value(found: Survey[TraceCost], job: CostJob) -> CostValue:
     groups = sorted(_groups(found.results), key=lambda group: (-(group.cost_usd or 0), -group.carried_tokens))
     warnings = reading_warnings(found, (each.damage for each in found.results))
+    warnings += cache_warnings([each.without_cache_counts for each in found.results])
     hidden = job.by in NEEDS_CONTENT and not job.content
     for number, group in enumerate(groups, 1):
         group.name = f"{'path' if job.by == 'file' else job.by}-{number}" if hidden else safe_name(group.name)

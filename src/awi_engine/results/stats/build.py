@@ -34,7 +34,7 @@ from awi_engine.results.stats.totals import (
     work_fields,
 )
 from awi_engine.results.stats.trace import TraceStats, Waste
-from awi_engine.results.warnings import blind_warnings, damage_warnings, file_aliases, folder_warnings
+from awi_engine.results.warnings import blind_warnings, cache_warnings, damage_warnings, file_aliases, folder_warnings
 from awi_engine.rules.rule import SEVERITY_RANK
 from awi_engine.sources.inputs import shown
 
@@ -70,6 +70,7 @@ def stats_value(found: Survey[TraceStats]) -> StatsValue:
             *folder_warnings(found, name),
             *damage_warnings((diagnosis.damage for diagnosis in diagnoses), name),
             *blind_warnings(diagnoses),
+            *cache_warnings([trace.without_cache_counts for trace in traces]),
         ],
     )
 
@@ -77,9 +78,7 @@ def stats_value(found: Survey[TraceStats]) -> StatsValue:
 def _counted_once(traces: list[TraceStats]) -> Iterator[Tally]:
     """A resumed or forked session repeats calls that were paid for once."""
     seen: set[str | None] = set()
-    for trace in sorted(
-        traces, key=lambda trace: (trace.lacks_subagents, -len(trace.files))
-    ):  # a fork lacks its parent's
+    for trace in sorted(traces, key=lambda trace: trace.seniority):
         tally, own = trace.tally, unseen(trace.charges, seen)
         if copies := len(trace.charges) - len(own):
             tally = Tally.of(own, tally.totals.operations - copies, tally.peak_context, tally.findings, tally.waste)

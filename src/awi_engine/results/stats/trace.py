@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct, field
 
 from awi_engine.analysis import stats
-from awi_engine.analysis.charges import Charge, charges_of
+from awi_engine.analysis.charges import Charge, Seniority, charges_of
 from awi_engine.analysis.recurring import FailedCall, failed_calls
 from awi_engine.analysis.shape import TOP
 from awi_engine.analysis.tally import Tally
@@ -32,7 +32,8 @@ class TraceStats(Struct):
     project: str | None
     tally: Tally
     charges: list[Charge]
-    lacks_subagents: bool
+    seniority: Seniority
+    without_cache_counts: int
     failures: list[FailedCall]
     subagents: list[tuple[int, str, Totals]]
     git: list[GitValue]
@@ -74,7 +75,8 @@ def trace_stats(analysis: TraceAnalysis) -> TraceStats:
         project=trace.cwd,
         tally=Tally.of(charges, len(operations), stats.peak_context(shape), len(found), diagnosis.waste),
         charges=charges,
-        lacks_subagents=stats.lacks_subagents(trace),
+        seniority=stats.seniority_of(shape),
+        without_cache_counts=meter.without_cache_counts,
         failures=failed_calls(shape) if trace.cwd else [],
         subagents=[(index, safe_name(operations[index].name), each) for index, each in stats.subagents(meter).items()],
         git=[
