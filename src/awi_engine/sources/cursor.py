@@ -26,7 +26,9 @@ _BEGINS_AS_RECORD = lazy(rb"\s*(?:\[\s*)?\{")
 _PART_OF_RECORD = lazy(rb'":|\0|["\]}]\}\s*$')  # a crash leaves zeros where data was to be
 _SAMPLE = 64
 _OPENING = 16  # lines, read in small batches: one of them mostly tells the format, and so the shape of the rest
-_BATCH_BYTES = 2**19  # parsing and reading by turns, line by line, would push each other out of the processor's cache
+# Parsing and reading by turns, line by line, would push each other out of the processor's cache. With twice as much,
+# the allocator hands each batch's memory back to the system, and has to fault it in again.
+_BATCH_BYTES = 2**18
 
 
 class _MaybeDocumentError(Exception):
