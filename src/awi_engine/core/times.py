@@ -106,8 +106,8 @@ def parse_time(value: object) -> int | None:
 def from_epoch(value: object, unit: int) -> int | None:
     """A count of `unit` nanoseconds, as a number or in digits. None unless it is positive and fits 64 bits."""
     if type(value) is str and value.isdigit() and value.isascii() and len(value) <= 20:
-        value = int(value)
-    if type(value) is int:
+        instant = int(value) * unit
+    elif type(value) is int:
         instant = value * unit
     elif type(value) is float and 0 < value < 2**64:
         instant = int(value) * unit + round(value % 1 * unit)

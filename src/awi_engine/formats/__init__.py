@@ -1,6 +1,6 @@
 """Records to traces. A format is one file, or one folder, and one entry here."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -11,6 +11,7 @@ from awi_engine.formats.fields import dig, items, mapping
 from awi_engine.formats.reader import Reader
 
 _MESSAGES = "role content | role tool_calls | messages | traj | input"
+_OPENING = 64  # bytes that hold a document's first key
 
 
 def _has_parts(first: dict[str, Any]) -> bool:
@@ -110,9 +111,10 @@ def reader_class(name: str) -> type[Reader]:
     return reader
 
 
-def typed(name: str, text: bytes) -> Any:
-    """`Reader.typed` of a format. Each that has one keeps its steps in `operations`: other text spares the import."""
-    return reader_class(name).typed(text) if b'"operations"' in text else None
+def typed(among: Container[str], text: bytes) -> Any:
+    """`Reader.typed` of the format that the text looks like, if it has one. Other text spares the import."""
+    name = "otel" if b'"resourceSpans"' in text[:_OPENING] else "awi" if b'"operations"' in text else None
+    return reader_class(name).typed(text) if name and name in among else None
 
 
 def recognise(value: Any, among: Iterable[str]) -> str | None:

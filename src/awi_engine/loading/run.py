@@ -61,7 +61,7 @@ class Run:
         self._start()
 
     def _start(self) -> None:
-        decode = partial(typed, self.options.formats()[0])  # asking the others would import them all
+        decode = partial(typed, self.options.formats())
         self.cursors = {source.path: self._cursor(source, decode) for source in self.inputs}
         self.reading = object()  # a new one whenever the files are read from their start
         self._formats: dict[str, str] = {}

@@ -1,16 +1,22 @@
 """OTLP, as the specification has it and as exporters really write it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from msgspec import Raw
+
 from awi_engine.core.damage import DamageKind
+from awi_engine.core.errors import LimitError
 from awi_engine.core.jsontext import embedded
 from awi_engine.core.limits import MAX_SAFE_INTEGER
 from awi_engine.core.times import from_epoch
 from awi_engine.formats.fields import items, mapping, objects, text
 from awi_engine.formats.spans.base import Found, SpanReader
+from awi_engine.formats.spans.outline import SpanLimitError, outline_of, parsed
 from awi_engine.formats.spans.span import Event, LogEvent, Span, checked, hex_id, status_of
+from awi_engine.sources.inputs import shown
+from awi_engine.sources.records import Record
 
 REFUSED_KEY = "awiRefusedRequests"  # on the last line of a capture that lacks some
 _TOP_KEYS = ("resourceSpans", "resource_spans", "batches")
@@ -28,6 +34,16 @@ class OtlpReader(SpanReader):
 
             return protobuf.holds_spans(value)
         return any(map(_is_request, value[:100])) if type(value) is list else _is_request(value)
+
+    @staticmethod
+    def typed(text: bytes) -> dict[str, Any] | None:
+        return outline_of(text)
+
+    def add(self, record: Record) -> None:
+        try:
+            super().add(record)
+        except SpanLimitError as error:
+            raise LimitError(f"{shown(record.origin.file)}: line {record.origin.line}: {error}.") from None
 
     def spans(self, value: Any) -> Found:
         requests: Any = value if type(value) is list else [value]
@@ -113,14 +129,15 @@ def _request(request: dict[str, Any], literal: bool) -> Found:
                     scope = scope | {"attributes": attributes_of(scope["attributes"])}
             if _is_no_list(group.get("spans")):
                 yield DamageKind.NOT_A_SPAN
-            yield from _spans(items(group.get("spans")), resource, scope, literal)
+            spans = items(group.get("spans"))
+            yield from _spans(parsed(spans) if spans and type(spans[0]) is Raw else spans, resource, scope, literal)
 
 
 def _is_no_list(value: Any) -> bool:
     return value is not None and type(value) is not list
 
 
-def _spans(entries: list[Any], resource: dict[str, Any], scope: dict[str, Any], literal: bool) -> Found:
+def _spans(entries: Iterable[Any], resource: dict[str, Any], scope: dict[str, Any], literal: bool) -> Found:
     # Neighbours mostly share their trace and their parent, so each is decoded only when it changes.
     last_trace = last_parent = trace_id = parent_id = None
     for raw in entries:
@@ -229,7 +246,11 @@ def attributes_of(entries: Any) -> dict[str, Any]:
 
 def _decoded(value: dict[str, Any]) -> Any:
     if (number := value.get("intValue")) is not None:
-        if type(number) is str and _INTEGER.fullmatch(number):
+        if type(number) is not str:
+            return number
+        if len(number) < 16 and number.isdigit() and number.isascii():  # as nearly all are
+            return int(number)
+        if _INTEGER.fullmatch(number):
             whole = int(number)
             return whole if -MAX_SAFE_INTEGER <= whole <= MAX_SAFE_INTEGER else number
         return number
