@@ -44,7 +44,7 @@ class Reader(ABC):
 
     @staticmethod
     def typed(text: bytes) -> Any:
-        """For a format with a fixed shape: the document as structs, which spares building dicts first. Else None."""
+        """For a format with a fixed shape: the document, without building all its dicts first. Else None."""
         return None
 
     @staticmethod

@@ -58,7 +58,6 @@ def spend(
 
 
 def _counted_once(runs: Iterable[RunSummary], within: Selection) -> Iterator[tuple[RunSummary, list[Charge]]]:
-    """A fork starts when its parent did. It lacks its parent's subagents, and most often ends later."""
     ordered = sorted(runs, key=lambda run: (seniority(run.time, run.lacks_subagents, len(run.files), run.end), run.id))
     shared = _shared_marks(ordered)
     seen: set[str | None] = set()

@@ -78,5 +78,9 @@ class Record(Struct, gc=False):
         try:
             return parse(bytes(part)) if type(part) is Raw else part
         except (LimitError, ValueError) as error:  # it is sound, but is too deep or has too long a number
-            reason = str(error).partition(":")[0]
-            raise LimitError(f"{shown(self.origin.file)}: line {self.origin.line}: {reason}.") from None
+            raise self.past_limit(error) from None
+
+    def past_limit(self, error: Exception) -> LimitError:
+        """For a part of it that was left as JSON text, and proved too much to parse."""
+        reason = str(error).partition(":")[0]
+        return LimitError(f"{shown(self.origin.file)}: line {self.origin.line}: {reason}.")

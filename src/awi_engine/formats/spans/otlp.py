@@ -7,7 +7,6 @@ from typing import Any
 from msgspec import Raw
 
 from awi_engine.core.damage import DamageKind
-from awi_engine.core.errors import LimitError
 from awi_engine.core.jsontext import embedded
 from awi_engine.core.limits import MAX_SAFE_INTEGER
 from awi_engine.core.times import from_epoch
@@ -15,7 +14,6 @@ from awi_engine.formats.fields import items, mapping, objects, text
 from awi_engine.formats.spans.base import Found, SpanReader
 from awi_engine.formats.spans.outline import SpanLimitError, outline_of, parsed
 from awi_engine.formats.spans.span import Event, LogEvent, Span, checked, hex_id, status_of
-from awi_engine.sources.inputs import shown
 from awi_engine.sources.records import Record
 
 REFUSED_KEY = "awiRefusedRequests"  # on the last line of a capture that lacks some
@@ -43,7 +41,7 @@ class OtlpReader(SpanReader):
         try:
             super().add(record)
         except SpanLimitError as error:
-            raise LimitError(f"{shown(record.origin.file)}: line {record.origin.line}: {error}.") from None
+            raise record.past_limit(error) from None
 
     def spans(self, value: Any) -> Found:
         requests: Any = value if type(value) is list else [value]
